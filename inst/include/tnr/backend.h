@@ -1,0 +1,112 @@
+/* What a device offers to tnr: one table of C functions. Plain C99.
+ *
+ * Tables, enumerations and parameter structs only grow at the end. A change that
+ * would break a caller raises the major version; an addition raises the minor one.
+ * No C++ type or exception crosses this boundary. Calls on one context come from
+ * one thread at a time. */
+#ifndef TNR_BACKEND_H
+#define TNR_BACKEND_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "kernels.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TNR_BACKEND_MAJOR 1
+#define TNR_BACKEND_MINOR 0
+#define TNR_MAX_RANK 12
+#define TNR_MESSAGE_SIZE 1024
+
+typedef enum tnr_status {
+  TNR_OK = 0,
+  TNR_ERROR_ARGUMENT = 1, /* an unknown option, or a value that it cannot take */
+  TNR_ERROR_INDEX = 2,    /* an index out of range */
+  TNR_ERROR_DATA = 3,     /* integer overflow, a singular matrix and the like */
+  TNR_ERROR_MEMORY = 4,
+  TNR_ERROR_DEVICE = 5,
+  TNR_ERROR_INTERNAL = 6
+} tnr_status;
+
+/* Filled when a call fails, with UTF-8 sentences for the user. Positions count from 1. */
+typedef struct tnr_message {
+  char text[TNR_MESSAGE_SIZE];
+} tnr_message;
+
+/* Ordered by promotion. A bool is one byte that holds 0 or 1. */
+typedef enum tnr_dtype {
+  TNR_BOOL = 0,
+  TNR_INT32 = 1,
+  TNR_INT64 = 2,
+  TNR_FLOAT32 = 3,
+  TNR_FLOAT64 = 4
+} tnr_dtype;
+
+/* An array in a device's memory. Strides count elements. An input's strides may be zero
+ * or negative; an output never overlaps itself or an input, unless its kernel says so.
+ * `data` is aligned to the element only. Rank 0 is one element. */
+typedef struct tnr_view {
+  void* data;
+  int32_t dtype;
+  int32_t rank;
+  int64_t shape[TNR_MAX_RANK];
+  int64_t strides[TNR_MAX_RANK];
+} tnr_view;
+
+/* One kernel applied to its operands, which kernels.h describes. The engine has checked
+ * shapes and types, and never passes an operand with no elements. */
+typedef struct tnr_call {
+  int32_t kernel;
+  int32_t input_count;
+  int32_t output_count;
+  const tnr_view* inputs;
+  const tnr_view* outputs;
+  const void* params;
+} tnr_call;
+
+typedef struct tnr_context tnr_context;
+
+typedef struct tnr_backend {
+  uint32_t struct_size;
+  uint16_t major;
+  uint16_t minor;
+  const char* name;
+
+  /* A context is one device with one queue of work, which runs in order. */
+  tnr_status (*open)(int32_t device_index, tnr_context** context, tnr_message* message);
+  void (*close)(tnr_context* context);
+  tnr_status (*set_option)(tnr_context* context, const char* name, int64_t value,
+                           tnr_message* message);
+  tnr_status (*get_option)(tnr_context* context, const char* name, int64_t* value,
+                           tnr_message* message);
+
+  /* Memory is aligned to 64 bytes or more. It may be released while queued work uses it. */
+  tnr_status (*allocate)(tnr_context* context, size_t bytes, void** data, tnr_message* message);
+  void (*release)(tnr_context* context, void* data, size_t bytes);
+  /* Gives cached blocks and scratch space back to the system. */
+  void (*trim)(tnr_context* context);
+  /* Both are finished with the host's memory when they return. */
+  tnr_status (*upload)(tnr_context* context, void* to, const void* from_host, size_t bytes,
+                       tnr_message* message);
+  tnr_status (*download)(tnr_context* context, void* to_host, const void* from, size_t bytes,
+                         tnr_message* message);
+
+  /* Needs no context. Every primitive kernel must be present. */
+  int32_t (*has_kernel)(int32_t kernel);
+  /* Whether a fused kernel takes these shapes, types and parameters; where it does not, the
+   * engine runs the operator's decomposition. The views' `data` is not yet set. */
+  int32_t (*accepts)(tnr_context* context, const tnr_call* call);
+  /* Queues a call. A fault in the data is reported here, or by the next `download` or
+   * `synchronize`. Repeating a call that has run before allocates nothing. */
+  tnr_status (*launch)(tnr_context* context, const tnr_call* call, tnr_message* message);
+  tnr_status (*synchronize)(tnr_context* context, tnr_message* message);
+} tnr_backend;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,235 @@
+/* The kernels that a back end runs: their operands, parameters and meaning. Plain C99.
+ *
+ * Each entry reads "inputs -> outputs". Operands share one type unless it says otherwise.
+ * Axes and indices count from 0. "In order" means row-major: the last axis runs fastest.
+ * This file includes nothing, so that device compilers can read it. */
+#ifndef TNR_KERNELS_H
+#define TNR_KERNELS_H
+
+typedef enum tnr_kernel {
+  /* Primitives. A back end has all of them, for any strides and every type that applies. */
+
+  /* x -> y, of one shape and any two types. Floats are cut toward zero to make integers.
+   * NaN to an integer or bool, or a number outside an integer's range, is a data error. */
+  TNR_KERNEL_COPY = 0,
+  /* -> y. tnr_fill_params. */
+  TNR_KERNEL_FILL = 1,
+  /* -> y, a vector of int32 or int64: 0, 1, 2, ... */
+  TNR_KERNEL_IOTA = 2,
+  /* x -> y, of one shape. tnr_function_params with a tnr_unary. y may be x itself. */
+  TNR_KERNEL_UNARY = 3,
+  /* a, b -> y, of one shape. tnr_function_params with a tnr_binary. y may be a or b itself. */
+  TNR_KERNEL_BINARY = 4,
+  /* condition (bool), a, b -> y, of one shape. */
+  TNR_KERNEL_SELECT = 5,
+  /* x -> y, of x's rank, with extent 1 on the axes to reduce. tnr_function_params with a
+   * tnr_reduction. Long float32 sums keep their accuracy (blocks, or a wider total). */
+  TNR_KERNEL_REDUCE = 6,
+  /* x -> y (int32 or int64), with extent 1 on the axis: where the first extreme lies. NaN is
+   * passed over; a lane of NaN alone gives 0. tnr_axis_params with TNR_REDUCE_MIN or _MAX. */
+  TNR_KERNEL_ARG_REDUCE = 7,
+  /* x -> y, of one shape: the running reduction. tnr_axis_params with a tnr_reduction. */
+  TNR_KERNEL_SCAN = 8,
+  /* x -> y (int32 or int64), of one shape: the stable order along an axis, NaN last in both
+   * directions. tnr_axis_params with a tnr_direction. */
+  TNR_KERNEL_ARG_SORT = 9,
+  /* x, index (int32 or int64) -> y. y[.., i, ..] = x[.., index[.., i, ..], ..]. index has y's
+   * shape, and x differs from it on the axis alone. tnr_axis_params. */
+  TNR_KERNEL_GATHER = 10,
+  /* values, index (int32 or int64) -> y, changed in place: y[.., index[.., i, ..], ..] takes
+   * or adds values[.., i, ..] for rising i. tnr_axis_params with a tnr_scatter. */
+  TNR_KERNEL_SCATTER = 11,
+  /* a (.., m, k), b (.., k, n) -> y (.., m, n), floats, with the same leading extents. */
+  TNR_KERNEL_MATMUL = 12,
+  /* a (.., n, n), b (.., n, m) -> y with a y = b; floats. A matrix that is singular to working
+   * precision is a data error. */
+  TNR_KERNEL_SOLVE = 13,
+  /* a (.., n, n) -> upper triangular y with y'y = a; floats. Reads a's upper triangle. A matrix
+   * that is not positive definite is a data error. */
+  TNR_KERNEL_CHOLESKY = 14,
+  /* key (int64, 2: seed and step) -> y, floats, dense in order. tnr_random_params. The numbers
+   * are those of src/core/random.h on every device. */
+  TNR_KERNEL_RANDOM = 15,
+  /* x (n, space.., c) -> y (n, places.., taps, c), floats: each window's taps, in order, with
+   * `fill` outside x. tnr_window_params. Both are dense in order. */
+  TNR_KERNEL_UNFOLD = 16,
+  /* The transpose of unfold: y (n, places.., taps, c) -> x (n, space.., c), summing overlaps. */
+  TNR_KERNEL_FOLD = 17,
+
+  /* Fused kernels, which a back end may lack or decline call by call. Operands are floats,
+   * and dense in order, unless the entry says otherwise. */
+
+  /* x (m, k), w (k, n), bias (n) -> activation(x w + bias). tnr_function_params with a
+   * tnr_activation. x and w have any strides. */
+  TNR_KERNEL_LINEAR = 64,
+  /* x (n, space.., c), w (size.., c / groups, filters), optional bias (filters)
+   * -> y (n, places.., filters): cross-correlation, then the activation. tnr_window_params. */
+  TNR_KERNEL_CONV = 65,
+  /* dy, w -> dx. tnr_window_params. */
+  TNR_KERNEL_CONV_INPUT_GRAD = 66,
+  /* x, dy -> dw. tnr_window_params. */
+  TNR_KERNEL_CONV_WEIGHT_GRAD = 67,
+  /* x (n, space.., c) -> y (n, places.., c). NaN spreads. tnr_window_params. */
+  TNR_KERNEL_MAX_POOL = 68,
+  /* dy, x -> dx: each window's gradient goes to its first largest tap. tnr_window_params. */
+  TNR_KERNEL_MAX_POOL_GRAD = 69,
+  /* As max pool, with the mean of the taps that lie inside x. */
+  TNR_KERNEL_MEAN_POOL = 70,
+  /* dy -> dx. tnr_window_params. */
+  TNR_KERNEL_MEAN_POOL_GRAD = 71,
+  /* x (rows, c), scale (c), shift (c) -> y, mean (c), variance (c; divided by rows), with
+   * y = activation((x - mean) / sqrt(variance + epsilon) * scale + shift). tnr_norm_params. */
+  TNR_KERNEL_BATCH_NORM = 72,
+  /* dy, x, scale, mean, variance -> dx, dscale, dshift. tnr_norm_params, no activation. */
+  TNR_KERNEL_BATCH_NORM_GRAD = 73,
+  /* As batch norm, but over each row: mean and variance are (rows). */
+  TNR_KERNEL_LAYER_NORM = 74,
+  TNR_KERNEL_LAYER_NORM_GRAD = 75,
+  /* scores (rows, classes), label (rows; int32) -> loss (rows), slope (rows, classes), with
+   * loss = -log softmax(scores)[label] and slope = softmax(scores) - one_hot(label). */
+  TNR_KERNEL_CROSS_ENTROPY = 76,
+  /* gradient, rate (rank 0), step (rank 0; int64, from 1) -> weights, then the optimizer's
+   * moments; all vectors, changed in place. tnr_optimizer_params. */
+  TNR_KERNEL_OPTIMIZER_STEP = 77
+} tnr_kernel;
+
+#define TNR_FIRST_FUSED_KERNEL 64
+
+/* Floats follow IEEE 754. Integer overflow and integer division by zero are data errors,
+ * in every kernel. */
+typedef enum tnr_unary {
+  /* Integers and floats. */
+  TNR_UNARY_NEGATE = 0,
+  TNR_UNARY_ABS = 1,
+  TNR_UNARY_SIGN = 2,
+  /* Floats. NaN gives NaN. */
+  TNR_UNARY_FLOOR = 3,
+  TNR_UNARY_CEILING = 4,
+  TNR_UNARY_TRUNC = 5,
+  TNR_UNARY_ROUND = 6, /* halves go to the even neighbour */
+  TNR_UNARY_SQRT = 7,
+  TNR_UNARY_EXP = 8,
+  TNR_UNARY_EXPM1 = 9,
+  TNR_UNARY_LOG = 10,
+  TNR_UNARY_LOG1P = 11,
+  TNR_UNARY_SIN = 12,
+  TNR_UNARY_COS = 13,
+  TNR_UNARY_TAN = 14,
+  TNR_UNARY_ASIN = 15,
+  TNR_UNARY_ACOS = 16,
+  TNR_UNARY_ATAN = 17,
+  TNR_UNARY_SINH = 18,
+  TNR_UNARY_COSH = 19,
+  TNR_UNARY_TANH = 20,
+  TNR_UNARY_ASINH = 21,
+  TNR_UNARY_ACOSH = 22,
+  TNR_UNARY_ATANH = 23,
+  TNR_UNARY_ERF = 24,
+  TNR_UNARY_GAMMA = 25,
+  TNR_UNARY_LGAMMA = 26,
+  TNR_UNARY_RELU = 27,
+  TNR_UNARY_SIGMOID = 28,
+  TNR_UNARY_SOFTPLUS = 29
+} tnr_unary;
+
+typedef enum tnr_binary {
+  /* Integers and floats. */
+  TNR_BINARY_ADD = 0,
+  TNR_BINARY_SUBTRACT = 1,
+  TNR_BINARY_MULTIPLY = 2,
+  TNR_BINARY_MODULO = 3,       /* R's %%: the result has b's sign */
+  TNR_BINARY_FLOOR_DIVIDE = 4, /* R's %/% */
+  /* Every type. NaN spreads. On bools these are "and" and "or". */
+  TNR_BINARY_MINIMUM = 5,
+  TNR_BINARY_MAXIMUM = 6,
+  /* Every type; the result is bool. */
+  TNR_BINARY_EQUAL = 7,
+  TNR_BINARY_NOT_EQUAL = 8,
+  TNR_BINARY_LESS = 9,
+  TNR_BINARY_LESS_EQUAL = 10,
+  /* Floats. */
+  TNR_BINARY_DIVIDE = 11,
+  TNR_BINARY_POWER = 12,
+  TNR_BINARY_ATAN2 = 13,
+  TNR_BINARY_POLYGAMMA = 14, /* the b-th derivative of digamma at a; b is whole, from 0 */
+  TNR_BINARY_GATE = 15       /* a where b > 0, else 0 */
+} tnr_binary;
+
+/* Sum and product take integers and floats; min and max every type, and spread NaN. */
+typedef enum tnr_reduction {
+  TNR_REDUCE_SUM = 0,
+  TNR_REDUCE_PRODUCT = 1,
+  TNR_REDUCE_MIN = 2,
+  TNR_REDUCE_MAX = 3
+} tnr_reduction;
+
+typedef enum tnr_direction { TNR_ASCENDING = 0, TNR_DESCENDING = 1 } tnr_direction;
+
+/* Adding takes integers and floats. */
+typedef enum tnr_scatter { TNR_SCATTER_ASSIGN = 0, TNR_SCATTER_ADD = 1 } tnr_scatter;
+
+typedef enum tnr_distribution { TNR_UNIFORM = 0, TNR_NORMAL = 1 } tnr_distribution;
+
+/* ReLU keeps NaN, so that divergence shows in the loss. */
+typedef enum tnr_activation { TNR_ACTIVATION_NONE = 0, TNR_ACTIVATION_RELU = 1 } tnr_activation;
+
+/* With g = gradient + l2 * w, and w first multiplied by 1 - rate * decay: */
+typedef enum tnr_optimizer {
+  /* m = beta1 m + g; w -= rate m. Without a moment, w -= rate g. */
+  TNR_OPTIMIZER_SGD = 0,
+  /* v = beta2 v + (1 - beta2) g^2; w -= rate g / (sqrt(v) + epsilon). */
+  TNR_OPTIMIZER_RMSPROP = 1,
+  /* m = beta1 m + (1 - beta1) g; v as above;
+   * w -= rate (m / (1 - beta1^step)) / (sqrt(v / (1 - beta2^step)) + epsilon). */
+  TNR_OPTIMIZER_ADAM = 2
+} tnr_optimizer;
+
+typedef struct tnr_fill_params {
+  double value; /* fits the output's type */
+} tnr_fill_params;
+
+typedef struct tnr_function_params {
+  int function;
+} tnr_function_params;
+
+typedef struct tnr_axis_params {
+  int axis;
+  int function;
+} tnr_axis_params;
+
+typedef struct tnr_random_params {
+  int distribution;
+  unsigned int stream; /* keeps apart the draws that share a key */
+} tnr_random_params;
+
+#define TNR_MAX_SPATIAL_RANK 3
+
+/* A window sliding over 1 to 3 spatial axes. At place p, tap t reads position
+ * p * stride + t * dilation - padding; the operands' shapes give the number of places.
+ * Entries past `rank` describe a window of one tap. A pooling window has a tap inside x. */
+typedef struct tnr_window_params {
+  int rank;
+  int activation;
+  long long groups;
+  long long size[TNR_MAX_SPATIAL_RANK];
+  long long stride[TNR_MAX_SPATIAL_RANK];
+  long long dilation[TNR_MAX_SPATIAL_RANK];
+  long long padding[TNR_MAX_SPATIAL_RANK];
+  double fill;
+} tnr_window_params;
+
+typedef struct tnr_norm_params {
+  double epsilon;
+  int activation;
+} tnr_norm_params;
+
+typedef struct tnr_optimizer_params {
+  int optimizer;
+  double beta1;
+  double beta2;
+  double epsilon;
+  double l2;
+  double decay;
+} tnr_optimizer_params;
+
+#endif

@@ -1,0 +1,34 @@
+#include "core/process.h"
+
+#include <initializer_list>
+
+#ifdef _WIN32
+#include <process.h>
+#else
+#include <pthread.h>
+#include <unistd.h>
+
+#include <csignal>
+#endif
+
+namespace tnr {
+
+#ifdef _WIN32
+
+int64_t process_id() { return _getpid(); }
+void block_signals_on_this_thread() {}
+
+#else
+
+int64_t process_id() { return getpid(); }
+
+void block_signals_on_this_thread() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&signals, fault);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+#endif
+
+}  // namespace tnr
