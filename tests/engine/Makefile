@@ -1,0 +1,27 @@
+# Builds the engine and its tests without R. From the repository's root:
+#   make -f tests/engine/Makefile -j2 [SANITIZE=1] test
+# ENGINE and TESTS narrow the build to some files.
+
+BUILD ?= build/engine$(if $(SANITIZE),-sanitized)
+EIGEN ?= $(firstword $(wildcard /usr/lib/R/site-library/RcppEigen/include /usr/include/eigen3))
+ENGINE ?= $(filter-out src/cuda/%,$(wildcard src/*/*.cpp src/cpu/*/*.cpp))
+TESTS ?= $(wildcard tests/engine/*.cpp)
+
+SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+FLAGS = -std=gnu++17 -pthread -Wall -Wextra -Werror -Isrc -Iinst/include -isystem $(EIGEN) \
+  $(if $(SANITIZE),-O1 -g1 $(SANITIZERS),-O2 -g1) $(EXTRA_FLAGS)
+COMPILE = $(shell command -v ccache) $(CXX)
+OBJECTS = $(patsubst %.cpp,$(BUILD)/%.o,$(ENGINE) $(TESTS))
+
+.PHONY: test
+test: $(BUILD)/engine-tests
+	$< --gtest_brief=1
+
+$(BUILD)/engine-tests: $(OBJECTS)
+	$(CXX) $(FLAGS) $^ -lgtest_main -lgtest -ldl -o $@
+
+$(BUILD)/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(COMPILE) $(FLAGS) -MMD -MP -c $< -o $@
+
+-include $(OBJECTS:.o=.d)
