@@ -1,0 +1,66 @@
+# Checks of arguments. Each returns the value, ready to use.
+
+# A short picture of a value, to follow "not" in a message.
+describe_value <- function(x) {
+  if (is.null(x)) {
+    return("NULL")
+  }
+  if (is.object(x) || !is.atomic(x) || length(x) > 4 || length(x) == 0) {
+    size <- if (is.vector(x)) paste(" of length", length(x))
+    kind <- if (is.vector(x) && is.atomic(x)) paste(class(x)[1], "vector") else class(x)[1]
+    return(paste0(if (grepl("^[aeiou]", kind)) "an " else "a ", kind, size))
+  }
+  shown <- if (is.character(x)) encodeString(x, quote = "\"") else as.character(x)
+  if (length(x) == 1) paste(shown) else paste0("c(", paste(shown, collapse = ", "), ")")
+}
+
+# "a, b and c", cut short after `most`.
+enumerate <- function(words, last = "and", most = 12) {
+  if (length(words) > most) words <- c(words[seq_len(most)], paste(length(words) - most, "more"))
+  if (length(words) < 2) {
+    return(paste(words, collapse = ""))
+  }
+  paste(paste(words[-length(words)], collapse = ", "), last, words[length(words)])
+}
+
+# "n x 28 x 28", where n is a symbol's number of observations.
+describe_shape <- function(shape) {
+  extents <- ifelse(is.na(shape), "n", sprintf("%.0f", as.double(shape)))
+  if (length(shape) == 0) "1" else paste(extents, collapse = " x ")
+}
+
+stop_argument <- function(name, wanted, x, fix = NULL) {
+  stop_tnr("argument", "`", name, "` must be ", wanted, ", not ", describe_value(x), ".", fix = fix)
+}
+
+is_whole <- function(x) is.numeric(x) && !is.object(x) && all(is.finite(x) & x == trunc(x))
+
+check_count <- function(x, name, least = 1) {
+  if (length(x) != 1 || !is_whole(x) || x < least || x > .Machine$integer.max) {
+    stop_argument(name, paste("a whole number from", least), x)
+  }
+  as.integer(x)
+}
+
+# `open` says which ends are left out of the range.
+check_number <- function(x, name, least = -Inf, most = Inf, open = c(FALSE, FALSE)) {
+  usable <- is.numeric(x) && length(x) == 1 && is.finite(x)
+  if (!usable || x < least || x > most || any(open & x == c(least, most))) {
+    bounds <- paste(ifelse(open, c("above", "below"), c("from", "up to")), c(least, most))
+    bounds <- enumerate(bounds[is.finite(c(least, most))])
+    stop_argument(name, trimws(paste("a number", bounds)), x)
+  }
+  as.double(x)
+}
+
+check_flag <- function(x, name) {
+  if (!isTRUE(x) && !isFALSE(x)) stop_argument(name, "TRUE or FALSE", x)
+  isTRUE(x)
+}
+
+check_choice <- function(x, name, choices) {
+  if (!is.character(x) || length(x) != 1 || !x %in% choices) {
+    stop_argument(name, enumerate(encodeString(choices, quote = "\""), "or"), x)
+  }
+  x
+}

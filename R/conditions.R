@@ -1,0 +1,18 @@
+# Raises an error of class tnr_error_<kind>. The pieces of `...` are pasted into what is wrong;
+# `fix` says what to do. `fields` travel with the condition.
+stop_tnr <- function(kind, ..., fix = NULL, fields = list()) {
+  message <- paste(c(paste0(...), fix), collapse = "\n")
+  class <- c(paste0("tnr_error_", kind), "tnr_error", "error", "condition")
+  stop(structure(c(list(message = message, call = NULL), fields), class = class))
+}
+
+warn_tnr <- function(kind, ..., fix = NULL) {
+  message <- paste(c(paste0(...), fix), collapse = "\n")
+  class <- c(paste0("tnr_warning_", kind), "tnr_warning", "warning", "condition")
+  warning(structure(list(message = message, call = NULL), class = class))
+}
+
+# The bindings call this once C++ has unwound. A bad index is a kind of bad shape.
+raise_engine_error <- function(kind, message) {
+  stop_tnr(if (kind == "index") c("index", "shape") else kind, message)
+}

@@ -1,0 +1,123 @@
+# The R side of the bindings in src/*.cpp. No other file uses .Call().
+#
+# A value is a tensor (class tnr_tensor) or a symbol (class tnr_symbol); both inherit from
+# tnr_value. A tensor is an ALTREP double, integer or logical vector with a `dim` from rank 2, so
+# base functions that do not dispatch read it as the array it holds. That read is an error where
+# it would lose a gradient or where there are no numbers yet. A symbol has an unknown number of
+# observations, shown as NA in its shape.
+
+#' @useDynLib tnr, .registration = TRUE, .fixes = "C_"
+#' @importFrom Rcpp evalCpp
+NULL
+
+# Values ------------------------------------------------------------------------------------------
+
+# `x` is a logical, integer or double array, or a tensor. A NULL `dtype` or `device` keeps a
+# tensor's own, and takes the default for an array.
+engine_tensor <- function(x, dtype = NULL, device = NULL) .Call(C_tensor, x, dtype, device)
+
+# A plain R vector or array with a tensor's numbers, also while its gradient is being taken.
+engine_array <- function(x) .Call(C_array, x)
+
+# Extents: integers, or doubles where one is too large. Rank 0 has none.
+engine_shape <- function(x) .Call(C_shape, x)
+
+# list(dtype, device, has_data, tracked); `tracked` values are part of an open gradient.
+engine_info <- function(x) .Call(C_info, x)
+
+# Applies an operator of src/ops to a list of values and R arrays. Attributes that name axes count
+# from 1; the indices that operators read and return count from 0. An R array takes the type of
+# the float tensor beside it, unless it is an index. Several results come as a list.
+engine_apply <- function(op, inputs, attrs = NULL) .Call(C_apply, op, inputs, attrs)
+
+# Gradients and compilation -----------------------------------------------------------------------
+
+# Opens a gradient over a list of float tensors: list(tape, values). Compute with `values`, then
+# call engine_gradient(), which closes the tape. engine_close() closes it after an error.
+engine_watch <- function(values) .Call(C_watch, values)
+engine_gradient <- function(tape, output) .Call(C_gradient, tape, output)
+engine_close <- function(tape) invisible(.Call(C_close, tape))
+
+# A tensor without numbers that has the type, shape and device of the tensor `x`.
+engine_placeholder <- function(x) .Call(C_placeholder, x)
+
+# Plans the list `outputs` as a function of the list of placeholders `inputs`. NULL where they also
+# depend on another placeholder or on an open gradient.
+engine_compile <- function(inputs, outputs) .Call(C_compile, inputs, outputs)
+engine_run <- function(program, inputs) .Call(C_run, program, inputs)
+
+# Graphs as plain data ----------------------------------------------------------------------------
+
+# list(version, nodes, outputs) for a list of symbols. Nodes stand in the order they were made.
+# Each is list(op, inputs, ports, attrs, shape, dtype), with `data` too where op is "constant";
+# `inputs` holds node numbers, `ports` says which result of each, and `shape` and `dtype` describe
+# the first result. `outputs` is list(nodes, ports).
+engine_graph <- function(outputs) .Call(C_graph, outputs)
+
+# list(outputs, inputs, weights), each a list of symbols; the last two are the graph's "input" and
+# "weight" nodes, in order.
+engine_symbols <- function(graph) .Call(C_symbols, graph)
+
+# Fitting -----------------------------------------------------------------------------------------
+
+# For each position on the last axis of the R array `x`, over `rows` (NULL for all):
+# list(mean, sd, missing, infinite), the last two counting cells. A vector is one column.
+engine_moments <- function(x, rows = NULL) .Call(C_moments, x, rows)
+
+# `rows` of the R array `x` as a tensor laid out for training. With `center` and `scale`, one for
+# each position on the last axis, it holds (x - center) / scale, worked out in double precision.
+engine_observations <- function(x, rows = NULL, center = NULL, scale = NULL, dtype = "float32",
+                                device = "cpu") {
+  .Call(C_observations, x, rows, center, scale, dtype, device)
+}
+
+# A `model` is list(outputs, inputs, weights, values): three lists of symbols, and a tensor or R
+# array for each weight. `data` is a list with a tensor of observations for each input.
+engine_predictor <- function(model, device) .Call(C_predictor, model, device)
+
+# A list with a tensor for each output.
+engine_predict <- function(predictor, data, batch_size) {
+  .Call(C_predict, predictor, data, batch_size)
+}
+
+# Here the outcome is one of the model's inputs, and each output has one number an observation:
+# first the loss, then any metrics. `optimizer` is list(kind, beta1, beta2, epsilon, l2, decay),
+# with kind "sgd", "rmsprop" or "adam"; see inst/include/tnr/kernels.h. `seed` is a whole number.
+engine_trainer <- function(model, data, optimizer, batch_size, seed, device) {
+  .Call(C_trainer, model, data, optimizer, batch_size, seed, device)
+}
+
+engine_steps_per_epoch <- function(trainer) .Call(C_steps_per_epoch, trainer)
+
+# `order` is a permutation of the rows; `rates` has one learning rate, or one for each step.
+engine_start_epoch <- function(trainer, order, rates) {
+  invisible(.Call(C_start_epoch, trainer, order, rates))
+}
+
+# Trains until the epoch ends or about `seconds` have passed. Returns list(steps, means): the
+# steps done in this epoch, and each output's mean over their rows. After an interrupt the trainer
+# holds the weights of its last whole step.
+engine_advance <- function(trainer, seconds) .Call(C_advance, trainer, seconds)
+
+# Each output's mean over `data`, with the current weights, as in prediction.
+engine_evaluate <- function(trainer, data) .Call(C_evaluate, trainer, data)
+
+# Copies of the current weights, as tensors.
+engine_weights <- function(trainer) .Call(C_weights, trainer)
+
+# Frees a trainer, predictor or program now, without waiting for R's collector.
+engine_release <- function(handle) invisible(.Call(C_release, handle))
+
+# The machine -------------------------------------------------------------------------------------
+
+# The CPU's options, listed in src/cpu/cpu_backend.h. Returns the value, after setting it if given.
+engine_option <- function(name, value = NULL) .Call(C_option, name, value)
+
+# list(name, cpu, cuda, gradient), each with an element for each operator.
+engine_ops <- function() .Call(C_ops)
+
+# Bytes that tensors and plans hold now, on all devices.
+engine_live_bytes <- function() .Call(C_live_bytes)
+
+# Stops the worker threads, so that the library can be unloaded.
+engine_shutdown <- function() invisible(.Call(C_shutdown))
