@@ -1,0 +1,155 @@
+#include <algorithm>
+
+#include "product_harness.h"
+
+namespace tnr::test {
+namespace {
+
+struct Sizes {
+  int64_t m, k, n;
+};
+
+template <class T>
+std::vector<double> values_of(const Array<T>& array) {
+  std::vector<double> values(array.size());
+  for (int64_t i = 0; i < array.size(); ++i) values[i] = array[i];
+  return values;
+}
+
+template <class T>
+std::vector<Sum> reference_product(const Array<T>& left, const Array<T>& right, Sizes sizes) {
+  const auto [m, k, n] = sizes;
+  const std::vector<double> a = values_of(left);
+  const std::vector<double> b = values_of(right);
+  std::vector<Sum> y(left.size() / k * n);
+  for (int64_t row = 0; row < left.size() / k; ++row) {
+    for (int64_t step = 0; step < k; ++step) {
+      const double* b_row = &b[(row / m * k + step) * n];
+      for (int64_t j = 0; j < n; ++j) y[row * n + j].add(a[row * k + step] * b_row[j]);
+    }
+  }
+  return y;
+}
+
+template <class T>
+void check_matmul(Array<T> a, Array<T> b, Array<T> y, std::mt19937& generator) {
+  a.randomize(generator);
+  b.randomize(generator);
+  const Sizes sizes{a.shape().rbegin()[1], a.shape().back(), b.shape().back()};
+  SCOPED_TRACE(testing::Message() << sizes.m << " x " << sizes.k << " x " << sizes.n);
+  expect_product({TNR_KERNEL_MATMUL, {a.view(), b.view()}, {y.view()}}, y,
+                 reference_product(a, b, sizes));
+}
+
+template <class T>
+void check_linear(Sizes sizes, Layout x_layout, Layout w_layout, tnr_activation activation,
+                  std::mt19937& generator) {
+  const auto [m, k, n] = sizes;
+  SCOPED_TRACE(testing::Message() << m << " x " << k << " x " << n);
+  Array<T> x({m, k}, x_layout), w({k, n}, w_layout), bias({n}), y({m, n});
+  for (Array<T>* input : {&x, &w, &bias}) input->randomize(generator);
+  std::vector<Sum> expected = reference_product(x, w, sizes);
+  for (int64_t i = 0; i < m * n; ++i) {
+    expected[i].add(bias[i % n]);
+    if (activation == TNR_ACTIVATION_RELU) expected[i].value = std::max(expected[i].value, 0.0);
+  }
+  const tnr_function_params params{activation};
+  expect_product({TNR_KERNEL_LINEAR, {x.view(), w.view(), bias.view()}, {y.view()}, &params}, y,
+                 expected);
+}
+
+Layout any_layout(std::mt19937& generator) { return kLayouts[pick(generator, {0, 0, 1, 1, 2, 3})]; }
+
+Sizes awkward_sizes(std::mt19937& generator) {
+  return {pick(generator, {1, 2, 3, 5, 7, 9, 13, 24, 27, 49, 64}),
+          pick(generator, {1, 2, 3, 4, 7, 17, 33, 64, 257}),
+          pick(generator, {1, 3, 8, 10, 16, 20, 31, 33, 50, 64, 77, 131})};
+}
+
+// Each crosses a block's edge, splits a sum into parts, or streams b under few rows.
+constexpr Sizes kLargeSizes[] = {{541, 9, 263}, {61, 530, 270}, {150, 70, 150}, {1, 70, 4200},
+                                 {4200, 70, 1}, {3, 300, 500},  {19, 4099, 21}, {1, 40000, 1}};
+
+template <class T>
+class Products : public testing::Test {
+ protected:
+  std::mt19937 generator_{1};
+};
+using Floats = testing::Types<float, double>;
+TYPED_TEST_SUITE(Products, Floats, );
+
+TYPED_TEST(Products, MatmulTakesAwkwardSizesAndLayouts) {
+  using A = Array<TypeParam>;
+  auto& generator = this->generator_;
+  for (int trial = 0; trial < 300; ++trial) {
+    const auto [m, k, n] = awkward_sizes(generator);
+    const Layout layouts[] = {any_layout(generator), any_layout(generator), any_layout(generator)};
+    check_matmul(A({m, k}, layouts[0]), A({k, n}, layouts[1]), A({m, n}, layouts[2]), generator);
+  }
+}
+
+TYPED_TEST(Products, MatmulSpansBlocks) {
+  using A = Array<TypeParam>;
+  constexpr Layout kRows = Layout::row_major, kColumns = Layout::column_major;
+  constexpr Layout kCases[][3] = {{kRows, kRows, kRows},
+                                  {kRows, kColumns, kRows},
+                                  {kColumns, kRows, kRows},
+                                  {kColumns, kColumns, kColumns},
+                                  {Layout::reversed, kRows, Layout::spaced}};
+  for (const auto& [m, k, n] : kLargeSizes) {
+    for (const auto& [a, b, y] : kCases) {
+      check_matmul(A({m, k}, a), A({k, n}, b), A({m, n}, y), this->generator_);
+    }
+  }
+}
+
+TYPED_TEST(Products, MatmulRunsBatches) {
+  using A = Array<TypeParam>;
+  auto& generator = this->generator_;
+  for (const Layout layout : kLayouts) {
+    check_matmul(A({3, 2, 7, 5}, layout), A({3, 2, 5, 11}), A({3, 2, 7, 11}, layout), generator);
+    check_matmul(A({700, 4, 9}), A({700, 9, 6}, layout), A({700, 4, 6}), generator);
+    check_matmul(A({3, 100, 40}), A({3, 40, 101}, layout), A({3, 100, 101}), generator);
+  }
+}
+
+TYPED_TEST(Products, MatmulReadsRepeatedElements) {
+  using A = Array<TypeParam>;
+  auto& generator = this->generator_;
+  const Extents strides[] = {{0, 37, 1}, {37, 0, 1}, {37, 1, 0}, {0, 0, 0}, {0, -37, 1}, {0, 1, 1}};
+  for (const Extents& a : strides) {
+    for (const Extents& b : strides) {
+      check_matmul(A({2, 14, 37}, a), A({2, 37, 19}, b), A({2, 14, 19}), generator);
+    }
+  }
+}
+
+TYPED_TEST(Products, LinearAddsBiasAndActivates) {
+  auto& generator = this->generator_;
+  for (int trial = 0; trial < 100; ++trial) {
+    const Sizes sizes = awkward_sizes(generator);
+    const Layout x_layout = any_layout(generator);
+    check_linear<TypeParam>(sizes, x_layout, any_layout(generator),
+                            trial % 2 == 0 ? TNR_ACTIVATION_NONE : TNR_ACTIVATION_RELU, generator);
+  }
+  for (const Sizes& sizes : kLargeSizes) {
+    check_linear<TypeParam>(sizes, Layout::row_major, Layout::row_major, TNR_ACTIVATION_RELU,
+                            generator);
+  }
+}
+
+TYPED_TEST(Products, LinearKeepsNanInItsOwnRow) {
+  Array<TypeParam> x({9, 5}), w({5, 11}), bias({11}), y({9, 11});
+  x.at({4, 2}) = std::numeric_limits<TypeParam>::quiet_NaN();
+  const tnr_function_params params{TNR_ACTIVATION_RELU};
+  const Call call{TNR_KERNEL_LINEAR, {x.view(), w.view(), bias.view()}, {y.view()}, &params};
+  cpu::Context context(1);
+  for (const cpu::KernelTable& table : product_tables()) {
+    if (table[TNR_KERNEL_LINEAR].run == nullptr) continue;
+    table[TNR_KERNEL_LINEAR].run(context, call.get());
+    for (int64_t i = 0; i < y.size(); ++i) EXPECT_EQ(std::isnan(y[i]), i / 11 == 4) << i;
+  }
+}
+
+}  // namespace
+}  // namespace tnr::test
