@@ -1,0 +1,119 @@
+#' What this machine offers
+#'
+#' `tnr_features()` says what this build of tnr can use on this machine, `tnr_devices()` lists the
+#' devices that tensors and fits can be placed on, and `tnr_ops()` lists the engine's operators.
+#'
+#' tnr uses the best instruction set that the CPU has. To hold it to an older one, set the
+#' environment variable `TNR_INSTRUCTION_SET` to `"avx2"` or `"portable"` before tnr is loaded;
+#' `tnr_features()` then reports the newer ones as `FALSE`.
+#'
+#' @return
+#' * `tnr_features()`: a named logical vector, with `avx2`, `avx512`, `cuda`, `cudnn` and `mpi`.
+#' * `tnr_devices()`: a data frame with a row for each device: its `device` string, its `name`, and
+#'   the `cores` that this process may use.
+#' * `tnr_ops()`: a data frame with a row for each operator: its `name`, whether it runs on `cpu`
+#'   and on `cuda`, and whether it has a `gradient`.
+#' @seealso [tnr_threads()].
+#' @examples
+#' tnr_features()
+#' tnr_devices()
+#' head(tnr_ops())
+#' @export
+tnr_features <- function() {
+  level <- engine_option("instruction_set")
+  c(avx2 = level >= 1, avx512 = level >= 2, cuda = FALSE, cudnn = FALSE, mpi = FALSE)
+}
+
+# In the engine's order, which counts from 0.
+instruction_sets <- c("portable", "avx2", "avx512")
+
+#' @rdname tnr_features
+#' @export
+tnr_devices <- function() {
+  kernels <- instruction_sets[engine_option("instruction_set") + 1]
+  data.frame(
+    device = "cpu", name = paste0(R.version$arch, " (", kernels, ")"),
+    cores = as.integer(engine_option("usable_cores"))
+  )
+}
+
+#' @rdname tnr_features
+#' @export
+tnr_ops <- function() {
+  ops <- as.data.frame(engine_ops())
+  ops <- ops[order(ops$name, method = "radix"), ]
+  rownames(ops) <- NULL
+  ops
+}
+
+# The engine's name for the device that the user asked for.
+resolve_device <- function(device) {
+  is_name <- is.character(device) && length(device) == 1
+  if (!is_name || !grepl("^(auto|cpu|cuda(:[0-9]+)?)$", device)) {
+    stop_argument("device", "\"auto\", \"cpu\", \"cuda\" or \"cuda:N\"", device)
+  }
+  if (startsWith(device, "cuda")) {
+    stop_tnr(
+      "device", "Device \"", device, "\" is not available: this build of tnr has no GPU support.",
+      fix = "Use device = \"cpu\"."
+    )
+  }
+  "cpu"
+}
+
+#' Set the number of threads
+#'
+#' The number of threads changes results by rounding only.
+#'
+#' tnr starts with the number in the environment variable `TNR_NUM_THREADS`. Without it, tnr uses
+#' the physical cores that it may, within a container's limits and `OMP_THREAD_LIMIT`, and at
+#' most two under `R CMD check`.
+#'
+#' @param n The number of threads for work on the CPU.
+#' @return Without `n`, the number of threads. With it, the previous number, invisibly.
+#' @examples
+#' previous <- tnr_threads(1)
+#' tnr_threads()
+#' tnr_threads(previous)
+#' @export
+tnr_threads <- function(n) {
+  previous <- as.integer(engine_option("threads"))
+  if (missing(n)) {
+    return(previous)
+  }
+  engine_option("threads", check_number(check_count(n, "n"), "n", most = most_threads))
+  invisible(previous)
+}
+
+most_threads <- 1024
+
+default_threads <- function(cores = engine_option("threads")) {
+  asked <- count_in_variable("TNR_NUM_THREADS")
+  if (isTRUE(asked <= most_threads)) {
+    return(asked)
+  }
+  report_ignored("TNR_NUM_THREADS", paste("a whole number from 1 to", most_threads))
+  limited <- !tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")
+  checking <- limited || nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_"))
+  min(cores, most_threads, count_in_variable("OMP_THREAD_LIMIT"), if (checking) 2, na.rm = TRUE)
+}
+
+# NA unless the variable holds a whole number from 1.
+count_in_variable <- function(name) {
+  text <- trimws(Sys.getenv(name))
+  if (grepl("^0*[1-9][0-9]*$", text)) as.double(text) else NA
+}
+
+default_instruction_set <- function(best = engine_option("best_instruction_set")) {
+  cap <- match(tolower(Sys.getenv("TNR_INSTRUCTION_SET")), instruction_sets) - 1
+  if (is.na(cap)) report_ignored("TNR_INSTRUCTION_SET", enumerate(instruction_sets, "or"))
+  min(best, cap, na.rm = TRUE)
+}
+
+# Not a warning, which options(warn = 2) would turn into a failure to load.
+report_ignored <- function(name, wanted) {
+  text <- Sys.getenv(name)
+  if (nzchar(text)) {
+    packageStartupMessage("tnr ignores ", name, "=", text, ": it must be ", wanted, ".")
+  }
+}

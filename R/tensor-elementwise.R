@@ -1,0 +1,54 @@
+#' More functions of each element
+#'
+#' Base R's [ifelse()], [pmin()], [pmax()] and [atan2()] cannot be extended to tensors. These stand
+#' in for them, broadcast their arguments, and carry gradients.
+#'
+#' `tnr_relu()` is `max(x, 0)`, `tnr_sigmoid()` is `1 / (1 + exp(-x))`, and `tnr_erf()` is the error
+#' function. `tnr_stop_gradient()` returns `x`, which [tnr_grad()] then treats as a constant.
+#'
+#' @param x,y,yes,no Tensors, symbols or R arrays.
+#' @param condition Where to take `yes`. Elsewhere `no` is taken.
+#' @return A tensor or symbol.
+#' @examples
+#' x <- tnr_tensor(c(-2, 0.5, 3))
+#' tnr_where(x > 0, x, 0.1 * x)
+#' tnr_pmin(tnr_pmax(x, -1), 1)
+#' tnr_sigmoid(x)
+#' tnr_grad(function(x) sum(x * tnr_stop_gradient(x)))(x)
+#' @export
+tnr_where <- function(condition, yes, no) {
+  elementwise("where", list(condition = condition, yes = yes, no = no))
+}
+
+#' @rdname tnr_where
+#' @export
+tnr_pmin <- function(x, y) elementwise("minimum", list(x = x, y = y))
+
+#' @rdname tnr_where
+#' @export
+tnr_pmax <- function(x, y) elementwise("maximum", list(x = x, y = y))
+
+#' @rdname tnr_where
+#' @export
+tnr_atan2 <- function(y, x) elementwise("atan2", list(y = y, x = x))
+
+#' @rdname tnr_where
+#' @export
+tnr_relu <- function(x) apply_op("relu", check_value(x))
+
+#' @rdname tnr_where
+#' @export
+tnr_sigmoid <- function(x) apply_op("sigmoid", check_value(x))
+
+#' @rdname tnr_where
+#' @export
+tnr_erf <- function(x) apply_op("erf", check_value(x))
+
+#' @rdname tnr_where
+#' @export
+tnr_stop_gradient <- function(x) apply_op("stop_gradient", check_value(x))
+
+elementwise <- function(op, operands) {
+  for (name in names(operands)) check_operand(operands[[name]], name)
+  engine_apply(op, operands)
+}

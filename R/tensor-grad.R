@@ -1,0 +1,113 @@
+#' The gradient of a function
+#'
+#' `tnr_grad(f)` is a function with the arguments of `f`. It runs `f`, and returns the derivatives
+#' of its result, found in one backward pass. `f` may use any R control flow, and may itself take
+#' gradients, to any order.
+#'
+#' The argument to differentiate by is a float tensor, an R array or number, or a nested list of
+#' them. An R array reaches `f` as a tensor: `"float32"` if that is the widest float type among the
+#' call's tensor arguments, and otherwise `"float64"`, so that no precision is lost.
+#'
+#' @param f A function that returns a tensor of one number.
+#' @param wrt The name or position of the argument to differentiate by. With several, the gradient
+#'   is a list with an element for each.
+#' @param value Whether to return `list(value, gradient)`, with the result of `f` too.
+#' @return A function. The gradient that it returns has the structure of the argument, with a
+#'   tensor of the same shape in place of each array.
+#' @seealso [tnr_stop_gradient()], [tnr_compile()].
+#' @examples
+#' cube <- function(x) x^3
+#' tnr_grad(cube)(2)
+#' tnr_grad(tnr_grad(cube))(2)
+#'
+#' # Least squares by gradient descent, over a list of parameters
+#' loss <- function(p, x, y) mean((p$slope * x + p$intercept - y)^2)
+#' gradient <- tnr_grad(loss)
+#' p <- list(slope = 0, intercept = 0)
+#' for (step in 1:100) {
+#'   p <- Map(function(p, g) p - 0.1 * g, p, gradient(p, x = -2:2, y = c(-5, -2, 1, 4, 7)))
+#' }
+#' sapply(p, as.numeric)
+#' @export
+tnr_grad <- function(f, wrt = 1, value = FALSE) {
+  wrt <- check_wrt(wrt, names(formals_of(check_function(f))))
+  check_flag(value, "value")
+  with_arguments_of(f, function(arguments) {
+    result <- differentiate(f, arguments, locate_wrt(wrt, arguments))
+    if (length(wrt) == 1) result$gradient <- result$gradient[[1]]
+    if (value) result else result$gradient
+  })
+}
+
+# Names where the arguments have them. Positions remain only for what `...` may hold.
+check_wrt <- function(wrt, formal_names) {
+  named <- formal_names[cumsum(formal_names == "...") == 0]
+  if (is_whole(wrt) && all(wrt >= 1 & wrt <= length(named))) wrt <- named[wrt]
+  has_dots <- "..." %in% formal_names
+  usable <- if (is.character(wrt)) {
+    !anyNA(wrt) && (has_dots || all(wrt %in% formal_names))
+  } else {
+    has_dots && is_whole(wrt) && all(wrt >= 1)
+  }
+  if (!usable || length(wrt) == 0 || anyDuplicated(wrt)) {
+    listed <- if (length(formal_names) == 0) "none" else enumerate(paste0("`", formal_names, "`"))
+    stop_argument(
+      "wrt", "the name or position of an argument of `f`", wrt,
+      fix = paste0("Its arguments are: ", listed, ".")
+    )
+  }
+  wrt
+}
+
+locate_wrt <- function(wrt, arguments) {
+  places <- match(wrt, if (is.character(wrt)) names(arguments) else seq_along(arguments))
+  if (anyNA(places)) {
+    stop_tnr(
+      "argument", "The gradient is taken with respect to argument `", wrt[is.na(places)][1],
+      "`, which was not supplied."
+    )
+  }
+  places
+}
+
+differentiate <- function(f, arguments, places) {
+  chosen <- arguments[places]
+  placement <- placement_among(leaves_of(arguments))
+  watched <- engine_watch(lapply(leaves_of(chosen), as_variable, placement))
+  on.exit(engine_close(watched$tape))
+  arguments[places] <- with_leaves(chosen, watched$values)
+  output <- check_output(call_with(f, arguments))
+  gradients <- engine_gradient(watched$tape, output)
+  list(value = output, gradient = with_leaves(chosen, gradients))
+}
+
+as_variable <- function(x, placement) {
+  if (is_tensor(x) && is_float(x)) {
+    return(x)
+  }
+  if (!is_value(x) && is.numeric(x) && is_numbers(x)) {
+    return(engine_tensor(x, placement$dtype, placement$device))
+  }
+  found <- if (is_tensor(x)) paste("a tensor of type", tnr_dtype(x)) else describe_value(x)
+  stop_tnr(
+    "argument", "A gradient is taken with respect to float tensors or R numbers, not ", found, ".",
+    fix = "Convert it with tnr_tensor(x, \"float32\"), or pass it in another argument."
+  )
+}
+
+check_output <- function(output) {
+  if (!is_tensor(output)) {
+    stop_tnr(
+      "argument", "`f` must return a tensor, not ", describe_value(output), ".",
+      fix = "Compute the result from its argument, without as.numeric() or as.array() on the way."
+    )
+  }
+  if (length(output) != 1) {
+    stop_tnr(
+      "shape", "`f` must return one number, not a tensor of shape ",
+      describe_shape(shape_of(output)), ".",
+      fix = "Reduce it with sum() or mean()."
+    )
+  }
+  as_float(output)
+}

@@ -1,0 +1,142 @@
+#' Arithmetic and mathematics on tensors
+#'
+#' Tensors and symbols take R's operators, and the functions of the `Math` and `Summary` groups
+#' (see [groupGeneric]). All give tensors, and carry gradients.
+#'
+#' `%*%` follows R's rules for vectors and matrices. In an array of higher rank the last two axes
+#' are the matrices, and the axes before them count a batch; [solve()] and [chol()] work likewise.
+#' For reductions over some of the axes, see [tnr_sum()].
+#'
+#' @param x,y,e1,e2,a,b Tensors or symbols. One of a pair may be an R array.
+#' @param ... For `Math`, the `base` of [log()] or the `digits` of [round()] and [signif()]. For
+#'   `Summary`, the values to summarise, of which the first must be a tensor.
+#' @param na.rm Whether to leave out `NaN`.
+#' @param trim The share of the elements to leave out at each end.
+#' @param recursive Not used.
+#' @return A tensor or symbol, except that `anyNA()` returns `TRUE` or `FALSE`.
+#' @examples
+#' x <- tnr_tensor(matrix(c(2, 1, 1, 3), 2))
+#' round(log(x, base = 3), 2)
+#' x * matrix(c(10, 100), 1) # an axis of length 1 broadcasts
+#' range(x)
+#' solve(x) %*% x
+#' @name tensor-math
+#' @aliases %*%,tnr_value,ANY-method %*%,ANY,tnr_value-method %*%,tnr_value,tnr_value-method
+NULL
+
+utils::globalVariables(".Generic")
+
+binary_ops <- list2env(list(
+  "+" = "add", "-" = "subtract", "*" = "multiply", "/" = "divide", "^" = "power",
+  "%%" = "modulo", "%/%" = "floor_divide", "==" = "equal", "!=" = "not_equal", "<" = "less",
+  "<=" = "less_equal", ">" = "greater", ">=" = "greater_equal", "&" = "and", "|" = "or"
+))
+
+# Every small operation pays for this function, so the engine does the checking.
+#' @rdname tensor-math
+#' @export
+Ops.tnr_value <- function(e1, e2) {
+  if (missing(e2)) {
+    return(if (.Generic == "+") e1 else apply_op(if (.Generic == "-") "negate" else "not", e1))
+  }
+  if (.Generic == "^" && !is.object(e2) && identical(e2, 2)) {
+    return(engine_apply("square", list(as_float(e1))))
+  }
+  engine_apply(binary_ops[[.Generic]], list(e1, e2))
+}
+
+as_float <- function(x) if (is_float(x)) x else cast_value(x, "float32")
+
+#' @rdname tensor-math
+#' @export
+Math.tnr_value <- function(x, ...) {
+  switch(.Generic,
+    log = logarithm(x, ...),
+    log2 = in_float64(as_float(x), exact_logarithm, 2),
+    log10 = in_float64(as_float(x), exact_logarithm, 10),
+    round = round_value(x, ...),
+    signif = signif_value(x, ...),
+    sinpi = sine_of_half_turns(x),
+    cospi = in_float64(as_float(x), function(x) sine_of_half_turns(x + 0.5)),
+    tanpi = tnr_where(x %% 1 == 0.5, NaN, sinpi(x) / cospi(x)),
+    digamma = apply_op("polygamma", x, attrs = list(order = 0)),
+    trigamma = apply_op("polygamma", x, attrs = list(order = 1)),
+    cumsum = ,
+    cumprod = ,
+    cummin = ,
+    cummax = apply_op(.Generic, flatten_value(x, paste0(.Generic, "()")), attrs = list(axis = 1)),
+    engine_apply(.Generic, list(x))
+  )
+}
+
+# For formulas whose steps would each add a float32 rounding error.
+in_float64 <- function(x, f, ...) cast_value(f(cast_value(x, "float64"), ...), engine_info(x)$dtype)
+
+logarithm <- function(x, base = NULL) {
+  natural <- engine_apply("log", list(x))
+  if (is.null(base)) natural else natural / log(check_operand(base, "base"))
+}
+
+# Whole at the powers of `base`, so that floor(log10(1000)) is 3.
+exact_logarithm <- function(x, base) {
+  close <- logarithm(x, base)
+  whole <- round(close)
+  close + tnr_stop_gradient(tnr_where(is.finite(whole) & base^whole == x, whole - close, 0))
+}
+
+# Exactly zero at whole numbers.
+sine_of_half_turns <- function(x) {
+  whole <- round(x)
+  sin(pi * (x - whole)) * (1 - 2 * whole %% 2)
+}
+
+check_digits <- function(digits) {
+  if (length(digits) != 1 || !is_whole(digits)) stop_argument("digits", "a whole number", digits)
+  digits
+}
+
+# As R does, takes the nearer of the two candidates, and the even one of a tie.
+round_value <- function(x, digits = 0, ...) {
+  if (check_digits(digits) == 0) {
+    return(apply_op("round", x))
+  }
+  in_float64(x, function(x) {
+    scaled <- shift_decimal(x, max(digits, -308))
+    below <- shift_decimal(floor(scaled), -max(digits, -308))
+    above <- shift_decimal(ceiling(scaled), -max(digits, -308))
+    lower <- x - below < above - x | (x - below == above - x & floor(scaled) %% 2 == 0)
+    tnr_where(abs(scaled) < 1e15, tnr_where(lower, below, above), tnr_stop_gradient(x))
+  })
+}
+
+signif_value <- function(x, digits = 6) {
+  digits <- max(check_digits(digits), 1)
+  in_float64(tnr_stop_gradient(x), function(x) {
+    places <- digits - 1 - floor(exact_logarithm(abs(x), 10))
+    rounded <- shift_decimal(round(shift_decimal(x, places)), -places)
+    tnr_where(is.finite(rounded), rounded, x)
+  })
+}
+
+# x * 10^places, using only powers of ten from 1, which are exact.
+shift_decimal <- function(x, places) x * 10^(places * (places > 0)) / 10^(-places * (places < 0))
+
+#' @rdname tensor-math
+#' @export
+is.na.tnr_value <- function(x) apply_op("is_nan", x)
+
+#' @rdname tensor-math
+#' @export
+is.nan.tnr_value <- is.na.tnr_value
+
+#' @rdname tensor-math
+#' @export
+is.finite.tnr_value <- function(x) apply_op("is_finite", x)
+
+#' @rdname tensor-math
+#' @export
+is.infinite.tnr_value <- function(x) !(is.finite(x) | is.na(x))
+
+#' @rdname tensor-math
+#' @export
+anyNA.tnr_value <- function(x, recursive = FALSE) is_float(x) && read_numbers(any(is.na(x)))

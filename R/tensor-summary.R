@@ -1,0 +1,60 @@
+#' @rdname tensor-math
+#' @export
+Summary.tnr_value <- function(..., na.rm = FALSE) { # nolint: object_name_linter.
+  parts <- list(...)
+  skip <- if (check_flag(na.rm, "na.rm")) is.na
+  if (.Generic == "range" && "finite" %in% names(parts)) {
+    if (check_flag(parts[["finite"]], "finite")) skip <- function(x) !is.finite(x)
+    parts[["finite"]] <- NULL
+  }
+  x <- if (length(parts) == 1) parts[[1]] else join_elements(parts, paste0(.Generic, "()"))
+  switch(.Generic,
+    sum = reduce_all("sum", x, skip, 0),
+    prod = reduce_all("product", as_float(x), skip, 1),
+    min = extreme("min", x, skip),
+    max = extreme("max", x, skip),
+    range = c(extreme("min", x, skip), extreme("max", x, skip)),
+    any = reduce_all("sum", cast_value(replace_skipped(x, skip, 0), "bool")) > 0L,
+    all = reduce_all("sum", !replace_skipped(x, skip, 1)) == 0L
+  )
+}
+
+# `skip` is NULL, or a function that marks the elements to leave out. They become `neutral`, so
+# that no shape depends on the numbers.
+replace_skipped <- function(x, skip, neutral) {
+  if (is.null(skip) || !is_float(x)) x else apply_op("where", skip(x), neutral, x)
+}
+
+reduce_all <- function(op, x, skip = NULL, neutral = NULL) {
+  axes <- seq_along(engine_shape(x))
+  engine_apply(op, list(replace_skipped(x, skip, neutral)), list(axes = axes))
+}
+
+extreme <- function(op, x, skip) {
+  neutral <- if (op == "min") Inf else -Inf
+  if (!isTRUE(length(x) == 0)) {
+    return(reduce_all(op, x, skip, neutral))
+  }
+  warn_tnr("empty", op, "() of a tensor with no elements is ", neutral, ".")
+  reduce_all("sum", as_float(x)) + neutral
+}
+
+#' @rdname tensor-math
+#' @export
+mean.tnr_value <- function(x, trim = 0, na.rm = FALSE, ...) { # nolint: object_name_linter.
+  check_flag(na.rm, "na.rm")
+  if (!missing(trim) && check_number(trim, "trim", 0, 0.5) > 0) {
+    return(trimmed_mean(x, trim, na.rm))
+  }
+  if (na.rm) sum(x, na.rm = TRUE) / sum(!is.na(x)) else reduce_all("mean", x)
+}
+
+trimmed_mean <- function(x, trim, skip_missing) {
+  sorted <- sort(x, na.last = if (skip_missing) NA else TRUE)
+  size <- length(sorted)
+  if (size == 0) {
+    return(mean(sorted))
+  }
+  cut <- min(floor(size * trim), (size - 1) %/% 2)
+  tnr_where(is.na(sorted[size]), NaN, mean(sorted[(cut + 1):(size - cut)]))
+}

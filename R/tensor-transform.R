@@ -1,0 +1,81 @@
+# What tnr_grad() and tnr_compile() share: wrapping a function, and walking nested lists.
+
+check_function <- function(f) {
+  if (!is.function(f)) stop_argument("f", "a function", f)
+  f
+}
+
+# Primitives such as `[` list no arguments.
+formals_of <- function(f) {
+  described <- args(f)
+  if (is.null(described)) formals(function(...) NULL) else formals(described)
+}
+
+# A function with the arguments of `f`, which hands `run` a list of those that were supplied.
+# Defaults are left for `f` to work out.
+with_arguments_of <- function(f, run) {
+  formal_names <- names(formals_of(f))
+  home <- new.env(parent = baseenv())
+  home$.run <- function() {
+    frame <- parent.frame()
+    run(supplied_arguments(frame, formal_names))
+  }
+  as.function(c(formals_of(f), quote(.run())), home)
+}
+
+supplied_arguments <- function(frame, formal_names) {
+  arguments <- list()
+  for (name in formal_names) {
+    if (name == "...") {
+      arguments <- c(arguments, eval(quote(base::list(...)), frame))
+    } else if (!eval(as.call(list(missing, as.name(name))), frame)) {
+      arguments[name] <- list(frame[[name]])
+    }
+  }
+  arguments
+}
+
+# Unlike do.call(), keeps the values out of the call, which errors and tracebacks would deparse.
+call_with <- function(f, arguments) {
+  references <- lapply(seq_along(arguments), function(i) call("[[", quote(arguments), i))
+  names(references) <- names(arguments)
+  eval(as.call(c(quote(f), references)))
+}
+
+# A list with a class is opened only where it holds tensors.
+is_branch <- function(x) {
+  is.list(x) && (!is.object(x) || any(vapply(leaves_of(unclass(x)), is_value, NA)))
+}
+
+leaves_of <- function(tree) {
+  if (!is_branch(tree)) {
+    return(list(tree))
+  }
+  c(list(), unlist(lapply(unclass(tree), leaves_of), recursive = FALSE, use.names = FALSE))
+}
+
+# `tree` with `leaves` in place of its own.
+with_leaves <- function(tree, leaves) {
+  used <- 0
+  rebuild <- function(node) {
+    if (!is_branch(node)) {
+      used <<- used + 1
+      return(leaves[[used]])
+    }
+    rebuilt <- lapply(unclass(node), rebuild)
+    attributes(rebuilt) <- attributes(node)
+    rebuilt
+  }
+  rebuild(tree)
+}
+
+# The type and device for R doubles among a call's arguments. They follow the float tensors there;
+# with none to follow they keep their precision, as they may yet meet a float64 tensor.
+placement_among <- function(leaves) {
+  infos <- lapply(leaves[vapply(leaves, is_tensor, NA)], engine_info)
+  types <- vapply(infos, `[[`, "", "dtype")
+  list(
+    dtype = if ("float32" %in% types && !"float64" %in% types) "float32" else "float64",
+    device = if (length(infos) > 0) infos[[1]]$device
+  )
+}

@@ -1,0 +1,7 @@
+.onLoad <- function(libname, pkgname) {
+  engine_option("threads", default_threads())
+  engine_option("instruction_set", default_instruction_set())
+}
+
+# The library stays loaded: R cannot free a tensor whose class's code has gone.
+.onUnload <- function(libpath) engine_shutdown()
