@@ -47,8 +47,6 @@ class Lattice {
   void shift(Offsets by) { origin_ = {origin_.a + by.a, origin_.other + by.other}; }
 
   int64_t size() const { return size_; }
-  // Whether consecutive points are neighbours in a.
-  bool is_dense_in_a() const { return rank_ == 1 && axes_[0].step.a == 1; }
   // The fastest axis's step.
   Offsets step() const { return axes_[rank_ > 0 ? rank_ - 1 : 0].step; }
 

@@ -133,8 +133,9 @@ TYPED_TEST(Products, LinearAddsBiasAndActivates) {
                             trial % 2 == 0 ? TNR_ACTIVATION_NONE : TNR_ACTIVATION_RELU, generator);
   }
   for (const Sizes& sizes : kLargeSizes) {
-    check_linear<TypeParam>(sizes, Layout::row_major, Layout::row_major, TNR_ACTIVATION_RELU,
-                            generator);
+    for (const Layout w_layout : {Layout::row_major, Layout::column_major}) {
+      check_linear<TypeParam>(sizes, Layout::row_major, w_layout, TNR_ACTIVATION_RELU, generator);
+    }
   }
 }
 

@@ -103,7 +103,7 @@ inline void conv_input_grad(Context& context, const tnr_call& call) {
 inline int64_t weight_grad_parts(int64_t places, int64_t weights) {
   constexpr int64_t kMostElements = int64_t{1} << 20;
   int64_t parts = 1;
-  while (parts < 32 && 2 * parts * kBlockDepth <= places && 2 * parts * weights <= kMostElements) {
+  while (parts < 32 && 2 * parts * 512 <= places && 2 * parts * weights <= kMostElements) {
     parts *= 2;
   }
   return parts;
@@ -120,12 +120,15 @@ struct WeightGradTask {
 inline void add_weight_grad(const ConvRegions& regions, const ConvShape& shape,
                             const WeightGradTask& task, Product<float> product,
                             Workspace<float>& space) {
+  constexpr int64_t kShortestPiece = 128;
   product.channelwise = shape.depthwise;
   product.epilogue.accumulate = true;
+  // Each step reads a new cache line of x, so fewer of them fit the L1 cache.
+  product.depth_block = kBlockDepth / 2;
   for (int64_t index = 0; index < regions.size(); ++index) {
     const ConvRegion region = regions[index];
     const int64_t places = region.places.size();
-    const int64_t size = std::max(kBlockDepth / 2, ceil_divide(places, task.parts));
+    const int64_t size = std::max(kShortestPiece, ceil_divide(places, task.parts));
     // Small regions have few pieces, which go to the parts in turn.
     const Range steps = piece_of({0, places}, size, (task.part + index) % task.parts);
     if (steps.count == 0) continue;

@@ -7,6 +7,7 @@
 
 namespace tnr::cpu::TNR_ISA {
 
+constexpr int64_t kFewRows = 12;
 constexpr int64_t kBlockRows = 22 * kStripRows;
 constexpr int64_t kBlockDepth = 256;
 template <class T>
@@ -36,10 +37,11 @@ struct Workspace {
   T packed_b[kBlockDepth * (kBlockColumns<T> + kMaxPanelVectors * kLanes<T>)];
   T packed_a[kBlockDepth * kPackedStripRows<T>];
   T staged_y[kBlockRows * kBlockColumns<T>];
-  Offsets rows[kBlockRows];
+  Offsets rows[kBlockRows + kOverhang];
   Offsets steps[kBlockDepth];
-  Offsets packed_rows[kPackedStripRows<T>];
-  Offsets packed_steps[kBlockDepth];
+  Offsets packed_rows[kPackedStripRows<T> + kOverhang];
+  Offsets steps_b_packed[kBlockDepth];
+  Offsets steps_a_packed[kBlockDepth];
 };
 
 // Calls body(task, workspace) for a job of so many multiply-adds.
@@ -62,8 +64,7 @@ class Block {
       : product_(product), space_(space), rows_(rows), depth_(depth), epilogue_(epilogue) {}
 
   void run(Range columns) const {
-    // In place, a ragged last vector would be read past the end of b.
-    const int64_t in_place = b_suits_in_place() ? columns.count / kLanes<T> * kLanes<T> : 0;
+    const int64_t in_place = columns_in_place(columns.count);
     if (in_place > 0) multiply({columns.first, in_place}, false);
     const Range rest{columns.first + in_place, columns.count - in_place};
     for (int64_t block = 0; block * kBlockColumns<T> < rest.count; ++block) {
@@ -72,23 +73,27 @@ class Block {
   }
 
  private:
-  static constexpr int64_t kL1Elements = int64_t{32} * 1024 / sizeof(T);
+  // The elements of one operand that can stay in the L1 cache.
+  static constexpr int64_t kL1Share = int64_t{16} * 1024 / sizeof(T);
 
   // Packing pays only where b is read many times, and would not stay in the L1 cache as it is.
-  bool b_suits_in_place() const {
-    if (product_.b_column_stride != 1) return false;
-    return rows_ <= kStripRows / 2 || std::abs(product_.steps.step().other) * depth_ <= kL1Elements;
+  // But a ragged last vector is always packed, since whole vectors are read.
+  int64_t columns_in_place(int64_t columns) const {
+    if (product_.b_column_stride != 1) return 0;
+    const bool ragged = columns % kLanes<T> != 0;
+    if (rows_ <= kFewRows) return ragged ? columns - columns % (4 * kLanes<T>) : columns;
+    return !ragged && std::abs(product_.steps.step().other) * depth_ <= kL1Share ? columns : 0;
   }
 
   // The steps of a transposed a lie far apart, and often fall in the same few cache sets.
   bool a_needs_packing(int64_t columns) const {
-    return product_.rows.is_dense_in_a() && !product_.channelwise && columns > 8 * kLanes<T> &&
-           std::abs(product_.steps.step().a) * depth_ > kL1Elements;
+    return product_.rows.step().a == 1 && !product_.channelwise && columns > 4 * kLanes<T> &&
+           std::abs(product_.steps.step().a) * depth_ > kL1Share;
   }
 
   // The widest tile, unless a narrower one divides the columns evenly at the same speed.
   int64_t panel_width(int64_t columns) const {
-    if (product_.channelwise) return kLanes<T>;
+    if (product_.channelwise) return kChannelwiseVectors * kLanes<T>;
     const int64_t vectors = ceil_divide(columns, kLanes<T>);
     if (kRegisters == 16 && vectors % 2 == 0) return 2 * kLanes<T>;
     return std::min<int64_t>(vectors, kMaxPanelVectors) * kLanes<T>;
@@ -99,55 +104,63 @@ class Block {
     const int64_t width = panel_width(columns.count);
     const int64_t strip_rows = pack_a ? kPackedStripRows<T> : kStripRows;
     const T* b = product_.b + columns.first * product_.b_column_stride;
+    const Offsets* steps = space_.steps;
     if (pack_b) {
-      pack<T>({b, space_.steps, &Offsets::other, depth_, columns.count, product_.b_column_stride},
-              width, space_.packed_b);
+      pack<T>({b, steps, &Offsets::other, depth_, columns.count, product_.b_column_stride}, width,
+              space_.packed_b);
+      for (int64_t k = 0; k < depth_; ++k) space_.steps_b_packed[k] = {steps[k].a, k * width};
+      b = space_.packed_b;
+      steps = space_.steps_b_packed;
     }
-    for (int64_t k = 0; k < depth_; ++k) {
-      space_.packed_steps[k] = {pack_a ? k * strip_rows : space_.steps[k].a,
-                                pack_b ? k * width : space_.steps[k].other};
+    for (int64_t k = 0; pack_a && k < depth_; ++k) {
+      space_.steps_a_packed[k] = {k * strip_rows, steps[k].other};
     }
-    Panel<T> strip{pack_a ? space_.packed_a : product_.a,
-                   pack_b ? space_.packed_b : b,
-                   product_.y,
-                   nullptr,
-                   nullptr,
-                   space_.packed_steps,
-                   space_.packed_steps + depth_,
-                   0,
-                   epilogue_};
     for (int64_t first = 0; first < rows_; first += strip_rows) {
-      const int64_t count = std::min(strip_rows, rows_ - first);
-      strip.rows = pack_a ? pack_strip(space_.rows + first, count) : space_.rows + first;
-      strip.rows_end = strip.rows + count;
+      const Offsets* rows = space_.rows + first;
+      const Offsets* rows_end = space_.rows + std::min(first + strip_rows, rows_);
+      Panel<T> strip{product_.a,     b, product_.y, rows, rows_end, steps,
+                     steps + depth_, 0, epilogue_};
+      if (pack_a && are_neighbours(rows, rows_end)) pack_strip(strip);
       multiply_strip(strip, columns, width, pack_b ? depth_ : 1);
     }
   }
 
-  // Returns the rows' offsets into the packed strip.
-  const Offsets* pack_strip(const Offsets* rows, int64_t count) const {
-    pack<T>({product_.a + rows->a, space_.steps, &Offsets::a, depth_, count, 1},
-            kPackedStripRows<T>, space_.packed_a);
-    for (int64_t i = 0; i < count; ++i) space_.packed_rows[i] = {i, rows[i].other};
-    return space_.packed_rows;
+  static bool are_neighbours(const Offsets* rows, const Offsets* end) {
+    for (const Offsets* row = rows + 1; row != end; ++row) {
+      if (row->a != row[-1].a + 1) return false;
+    }
+    return true;
   }
 
-  void multiply_strip(const Panel<T>& strip, Range columns, int64_t width,
-                      int64_t b_per_column) const {
-    Panel<T> panel = strip;
+  void pack_strip(Panel<T>& strip) const {
+    const int64_t count = strip.rows_end - strip.rows;
+    pack<T>({strip.a + strip.rows->a, space_.steps, &Offsets::a, depth_, count, 1},
+            kPackedStripRows<T>, space_.packed_a);
+    for (int64_t i = 0; i < count; ++i) space_.packed_rows[i] = {i, strip.rows[i].other};
+    add_overhang(space_.packed_rows + count);
+    strip.a = space_.packed_a;
+    strip.rows = space_.packed_rows;
+    strip.rows_end = strip.rows + count;
+    strip.steps = space_.steps_a_packed;
+    strip.steps_end = strip.steps + depth_;
+  }
+
+  // Moves `panel` across the columns.
+  void multiply_strip(Panel<T>& panel, Range columns, int64_t width, int64_t b_per_column) const {
+    const T* b = panel.b;
     for (int64_t done = 0; done < columns.count; done += width) {
       const int64_t column = columns.first + done;
       const int64_t count = std::min(width, columns.count - done);
       const int64_t vectors = ceil_divide(count, kLanes<T>);
-      panel.b = strip.b + done * b_per_column;
-      panel.y = strip.y + column;
+      panel.b = b + done * b_per_column;
+      panel.y = product_.y + column;
       panel.last_lanes = static_cast<int>(count - (vectors - 1) * kLanes<T>);
       if (epilogue_.bias != nullptr) panel.epilogue.bias = epilogue_.bias + column;
       if (!product_.channelwise) {
-        multiply_panel(panel, vectors);
+        multiply_panel<T, kMaxPanelVectors, false>(panel, vectors);
       } else if constexpr (std::is_same_v<T, float>) {
-        panel.a = strip.a + column;
-        multiply_tiles<T, 1, true>(panel);
+        panel.a = product_.a + column;
+        multiply_panel<T, kChannelwiseVectors, true>(panel, vectors);
       }
     }
   }
@@ -168,6 +181,7 @@ void multiply(const Product<T>& product, Range rows, Range steps, Range columns,
   for (int64_t i = 0; i * block_rows < rows.count; ++i) {
     const Range some_rows = piece_of(rows, block_rows, i);
     product.rows.list(some_rows, space.rows);
+    add_overhang(space.rows + some_rows.count);
     for (int64_t k = 0; k == 0 || k * block_depth < steps.count; ++k) {
       const Range some_steps = piece_of(steps, block_depth, k);
       product.steps.list(some_steps, space.steps);

@@ -82,7 +82,7 @@ class Matmul {
 
   // Few rows read b in place, and once. Short, wide blocks then follow the order of its memory.
   bool streams_b() const {
-    return o_.y.rows <= kStripRows / 2 && o_.b.column_stride == 1 && o_.y.columns > 8 * kLanes<T>;
+    return o_.y.rows <= kFewRows && o_.b.column_stride == 1 && o_.y.columns > 8 * kLanes<T>;
   }
 
   Product<T> product_of(int64_t matrix, T* y, int64_t y_row_stride) const {
@@ -175,9 +175,26 @@ class Matmul {
   double multiply_adds_;  // for one matrix, with its overheads
 };
 
+// Returns whether the product is a matrix times a vector that suits dot products, and has run.
+template <class T>
+bool try_dots(Context& context, const MatmulOperands& given, const Epilogue<T>& epilogue) {
+  const bool flip = given.y.columns > 1;
+  const MatmulOperands o = flip ? flipped(given) : given;
+  if (o.y.columns > 1 || o.a.column_stride != 1 || o.b.row_stride != 1 ||
+      o.a.columns < 2 * kLanes<T> || matrix_count(*o.y_view) > 1) {
+    return false;
+  }
+  run_dots<T>(context,
+              {data_of<T>(*o.a_view), o.a.row_stride, data_of<T>(*o.b_view), o.a.columns,
+               data_of<T>(*o.y_view), o.y.row_stride, epilogue.bias, flip ? 1 : 0, epilogue.relu},
+              o.y.rows);
+  return true;
+}
+
 template <class T>
 void matmul_as(Context& context, const tnr_call& call) {
   const MatmulOperands given = operands_of(call);
+  if (try_dots<T>(context, given, {})) return;
   const MatmulOperands other = flipped(given);
   Matmul<T>(estimate_cycles<T>(other) < estimate_cycles<T>(given) ? other : given, {}).run(context);
 }
@@ -185,7 +202,9 @@ void matmul_as(Context& context, const tnr_call& call) {
 template <class T>
 void linear_as(Context& context, const tnr_call& call) {
   const bool rectify = params_of<tnr_function_params>(call).function == TNR_ACTIVATION_RELU;
-  Matmul<T>(operands_of(call), {data_of<T>(call.inputs[2]), false, rectify}).run(context);
+  const Epilogue<T> epilogue{data_of<T>(call.inputs[2]), false, rectify};
+  const MatmulOperands operands = operands_of(call);
+  if (!try_dots(context, operands, epilogue)) Matmul<T>(operands, epilogue).run(context);
 }
 
 inline void matmul(Context& context, const tnr_call& call) {

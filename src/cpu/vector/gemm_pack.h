@@ -21,22 +21,44 @@ TNR_INLINE const T* row_of(const PackSource<T>& source, int64_t k) {
   return source.data + source.steps[k].*source.offset;
 }
 
+// Rows are often pages apart, where the CPU does not look ahead by itself.
+constexpr int64_t kPrefetchRows = 4;
+
+template <int Rows, class T>
+TNR_INLINE void pack_row_group(const PackSource<T>& source, int64_t k, int64_t width, T* panels) {
+  const T* from[Rows];
+  const T* ahead[Rows];
+  const int64_t later = std::min(k + kPrefetchRows, source.depth - Rows);
+#pragma GCC unroll 4
+  for (int i = 0; i < Rows; ++i) {
+    from[i] = row_of(source, k + i);
+    ahead[i] = row_of(source, later + i);
+  }
+  T* to = panels + k * width;
+  int64_t j = 0;
+  for (int64_t panel_end = width; j + kLanes<T> <= source.columns; j += kLanes<T>) {
+#pragma GCC unroll 4
+    for (int i = 0; i < Rows; ++i) {
+      __builtin_prefetch(ahead[i] + j);
+      store(to + i * width + j, load(from[i] + j));
+    }
+    if (j + kLanes<T> == panel_end) {
+      panel_end += width;
+      to += (source.depth - 1) * width;
+    }
+  }
+  if (j == source.columns) return;
+#pragma GCC unroll 4
+  for (int i = 0; i < Rows; ++i) {
+    store(to + i * width + j, load_first(from[i] + j, static_cast<int>(source.columns - j)));
+  }
+}
+
 template <class T>
 void pack_dense_rows(const PackSource<T> source, int64_t width, T* panels) {
-  const int64_t whole = source.columns / kLanes<T> * kLanes<T>;
-  const int rest = static_cast<int>(source.columns - whole);
-  for (int64_t k = 0; k < source.depth; ++k) {
-    const T* from = row_of(source, k);
-    T* to = panels + k * width;
-    for (int64_t j = 0, panel_end = width; j < whole; j += kLanes<T>) {
-      store(to + j, load(from + j));
-      if (j + kLanes<T> == panel_end) {
-        panel_end += width;
-        to += (source.depth - 1) * width;
-      }
-    }
-    if (rest > 0) store(to + whole, load_first(from + whole, rest));
-  }
+  int64_t k = 0;
+  for (; k + 4 <= source.depth; k += 4) pack_row_group<4>(source, k, width, panels);
+  for (; k < source.depth; ++k) pack_row_group<1>(source, k, width, panels);
 }
 
 constexpr int kSquare = 4;
@@ -61,34 +83,34 @@ TNR_INLINE void transpose_square(const T* from, int64_t from_stride, T* to, int6
   }
 }
 
+// to[k * width + j] = from[j * stride + k], following a few columns at a time through memory.
 template <class T>
-TNR_INLINE bool rows_interleave(const PackSource<T>& source, int64_t k) {
-  if (k + kSquare > source.depth) return false;
-  const T* first = row_of(source, k);
-  return row_of(source, k + 1) == first + 1 && row_of(source, k + 2) == first + 2 &&
-         row_of(source, k + 3) == first + 3;
+void transpose(const T* from, int64_t stride, int64_t depth, int64_t columns, T* to,
+               int64_t width) {
+  for (int64_t j = 0; j < columns; j += kSquare) {
+    const int64_t end = std::min(j + kSquare, columns);
+    int64_t k = 0;
+    for (; end == j + kSquare && k + kSquare <= depth; k += kSquare) {
+      transpose_square(from + j * stride + k, stride, to + k * width + j, width);
+    }
+    for (; k < depth; ++k) {
+      for (int64_t i = j; i < end; ++i) to[k * width + i] = from[i * stride + k];
+    }
+  }
 }
 
-// One panel, from any strides. A transposed operand moves in squares.
+// One panel, from any strides. Rows whose elements are neighbours move together.
 template <class T>
 void pack_strided_panel(const PackSource<T> source, int64_t width, T* panel) {
-  const int64_t stride = source.column_stride;
   const int64_t last_vector = (source.columns - 1) / kLanes<T> * kLanes<T>;
   if (source.columns % kLanes<T> != 0) {
     for (int64_t k = 0; k < source.depth; ++k) store(panel + k * width + last_vector, Vector<T>{});
   }
-  for (int64_t k = 0; k < source.depth;) {
+  for (int64_t k = 0, run = 0; k < source.depth; k += run) {
     const T* from = row_of(source, k);
-    T* to = panel + k * width;
-    const int rows = rows_interleave(source, k) ? kSquare : 1;
-    int64_t j = 0;
-    for (; rows == kSquare && j + kSquare <= source.columns; j += kSquare) {
-      transpose_square(from + j * stride, stride, to + j, width);
-    }
-    for (; j < source.columns; ++j) {
-      for (int i = 0; i < rows; ++i) to[i * width + j] = from[j * stride + i];
-    }
-    k += rows;
+    run = 1;
+    while (k + run < source.depth && row_of(source, k + run) - from == run) ++run;
+    transpose(from, source.column_stride, run, source.columns, panel + k * width, width);
   }
 }
 

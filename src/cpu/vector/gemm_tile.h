@@ -34,25 +34,30 @@ constexpr int kMaxPanelVectors = kRegisters == 32 ? 4 : 3;
 constexpr int tile_rows(int vectors) {
   return vectors == 1 ? 8 : std::min(6, (kRegisters - 1 - vectors) / vectors);
 }
+constexpr int kChannelwiseVectors = 2;
 constexpr int kShortTileRows = 2;
 // A multiple of every tile's rows.
 constexpr int kStripRows = 24;
 
-// Every loop over the sums is unrolled, so that they live in registers. A tile that overhangs
-// the last row repeats that row, and writes the same numbers to it again.
+// A tile may overhang the last row. It then finds copies of that row's offsets, and writes the
+// same numbers again.
+constexpr int kOverhang = tile_rows(1);
+inline void add_overhang(Offsets* rows_end) { std::fill_n(rows_end, kOverhang, rows_end[-1]); }
+
+// Every loop over the sums is unrolled, so that they live in registers.
 template <class T, int Rows, int Vectors, bool Channelwise>
 class Tile {
  public:
-  static TNR_INLINE void run(const Panel<T>& panel, const Offsets* first_row) {
-    const Offsets* rows[Rows];
-#pragma GCC unroll 8
-    for (int i = 0; i < Rows; ++i) {
-      rows[i] = first_row + std::min<int64_t>(i, panel.rows_end - first_row - 1);
-    }
+  static TNR_INLINE void run(const Panel<T>& panel, const Offsets* rows) {
     Sums sums;
     start(sums, panel);
-    add_products(sums, panel, rows);
-    if (panel.last_lanes == kLanes<T>) {
+    const bool whole = panel.last_lanes == kLanes<T>;
+    if (Channelwise && !whole) {
+      add_products<true>(sums, panel, rows);
+    } else {
+      add_products<false>(sums, panel, rows);
+    }
+    if (whole) {
       finish<false>(sums, panel, rows);
     } else {
       finish<true>(sums, panel, rows);
@@ -73,13 +78,13 @@ class Tile {
     }
   }
 
-  static TNR_INLINE void add_products(Sums& sums, const Panel<T>& panel,
-                                      const Offsets* const* rows) {
+  template <bool Ragged>
+  static TNR_INLINE void add_products(Sums& sums, const Panel<T>& panel, const Offsets* rows) {
     const T* a[Rows];
 #pragma GCC unroll 8
     for (int i = 0; i < Rows; ++i) {
-      a[i] = panel.a + rows[i]->a;
-      __builtin_prefetch(panel.y + rows[i]->other);
+      a[i] = panel.a + rows[i].a;
+      __builtin_prefetch(panel.y + rows[i].other);
     }
     for (const Offsets* step = panel.steps; step != panel.steps_end; ++step) {
       Vector<T> b[Vectors];
@@ -88,20 +93,24 @@ class Tile {
 #pragma GCC unroll 8
       for (int i = 0; i < Rows; ++i) {
         const T* from = a[i] + step->a;
-        const Vector<T> factor = Channelwise ? load_first(from, panel.last_lanes) : splat(*from);
 #pragma GCC unroll 4
-        for (int j = 0; j < Vectors; ++j) sums[i][j] = multiply_add(factor, b[j], sums[i][j]);
+        for (int j = 0; j < Vectors; ++j) {
+          const Vector<T> factor =
+              Channelwise ? read(from + j * kLanes<T>, Ragged && j == Vectors - 1, panel.last_lanes)
+                          : splat(*from);
+          sums[i][j] = multiply_add(factor, b[j], sums[i][j]);
+        }
       }
     }
   }
 
   // All of y is read before any is written, since rows may repeat.
   template <bool Ragged>
-  static TNR_INLINE void finish(Sums& sums, const Panel<T>& panel, const Offsets* const* rows) {
+  static TNR_INLINE void finish(Sums& sums, const Panel<T>& panel, const Offsets* rows) {
     const int lanes = panel.last_lanes;
     T* y[Rows];
 #pragma GCC unroll 8
-    for (int i = 0; i < Rows; ++i) y[i] = panel.y + rows[i]->other;
+    for (int i = 0; i < Rows; ++i) y[i] = panel.y + rows[i].other;
     if (panel.epilogue.accumulate) {
 #pragma GCC unroll 32
       for (int n = 0; n < Rows * Vectors; ++n) {
@@ -109,15 +118,20 @@ class Tile {
         sums[i][j] += read(y[i] + j * kLanes<T>, Ragged && j == Vectors - 1, lanes);
       }
     }
-    const bool rectify = panel.epilogue.relu;
+    if (panel.epilogue.relu) {
+#pragma GCC unroll 32
+      for (int n = 0; n < Rows * Vectors; ++n) {
+        Vector<T>& sum = sums[n / Vectors][n % Vectors];
+        sum = relu(sum);
+      }
+    }
 #pragma GCC unroll 32
     for (int n = 0; n < Rows * Vectors; ++n) {
       const int i = n / Vectors, j = n % Vectors;
-      const Vector<T> value = rectify ? relu(sums[i][j]) : sums[i][j];
       if (Ragged && j == Vectors - 1) {
-        store_first(y[i] + j * kLanes<T>, value, lanes);
+        store_first(y[i] + j * kLanes<T>, sums[i][j], lanes);
       } else {
-        store(y[i] + j * kLanes<T>, value);
+        store(y[i] + j * kLanes<T>, sums[i][j]);
       }
     }
   }
@@ -127,23 +141,22 @@ class Tile {
   }
 };
 
-template <class T, int Vectors, bool Channelwise = false>
+template <class T, int Vectors, bool Channelwise>
 __attribute__((noinline)) void multiply_tiles(const Panel<T>& panel) {
   constexpr int kRows = tile_rows(Vectors);
   const Offsets* row = panel.rows;
-  while (panel.rows_end - row > kShortTileRows) {
+  for (; panel.rows_end - row > kShortTileRows; row += kRows) {
     Tile<T, kRows, Vectors, Channelwise>::run(panel, row);
-    row += std::min<int64_t>(kRows, panel.rows_end - row);
   }
-  if (row != panel.rows_end) Tile<T, kShortTileRows, Vectors, Channelwise>::run(panel, row);
+  if (row < panel.rows_end) Tile<T, kShortTileRows, Vectors, Channelwise>::run(panel, row);
 }
 
-template <class T, int Vectors = kMaxPanelVectors>
+template <class T, int Vectors, bool Channelwise>
 TNR_INLINE void multiply_panel(const Panel<T>& panel, int64_t vectors) {
   if constexpr (Vectors > 1) {
-    if (vectors < Vectors) return multiply_panel<T, Vectors - 1>(panel, vectors);
+    if (vectors < Vectors) return multiply_panel<T, Vectors - 1, Channelwise>(panel, vectors);
   }
-  multiply_tiles<T, Vectors>(panel);
+  multiply_tiles<T, Vectors, Channelwise>(panel);
 }
 
 }  // namespace tnr::cpu::TNR_ISA

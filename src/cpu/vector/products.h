@@ -23,6 +23,7 @@
 #include "cpu/vector/gemm_tile.h"
 #include "cpu/vector/gemm_pack.h"
 #include "cpu/vector/gemm.h"
+#include "cpu/vector/gemm_dot.h"
 #include "cpu/vector/gemm_matmul.h"
 #include "cpu/vector/conv.h"
 #include "cpu/vector/target_end.h"

@@ -65,11 +65,27 @@ TNR_INLINE Vector<T> load_first(const T* from, int count) {
 #endif
 }
 
-// AVX2's masked store is slower than a loop on AMD's cores.
+// AVX2's masked store is slower than storing in pieces on AMD's cores.
 template <class T>
 TNR_INLINE void store_first(T* to, Vector<T> vector, int count) {
 #ifdef TNR_USE_AVX512
   _mm512_mask_storeu_ps(to, first_lanes<T>(count), reinterpret_cast<__m512>(vector));
+#elif defined(TNR_USE_AVX2)
+  const int words = count * static_cast<int>(sizeof(T) / 4);
+  if (words == 8) return store(to, vector);
+  auto* bytes = reinterpret_cast<char*>(to);
+  __m128 rest = _mm256_castps256_ps128(reinterpret_cast<__m256>(vector));
+  if ((words & 4) != 0) {
+    __builtin_memcpy(bytes, &rest, 16);
+    rest = _mm256_extractf128_ps(reinterpret_cast<__m256>(vector), 1);
+    bytes += 16;
+  }
+  if ((words & 2) != 0) {
+    __builtin_memcpy(bytes, &rest, 8);
+    rest = _mm_movehl_ps(rest, rest);
+    bytes += 8;
+  }
+  if ((words & 1) != 0) __builtin_memcpy(bytes, &rest, 4);
 #else
   for (int lane = 0; lane < kLanes<T>; ++lane) {
     if (lane < count) to[lane] = vector[lane];
