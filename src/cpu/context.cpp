@@ -1,14 +1,10 @@
 #include "cpu/context.h"
 
-#include <new>
 #include <utility>
 
+#include "cpu/blocks.h"
+
 namespace tnr::cpu {
-namespace {
-
-constexpr std::align_val_t kAlignment{64};
-
-}  // namespace
 
 Scratch::Scratch(Scratch&& other) noexcept
     : data_(std::exchange(other.data_, nullptr)), bytes_(std::exchange(other.bytes_, 0)) {}
@@ -19,12 +15,12 @@ Scratch& Scratch::operator=(Scratch&& other) noexcept {
   return *this;
 }
 
-Scratch::~Scratch() { ::operator delete(data_, kAlignment); }
+Scratch::~Scratch() { release_block(data_, bytes_); }
 
 void* Scratch::reserve(size_t bytes) {
   if (bytes <= bytes_) return data_;
   *this = Scratch();
-  data_ = ::operator new(bytes, kAlignment);
+  data_ = acquire_block(bytes);
   bytes_ = bytes;
   return data_;
 }

@@ -2,6 +2,7 @@
 #define TNR_CPU_KERNEL_SETS_H
 
 #include "cpu/context.h"
+#include "cpu/cpu_backend.h"
 
 // The wide kernels are built on x86-64, unless the compiler was found unable to.
 #if defined(__x86_64__) && !defined(TNR_NO_AVX2)
@@ -14,6 +15,8 @@
 // A context's table starts with the general and the portable kernels. The chosen instruction
 // set then replaces the entries that it has.
 namespace tnr::cpu {
+
+KernelTable kernels_for(InstructionSet set);
 
 // Kernels that gain nothing from wide vectors.
 void add_general_kernels(KernelTable& table);

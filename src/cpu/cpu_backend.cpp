@@ -1,0 +1,206 @@
+#include "cpu/cpu_backend.h"
+
+#include <algorithm>
+#include <cstring>
+#include <exception>
+#include <new>
+#include <string_view>
+
+#include "core/error.h"
+#include "cpu/blocks.h"
+#include "cpu/context.h"
+#include "cpu/kernel_sets.h"
+#include "cpu/processor.h"
+#include "cpu/system_limits.h"
+
+namespace tnr::cpu {
+namespace {
+
+constexpr int64_t kMostThreads = 1024;
+
+struct Device {
+  Device() { set_threads(std::min(cores.physical, kMostThreads)); }
+
+  // Workers beyond the cores only get in each other's way. A few are allowed on any machine, so
+  // that a small one can run what a larger one would.
+  void set_threads(int64_t count) {
+    const auto workers = static_cast<int>(std::min(count, std::max<int64_t>(cores.usable, 4)));
+    context.local.resize(workers);
+    context.pool.resize(workers);
+    threads = count;
+  }
+
+  CoreLimits cores = core_limits();
+  int64_t threads = 1;
+  InstructionSet instruction_set = best_instruction_set();
+  KernelTable kernels = kernels_for(instruction_set);
+  Context context{1};
+  BlockCache blocks;
+};
+
+Device& device_of(tnr_context* context) { return *reinterpret_cast<Device*>(context); }
+
+Kernel find_kernel(const KernelTable& table, int32_t kernel) {
+  return kernel >= 0 && static_cast<size_t>(kernel) < table.size() ? table[kernel] : Kernel{};
+}
+
+tnr_status status_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::argument:
+      return TNR_ERROR_ARGUMENT;
+    case ErrorKind::index:
+      return TNR_ERROR_INDEX;
+    case ErrorKind::data:
+      return TNR_ERROR_DATA;
+    case ErrorKind::memory:
+      return TNR_ERROR_MEMORY;
+    case ErrorKind::device:
+      return TNR_ERROR_DEVICE;
+    default:
+      return TNR_ERROR_INTERNAL;
+  }
+}
+
+// Turns the exception being handled into a status and a message.
+tnr_status explain_exception(tnr_message* message) noexcept {
+  const auto explain = [message](tnr_status status, std::string_view text) {
+    message->text[text.copy(message->text, TNR_MESSAGE_SIZE - 1)] = '\0';
+    return status;
+  };
+  try {
+    throw;
+  } catch (const Error& error) {
+    return explain(status_of(error.kind()), error.what());
+  } catch (const std::bad_alloc&) {
+    return explain(TNR_ERROR_MEMORY, "Out of memory.\nUse smaller tensors or batches.");
+  } catch (const std::exception& error) {
+    return explain(TNR_ERROR_INTERNAL, error.what());
+  } catch (...) {
+    return explain(TNR_ERROR_INTERNAL, "The CPU back end failed for an unknown reason.");
+  }
+}
+
+template <class Action>
+tnr_status guarded(tnr_message* message, const Action& action) noexcept {
+  try {
+    action();
+    return TNR_OK;
+  } catch (...) {
+    return explain_exception(message);
+  }
+}
+
+tnr_status open_device(int32_t index, tnr_context** context, tnr_message* message) {
+  return guarded(message, [&] {
+    if (index != 0) fail(ErrorKind::device, {"There is only one CPU device.\nUse \"cpu\"."});
+    *context = reinterpret_cast<tnr_context*>(new Device);
+  });
+}
+
+void close_device(tnr_context* context) { delete reinterpret_cast<Device*>(context); }
+
+void check_option(const char* name, int64_t value, int64_t lowest, int64_t highest) {
+  if (value >= lowest && value <= highest) return;
+  fail(ErrorKind::argument, {"The CPU option \"", name, "\" cannot be ", value,
+                             ".\nUse a number from ", lowest, " to ", highest, "."});
+}
+
+tnr_status set_option(tnr_context* context, const char* name, int64_t value, tnr_message* message) {
+  return guarded(message, [&] {
+    Device& device = device_of(context);
+    const std::string_view option = name;
+    if (option == "threads") {
+      check_option(name, value, 1, kMostThreads);
+      device.set_threads(value);
+    } else if (option == "instruction_set") {
+      check_option(name, value, 0, static_cast<int64_t>(best_instruction_set()));
+      device.instruction_set = static_cast<InstructionSet>(value);
+      device.kernels = kernels_for(device.instruction_set);
+    } else {
+      fail(ErrorKind::argument, {"The CPU has no option \"", name,
+                                 "\" to set.\nUse \"threads\" or \"instruction_set\"."});
+    }
+  });
+}
+
+int64_t option_value(const Device& device, std::string_view option) {
+  if (option == "threads") return device.threads;
+  if (option == "instruction_set") return static_cast<int64_t>(device.instruction_set);
+  if (option == "best_instruction_set") return static_cast<int64_t>(best_instruction_set());
+  if (option == "usable_cores") return device.cores.usable;
+  fail(ErrorKind::argument, {"The CPU has no option \"", std::string(option), "\"."});
+}
+
+tnr_status get_option(tnr_context* context, const char* name, int64_t* value,
+                      tnr_message* message) {
+  return guarded(message, [&] { *value = option_value(device_of(context), name); });
+}
+
+tnr_status allocate(tnr_context* context, size_t bytes, void** data, tnr_message* message) {
+  return guarded(message, [&] { *data = device_of(context).blocks.allocate(bytes); });
+}
+
+void release(tnr_context* context, void* data, size_t bytes) {
+  device_of(context).blocks.release(data, bytes);
+}
+
+void trim(tnr_context* context) {
+  Device& device = device_of(context);
+  device.blocks.trim();
+  device.context.shared = Scratch();
+  for (Scratch& scratch : device.context.local) scratch = Scratch();
+}
+
+tnr_status transfer(tnr_context* /*context*/, void* to, const void* from, size_t bytes,
+                    tnr_message* /*message*/) {
+  if (bytes > 0) std::memcpy(to, from, bytes);
+  return TNR_OK;
+}
+
+int32_t has_kernel(int32_t kernel) {
+  static const KernelTable best = kernels_for(best_instruction_set());
+  return find_kernel(best, kernel).run != nullptr ? 1 : 0;
+}
+
+int32_t accepts(tnr_context* context, const tnr_call* call) {
+  const Kernel kernel = find_kernel(device_of(context).kernels, call->kernel);
+  return kernel.run != nullptr && (kernel.accepts == nullptr || kernel.accepts(*call)) ? 1 : 0;
+}
+
+tnr_status launch(tnr_context* context, const tnr_call* call, tnr_message* message) {
+  return guarded(message, [&] {
+    Device& device = device_of(context);
+    if (accepts(context, call) == 0) {
+      fail(ErrorKind::internal, {"The CPU cannot run kernel ", call->kernel, " on these inputs."});
+    }
+    device.kernels[call->kernel].run(device.context, *call);
+  });
+}
+
+// Calls have finished when `launch` returns.
+tnr_status synchronize(tnr_context* /*context*/, tnr_message* /*message*/) { return TNR_OK; }
+
+}  // namespace
+
+const tnr_backend* backend() {
+  static constexpr tnr_backend table{sizeof(tnr_backend),
+                                     TNR_BACKEND_MAJOR,
+                                     TNR_BACKEND_MINOR,
+                                     "cpu",
+                                     open_device,
+                                     close_device,
+                                     set_option,
+                                     get_option,
+                                     allocate,
+                                     release,
+                                     trim,
+                                     transfer,
+                                     transfer,
+                                     has_kernel,
+                                     accepts,
+                                     launch,
+                                     synchronize};
+  return &table;
+}
+
+}  // namespace tnr::cpu

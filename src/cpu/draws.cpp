@@ -1,0 +1,51 @@
+#include "cpu/draws.h"
+
+#include <algorithm>
+#include <array>
+
+#include "cpu/general_kernels.h"
+
+namespace tnr::cpu {
+namespace {
+
+template <class T, void (*kNumbers)(const RandomBlock&, T*)>
+void draw_blocks(RandomKey key, void* y, Range range) {
+  constexpr int64_t kPerBlock = sizeof(RandomBlock) / sizeof(T);
+  for (int64_t i = range.first; i < range.end; i += kPerBlock) {
+    std::array<T, kPerBlock> numbers;
+    kNumbers(random_block(key, i / kPerBlock), numbers.data());
+    for (int64_t k = 0; k < kPerBlock && i + k < range.end; ++k) {
+      static_cast<T*>(y)[i + k] = numbers[k];
+    }
+  }
+}
+
+template <class T>
+Draw draw_for(bool normal) {
+  return normal ? draw_blocks<T, normal_numbers<T>> : draw_blocks<T, uniform_numbers>;
+}
+
+}  // namespace
+
+void draw_with(Context& context, const tnr_call& call, double cost, Draw draw) {
+  constexpr int64_t kBatch = 64;
+  const auto* words = data_of<int64_t>(call.inputs[0]);
+  const RandomKey key{static_cast<unsigned long long>(words[0]),
+                      static_cast<unsigned int>(words[call.inputs[0].strides[0]]),
+                      params_of<tnr_random_params>(call).stream};
+  const tnr_view& y = call.outputs[0];
+  const int64_t count = element_count(y);
+  share_items(context, ceil_divide(count, kBatch), cost * static_cast<double>(count),
+              [&](Range batches, int) {
+                draw(key, y.data, {batches.first * kBatch, std::min(batches.end * kBatch, count)});
+              });
+}
+
+void general::random(Context& context, const tnr_call& call) {
+  const bool normal = params_of<tnr_random_params>(call).distribution == TNR_NORMAL;
+  const bool single = call.outputs[0].dtype == TNR_FLOAT32;
+  draw_with(context, call, normal ? 12 : 3,
+            single ? draw_for<float>(normal) : draw_for<double>(normal));
+}
+
+}  // namespace tnr::cpu

@@ -1,0 +1,21 @@
+#ifndef TNR_CPU_DRAWS_H
+#define TNR_CPU_DRAWS_H
+
+#include <cstdint>
+
+#include "core/random.h"
+#include "cpu/context.h"
+#include "cpu/ranges.h"
+
+namespace tnr::cpu {
+
+// Writes numbers range.first to range.end of a draw to their places in y. The first is a multiple
+// of 64.
+using Draw = void (*)(RandomKey key, void* y, Range range);
+
+// `cost` is nanoseconds a number.
+void draw_with(Context& context, const tnr_call& call, double cost, Draw draw);
+
+}  // namespace tnr::cpu
+
+#endif
