@@ -64,3 +64,41 @@ check_choice <- function(x, name, choices) {
   }
   x
 }
+
+check_positive <- function(x, name) check_number(x, name, least = 0, open = c(TRUE, FALSE))
+
+# "12,345". The mark is put in by hand, since format() warns when OutDec is a comma too.
+format_count <- function(n) gsub("(\\d)(?=(\\d{3})+$)", "\\1,", sprintf("%.0f", n), perl = TRUE)
+
+# "1 row", "2,000 rows".
+count_of <- function(n, one, many = paste0(one, "s")) {
+  paste(format_count(n), if (n == 1) one else many)
+}
+
+quote_names <- function(names) enumerate(paste0("`", names, "`"))
+
+# Refuses whatever is in `...`, and suggests the nearest of the `known` argument names.
+check_no_dots <- function(caller, known, ...) {
+  if (...length() == 0) {
+    return(invisible())
+  }
+  name <- c(...names(), "")[1]
+  fix <- paste0("Its arguments are ", enumerate(known, most = Inf), ".")
+  if (is.na(name) || !nzchar(name)) {
+    stop_tnr("argument", caller, " was given an extra argument without a name.", fix = fix)
+  }
+  distance <- utils::adist(name, known, ignore.case = TRUE)[1, ]
+  near <- known[distance <= min(distance, nchar(name) %/% 3) | startsWith(known, name)]
+  if (length(near) > 0) fix <- paste0("Did you mean `", near[1], "`?")
+  stop_tnr("argument", caller, " has no argument `", name, "`.", fix = fix)
+}
+
+# Runs `code`, which does nothing but make `count` doubles, so that any error means no memory.
+allocate <- function(code, count, what) {
+  withCallingHandlers(code, error = function(e) {
+    stop_tnr(
+      "memory", what, " needs ", format_count(count * 8 / 2^20), " MB, which R could not get.",
+      fix = "Make it smaller, or free some memory."
+    )
+  })
+}

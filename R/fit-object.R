@@ -1,0 +1,79 @@
+# A fit is plain R data. Raise the version when older code could misread a new fit.
+fit_version <- 1L
+
+# A fit before training: its weights have their starting values.
+new_fit <- function(graph, data, settings, device) {
+  fit <- list(
+    version = fit_version,
+    graph = graph,
+    weights = stats::setNames(lapply(weight_nodes(graph), initial_weight), weight_names(graph)),
+    predictors = data$predictors,
+    outcome = data$outcome,
+    settings = settings,
+    rows = data$rows,
+    device = device
+  )
+  structure(fit, class = "tnr_fit")
+}
+
+check_fit <- function(fit, name) {
+  if (!inherits(fit, "tnr_fit")) stop_argument(name, "the result of tnr_fit()", fit)
+  version <- if (is.list(fit)) fit[["version"]]
+  if (length(version) == 1 && is_whole(version) && version > fit_version) {
+    stop_tnr(
+      "format", "This fit has format ", version, ", from a newer tnr. ",
+      "This tnr reads formats up to ", fit_version, ".",
+      fix = "Update tnr to use it."
+    )
+  }
+  parts <- c("version", "graph", "weights", "predictors", "outcome", "settings", "history")
+  absent <- setdiff(parts, names(fit))
+  if (length(absent) > 0) {
+    stop_tnr(
+      "format", "This fit is damaged: it lacks ", quote_names(absent), ".",
+      fix = "Read it again from where it was saved, or fit it again."
+    )
+  }
+  fit
+}
+
+# The `model` that the engine's predictors and trainers take.
+engine_model <- function(fit) c(engine_symbols(fit$graph), list(values = unname(fit$weights)))
+
+#' The weights of a fit
+#'
+#' @param fit The result of [tnr_fit()].
+#' @return A named list of plain R arrays, such as `dense_1.kernel` (inputs by units) and
+#'   `dense_1.bias`. It includes the running `mean` and `variance` of batch norm. The weights act on
+#'   the scaled predictors and give the scaled outcome.
+#' @examples
+#' net <- tnr_input(2) |> tnr_dense(1, name = "line")
+#' fit <- tnr_fit(mpg ~ wt + hp, mtcars, model = net, optimizer = tnr_sgd(0.1), epochs = 50)
+#' tnr_weights(fit)
+#' @export
+tnr_weights <- function(fit) check_fit(fit, "fit")$weights
+
+# An interrupt leaves tnr_fit() without a return value, so the fit has to wait here.
+last_fit <- new.env(parent = emptyenv())
+
+#' The latest fit, even if it was interrupted
+#'
+#' When you interrupt [tnr_fit()], it keeps the model so far: the best epoch where there are
+#' validation rows, and otherwise the weights of the last whole step. A fit that ran to its end is
+#' kept too, in case you forgot to assign it.
+#'
+#' @return The fit whose training started last in this R session.
+#' @examples
+#' tnr_fit(mpg ~ wt, mtcars, epochs = 5)
+#' fit <- tnr_last_fit()
+#' fit$history
+#' @export
+tnr_last_fit <- function() {
+  if (is.null(last_fit$fit)) {
+    stop_tnr(
+      "argument", "There is no fit to recover.",
+      fix = "Either nothing has been fitted in this session, or the last fit ended in an error."
+    )
+  }
+  last_fit$fit
+}

@@ -1,0 +1,106 @@
+#' Optimizers
+#'
+#' The rules by which [tnr_fit()] moves the weights after each batch. The learning rate stays at
+#' `lr` throughout the fit.
+#'
+#' Weight decay applies to kernels, not to biases or to the scales and shifts of normalisation.
+#' `tnr_adamw()` multiplies the weights by `1 - lr * weight_decay` at each step. The others add
+#' `weight_decay` times the weights to the gradient, which is a ridge penalty.
+#'
+#' @param lr The learning rate.
+#' @param beta1,beta2 How much of the running mean of gradients, and of squared gradients, each
+#'   step keeps.
+#' @param rho How much of the running mean of squared gradients each step keeps.
+#' @param momentum How much of the last step each step repeats.
+#' @param epsilon Added to the divisor, to avoid division by zero.
+#' @param weight_decay How strongly weights are pulled towards zero.
+#' @return An object to give to [tnr_fit()] as `optimizer`.
+#' @examples
+#' tnr_adamw(lr = 3e-3, weight_decay = 0.1)
+#' tnr_fit(mpg ~ wt + hp, mtcars, optimizer = tnr_sgd(0.01, momentum = 0.9), epochs = 20)
+#' @name tnr_optimizers
+NULL
+
+#' @rdname tnr_optimizers
+#' @export
+tnr_adam <- function(lr = 1e-3, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8, weight_decay = 0) {
+  new_optimizer("adam", lr, list(beta1 = beta1, beta2 = beta2), epsilon, weight_decay)
+}
+
+#' @rdname tnr_optimizers
+#' @export
+tnr_adamw <- function(lr = 1e-3, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8, weight_decay = 0.01) {
+  new_optimizer("adamw", lr, list(beta1 = beta1, beta2 = beta2), epsilon, weight_decay)
+}
+
+#' @rdname tnr_optimizers
+#' @export
+tnr_sgd <- function(lr = 0.01, momentum = 0, weight_decay = 0) {
+  new_optimizer("sgd", lr, list(momentum = momentum), epsilon = NULL, weight_decay)
+}
+
+#' @rdname tnr_optimizers
+#' @export
+tnr_rmsprop <- function(lr = 1e-3, rho = 0.9, epsilon = 1e-8, weight_decay = 0) {
+  new_optimizer("rmsprop", lr, list(rho = rho), epsilon, weight_decay)
+}
+
+new_optimizer <- function(kind, lr, shares, epsilon, weight_decay) {
+  check_share <- function(x, name) check_number(x, name, 0, 1, open = c(FALSE, TRUE))
+  optimizer <- c(
+    list(kind = kind, lr = check_positive(lr, "lr")),
+    Map(check_share, shares, names(shares)),
+    if (kind != "sgd") list(epsilon = check_positive(epsilon, "epsilon")),
+    list(weight_decay = check_number(weight_decay, "weight_decay", least = 0))
+  )
+  structure(optimizer, class = "tnr_optimizer")
+}
+
+# The call that makes the optimizer, without the arguments that have their default.
+#' @export
+format.tnr_optimizer <- function(x, ...) {
+  maker <- paste0("tnr_", x$kind)
+  options <- unlist(x[names(x) != "kind"])
+  defaults <- unlist(as.list(formals(maker)))[names(options)]
+  shown <- options[names(options) == "lr" | options != defaults]
+  paste0(maker, "(", toString(sprintf("%s = %g", names(shown), shown)), ")")
+}
+
+#' @export
+print.tnr_optimizer <- function(x, ...) {
+  writeLines(format(x))
+  invisible(x)
+}
+
+check_optimizer <- function(optimizer) {
+  if (!inherits(optimizer, "tnr_optimizer")) {
+    wanted <- "made by tnr_adam(), tnr_adamw(), tnr_sgd() or tnr_rmsprop()"
+    stop_argument("optimizer", wanted, optimizer, fix = "For example: tnr_adam(lr = 0.001).")
+  }
+  optimizer
+}
+
+# The optimizer in the terms of engine_trainer().
+optimizer_rule <- function(optimizer) {
+  decoupled <- optimizer$kind == "adamw"
+  first_of <- function(names) c(unlist(optimizer[names], use.names = FALSE), 0)[1]
+  list(
+    kind = if (decoupled) "adam" else optimizer$kind,
+    beta1 = first_of(c("beta1", "momentum")),
+    beta2 = first_of(c("beta2", "rho")),
+    epsilon = first_of("epsilon"),
+    l2 = if (decoupled) 0 else optimizer$weight_decay,
+    decay = if (decoupled) optimizer$weight_decay else 0
+  )
+}
+
+# The learning rates of an epoch's steps. "one_cycle" climbs to `lr` over the first tenth of the
+# fit, then falls to zero along a cosine.
+epoch_rates <- function(settings, epoch, steps) {
+  lr <- settings$optimizer$lr
+  if (settings$schedule == "constant") {
+    return(lr)
+  }
+  done <- (epoch - 1 + (seq_len(steps) - 0.5) / steps) / settings$epochs
+  lr * pmin(done / 0.1, (1 + cos(pi * pmax(done - 0.1, 0) / 0.9)) / 2)
+}

@@ -1,0 +1,25 @@
+# Tells the user how a fit is going. Returns the functions update(epoch, step, loss), close() and
+# report(fit). A quiet fit never loads cli. The bar ends with the caller's frame at the latest.
+start_progress <- function(verbose, epochs, steps, frame = parent.frame()) {
+  if (!verbose || isTRUE(getOption("knitr.in.progress"))) {
+    quiet <- function(...) invisible()
+    return(list(update = quiet, close = quiet, report = quiet))
+  }
+  bar <- cli::cli_progress_bar(
+    total = 100, auto_terminate = FALSE, .envir = frame,
+    format = "{cli::pb_bar} {cli::pb_status} | up to {cli::pb_eta} left", status = "Starting"
+  )
+  list(
+    update = function(epoch, step, loss) {
+      cli::cli_progress_update(
+        id = bar, set = 100 * (epoch - 1 + step / steps) / epochs,
+        status = sprintf("Epoch %d/%d | loss %.4g", epoch, epochs, loss), .envir = frame
+      )
+    },
+    close = function() cli::cli_progress_done(bar, .envir = frame),
+    report = function(fit) {
+      cli::cli_progress_done(bar, .envir = frame)
+      message("Trained for ", describe_epochs(fit), ".")
+    }
+  )
+}

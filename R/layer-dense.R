@@ -1,0 +1,93 @@
+#' Start a network
+#'
+#' Makes the symbol that stands for a network's input. A symbol has a shape but no numbers. Each
+#' layer takes a symbol and returns one, and symbols take the same arithmetic as tensors, so a
+#' residual block is `x + block(x)`. Print a symbol to see its layers; give it to [tnr_fit()] as
+#' `model` to train it.
+#'
+#' @param shape The shape of one observation: the number of columns of a table, `c(steps,
+#'   features)` for a sequence, or `c(height, width, channels)` for an image.
+#' @param name A name for the layer, shown in tables, messages and [tnr_weights()]. By default
+#'   layers of a kind are numbered in order: `dense_1`, `dense_2` and so on.
+#' @return A symbol. Its [dim()] starts with `NA`, for the number of observations.
+#' @family layers
+#' @examples
+#' x <- tnr_input(4) |> tnr_dense(16, activation = "relu")
+#' net <- tnr_dense(x + tnr_dense(x, 16, activation = "relu"), 3)
+#' net
+#' dim(net)
+#' @export
+tnr_input <- function(shape, name = NULL) {
+  if (length(shape) == 0 || !is_whole(shape) || any(shape < 1 | shape > .Machine$integer.max)) {
+    stop_argument(
+      "shape", "whole numbers from 1", shape,
+      fix = "Give the shape of one observation, without the number of observations."
+    )
+  }
+  engine_apply("input", list(), list(shape = as.integer(shape), name = check_layer_name(name)))
+}
+
+#' Dense layer
+#'
+#' Computes `x %*% kernel + bias` along the last axis. The steps of a sequence and the pixels of an
+#' image each go through the same weights; to mix them, put [tnr_flatten()] first.
+#'
+#' Weights get their starting values in [tnr_fit()], from R's random numbers: uniform by He's rule
+#' before a rectifier such as `"relu"`, by LeCun's before `"selu"`, and by Glorot's otherwise.
+#' Biases start at zero.
+#'
+#' @inheritParams tnr_input
+#' @param x A symbol: the result of [tnr_input()] or of another layer.
+#' @param units The number of outputs.
+#' @param activation `NULL` for none, a name such as `"relu"`, or a function of a symbol. See
+#'   [tnr_activation()].
+#' @return A symbol.
+#' @family layers
+#' @examples
+#' tnr_input(4) |> tnr_dense(16, activation = "relu") |> tnr_dense(3, name = "scores")
+#' @export
+tnr_dense <- function(x, units, activation = NULL, name = NULL) {
+  layer <- open_layer(x, "dense", name)
+  units <- check_count(units, "units")
+  activation <- check_activation(activation)
+  features <- count_features(layer)
+  kernel <- new_kernel(c(features, units), features, as.double(units), activation)
+  y <- engine_apply("linear", list(x, kernel, new_vector_weight("bias", units)))
+  close_layer(layer, y, activation)
+}
+
+#' Flatten each observation
+#'
+#' Turns each observation into one row. The last axis runs fastest, so the channels of a pixel stay
+#' side by side, as in Keras.
+#'
+#' @inheritParams tnr_dense
+#' @return A symbol with two axes.
+#' @family layers
+#' @examples
+#' tnr_input(c(8, 8, 3)) |> tnr_flatten()
+#' @export
+tnr_flatten <- function(x, name = NULL) {
+  layer <- open_layer(x, "flatten", name)
+  count_features(layer)
+  mark_layer(layer, engine_apply("reshape", list(x), list(shape = c(-1, prod(layer$shape[-1])))))
+}
+
+#' Dropout
+#'
+#' In training, sets a random share of its input to zero and scales up the rest to keep the mean.
+#' In validation and prediction it does nothing.
+#'
+#' @inheritParams tnr_dense
+#' @param rate The share to drop: from 0, and below 1.
+#' @return A symbol of the same shape.
+#' @family layers
+#' @examples
+#' tnr_input(4) |> tnr_dense(16, activation = "relu") |> tnr_dropout(0.2) |> tnr_dense(3)
+#' @export
+tnr_dropout <- function(x, rate, name = NULL) {
+  layer <- open_layer(x, "dropout", name)
+  rate <- check_number(rate, "rate", 0, 1, open = c(FALSE, TRUE))
+  y <- engine_apply("dropout", list(x), list(rate = rate))
+  mark_layer(layer, y, paste("rate", signif(rate, 3)))
+}

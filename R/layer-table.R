@@ -1,0 +1,116 @@
+#' Print a symbol
+#'
+#' A symbol prints as a table of its layers, with the shape of each one's output and the number of
+#' its weights. Joins, such as sums and concatenations, have rows too. Where the network is not a
+#' plain chain, the last column names the rows that each one reads.
+#'
+#' @param x A symbol.
+#' @param ... Not used.
+#' @return `print()` returns `x`, invisibly; `format()` the lines of the table.
+#' @examples
+#' x <- tnr_input(4)
+#' net <- tnr_dense(x + tnr_dense(x, 4, activation = "tanh"), 1)
+#' net
+#' dim(net)
+#' @name tnr_symbol
+NULL
+
+#' @rdname tnr_symbol
+#' @export
+format.tnr_symbol <- function(x, ...) {
+  layers <- layer_table(engine_graph(list(x)))
+  weights <- count_of(sum(layers$weights), "weight")
+  c(paste0("<tnr_symbol> ", describe_shape(engine_shape(x)), ", ", weights), format_layers(layers))
+}
+
+#' @rdname tnr_symbol
+#' @export
+print.tnr_symbol <- function(x, ...) {
+  writeLines(format(x))
+  invisible(x)
+}
+
+node_ops <- function(graph) vapply(graph$nodes, `[[`, "", "op")
+
+# A text attribute of each node, or "" where it has none.
+node_texts <- function(nodes, attribute) {
+  vapply(nodes, function(node) c(node$attrs[[attribute]], "")[1], "")
+}
+
+given_names <- function(graph) {
+  node_texts(graph$nodes[node_ops(graph) %in% c("input", "layer")], "name")
+}
+
+# The nodes that have a row in the table, and for each the nearest such nodes that it reads. They
+# are the inputs, the layers' marks, the places where branches meet, and the outputs.
+find_layer_nodes <- function(graph) {
+  shown <- node_ops(graph) %in% c("input", "layer")
+  shown[graph$outputs$nodes] <- TRUE
+  reads <- vector("list", length(shown))
+  for (i in seq_along(shown)) {
+    inputs <- graph$nodes[[i]]$inputs
+    reads[i] <- list(unique(unlist(lapply(inputs, function(j) if (shown[j]) j else reads[[j]]))))
+    shown[i] <- shown[i] || length(reads[[i]]) > 1 || graph$nodes[[i]]$op == "concat"
+  }
+  list(nodes = which(shown), reads = reads[shown])
+}
+
+# Layers without a name are numbered within their kind, around the names that are taken.
+number_layers <- function(kinds, names) {
+  for (kind in unique(kinds)) {
+    places <- which(kinds == kind)
+    numbered <- paste0(kind, "_", seq_along(places))
+    unnamed <- !nzchar(names[places])
+    taken <- unique(names[nzchar(names)])
+    free <- make.unique(c(taken, numbered[unnamed]), sep = "_")
+    names[places[unnamed]] <- free[length(taken) + seq_len(sum(unnamed))]
+  }
+  names
+}
+
+# For each weight of the graph, the node of the layer that owns it.
+weight_owners <- function(graph) {
+  ops <- node_ops(graph)
+  marks <- which(ops == "layer")
+  marks[findInterval(which(ops == "weight"), marks) + 1]
+}
+
+weight_nodes <- function(graph) graph$nodes[node_ops(graph) == "weight"]
+
+# A data frame with a row for each layer. `weights` counts the numbers that training learns.
+layer_table <- function(graph) {
+  found <- find_layer_nodes(graph)
+  nodes <- graph$nodes[found$nodes]
+  ops <- node_ops(graph)[found$nodes]
+  names <- number_layers(ifelse(ops == "layer", node_texts(nodes, "kind"), ops),
+                         node_texts(nodes, "name"))
+  sizes <- vapply(weight_nodes(graph), function(node) prod(node$shape) * node$attrs$trainable, 0)
+  owners <- weight_owners(graph)
+  data.frame(
+    name = names,
+    detail = node_texts(nodes, "detail"),
+    output = vapply(nodes, function(node) describe_shape(node$shape), ""),
+    weights = vapply(found$nodes, function(node) sum(sizes[owners %in% node]), 0),
+    from = vapply(found$reads, function(reads) toString(names[match(reads, found$nodes)]), ""),
+    node = found$nodes
+  )
+}
+
+# "dense_1.kernel" and the like, in the graph's order.
+weight_names <- function(graph) {
+  layers <- layer_table(graph)
+  owners <- layers$name[match(weight_owners(graph), layers$node)]
+  paste(owners, node_texts(weight_nodes(graph), "name"), sep = ".")
+}
+
+format_layers <- function(layers) {
+  is_chain <- all(layers$from == c("", layers$name[-nrow(layers)]))
+  columns <- list(
+    format(c("Layer", layers$name)),
+    if (any(nzchar(layers$detail))) format(c("Detail", layers$detail)),
+    format(c("Output", layers$output)),
+    format(c("Weights", format_count(layers$weights)), justify = "right"),
+    if (!is_chain) c("From", layers$from)
+  )
+  trimws(do.call(paste, c(columns[lengths(columns) > 0], sep = "  ")), "right")
+}

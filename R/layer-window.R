@@ -1,0 +1,140 @@
+#' Convolution
+#'
+#' Slides learned filters over a sequence (n, steps, channels), an image (n, height, width,
+#' channels) or a volume (n, depth, height, width, channels). The input's shape decides which.
+#'
+#' @inheritParams tnr_dense
+#' @param filters The number of output channels.
+#' @param kernel The size of a filter. This, `stride`, `dilation` and a numeric `padding` each take
+#'   one number, or one for each spatial axis.
+#' @param stride The step from one window to the next.
+#' @param padding `"valid"` for none; `"same"` for an output of `ceiling(size / stride)`, with an
+#'   odd position added at the end; or the number of positions to add on each side.
+#' @param dilation The step between the positions that a filter reads.
+#' @param groups Splits channels and filters into this many groups, each filter reading only its
+#'   own group. With a group for each channel the convolution is depthwise.
+#' @return A symbol with `filters` channels. The layer's kernel has the shape `c(kernel,
+#'   channels / groups, filters)`.
+#' @family layers
+#' @examples
+#' tnr_input(c(28, 28, 1)) |> tnr_conv(20, kernel = 5, activation = "relu")
+#' tnr_input(c(100, 3)) |> tnr_conv(8, kernel = 3, padding = "same", dilation = 2)
+#' @export
+tnr_conv <- function(x, filters, kernel, stride = 1, padding = "valid", dilation = 1, groups = 1,
+                     activation = NULL, name = NULL) {
+  layer <- open_layer(x, "conv", name)
+  filters <- check_count(filters, "filters")
+  groups <- check_count(groups, "groups")
+  activation <- check_activation(activation)
+  size <- per_spatial_axis(layer, kernel, "kernel")
+  stride <- per_spatial_axis(layer, stride, "stride")
+  dilation <- per_spatial_axis(layer, dilation, "dilation")
+  margins <- pad_window(layer, (size - 1) * dilation + 1, stride, padding)
+  channels <- count_features(layer)
+  if (channels %% groups != 0 || filters %% groups != 0) {
+    stop_layer(
+      layer, "must split its channels and ", count_of(filters, "filter"), " into ", groups,
+      " groups",
+      fix = "Choose `groups` so that it divides both the last axis and `filters`."
+    )
+  }
+  taps <- prod(size) / groups
+  weights <- list(
+    new_kernel(c(size, channels / groups, filters), taps * channels, taps * filters, activation),
+    new_vector_weight("bias", filters)
+  )
+  attrs <- c(list(stride = stride, dilation = dilation, groups = groups), margins)
+  close_layer(layer, engine_apply("conv", c(list(x), weights), attrs), activation, c(
+    describe_shape(size), describe_step("stride", stride), describe_step("dilation", dilation),
+    describe_step("groups", groups)
+  ))
+}
+
+#' Pooling
+#'
+#' `tnr_pool()` keeps the largest value or the mean of each window, channel by channel.
+#' `tnr_global_pool()` does so over all spatial axes at once, which leaves one value a channel.
+#' Padding counts towards neither a maximum nor a mean.
+#'
+#' @inheritParams tnr_conv
+#' @param size The size of a window: one number, or one for each spatial axis.
+#' @param type `"max"` or `"mean"`.
+#' @return A symbol with the same channels.
+#' @family layers
+#' @examples
+#' images <- tnr_input(c(28, 28, 3))
+#' tnr_pool(images, 2)
+#' tnr_global_pool(images)
+#' @export
+tnr_pool <- function(x, size, type = "max", stride = size, padding = "valid", name = NULL) {
+  layer <- open_layer(x, "pool", name)
+  type <- check_choice(type, "type", c("max", "mean"))
+  size <- per_spatial_axis(layer, size, "size")
+  stride <- per_spatial_axis(layer, stride, "stride")
+  margins <- pad_window(layer, size, stride, padding)
+  if (any(margins$before >= size)) stop_argument("padding", "less than `size`", padding)
+  y <- engine_apply(paste0(type, "_pool"), list(x), c(list(size = size, stride = stride), margins))
+  mark_layer(layer, y, c(
+    paste(type, describe_shape(size)), if (any(stride != size)) describe_step("stride", stride, 0)
+  ))
+}
+
+#' @rdname tnr_pool
+#' @export
+tnr_global_pool <- function(x, type = "mean", name = NULL) {
+  layer <- open_layer(x, "global_pool", name)
+  type <- check_choice(type, "type", c("max", "mean"))
+  axes <- seq_along(spatial_extents(layer)) + 1L
+  mark_layer(layer, engine_apply(type, list(x), list(axes = axes)), type)
+}
+
+spatial_extents <- function(layer) {
+  rank <- length(layer$shape)
+  if (!rank %in% 3:5) {
+    stop_layer(
+      layer, "needs sequences, images or volumes, with channels on the last axis",
+      fix = "Shape sequences as c(steps, features) and images as c(height, width, channels)."
+    )
+  }
+  count_features(layer)
+  layer$shape[-c(1, rank)]
+}
+
+per_spatial_axis <- function(layer, x, name, least = 1) {
+  axes <- length(spatial_extents(layer))
+  if (length(x) == 0 || !is_whole(x) || any(x < least | x > .Machine$integer.max)) {
+    stop_argument(name, paste("one or more whole numbers from", least), x)
+  }
+  if (!length(x) %in% c(1, axes)) {
+    stop_layer(
+      layer, "has a `", name, "` for ", length(x), " spatial axes",
+      fix = "The last axis holds the channels, so grey images have the shape c(height, width, 1)."
+    )
+  }
+  rep_len(as.double(x), axes)
+}
+
+# The positions to add before and after each spatial axis, for a window that spans `span`.
+pad_window <- function(layer, span, stride, padding) {
+  extents <- spatial_extents(layer)
+  total <- if (is.numeric(padding)) {
+    2 * per_spatial_axis(layer, padding, "padding", least = 0)
+  } else if (check_choice(padding, "padding", c("valid", "same")) == "same") {
+    pmax((ceiling(extents / stride) - 1) * stride + span - extents, 0)
+  } else {
+    0 * extents
+  }
+  if (any(span > extents + total)) {
+    stop_layer(
+      layer, "has a window that spans ", describe_shape(span),
+      fix = "Use a smaller window or `padding = \"same\"`, or shrink the input less before it."
+    )
+  }
+  list(before = total %/% 2, after = total - total %/% 2)
+}
+
+describe_step <- function(name, steps, usual = 1) {
+  if (any(steps != usual)) {
+    paste(name, describe_shape(if (all(steps == steps[1])) steps[1] else steps))
+  }
+}

@@ -1,0 +1,86 @@
+"""Times a workload in eager PyTorch.
+
+Prints the seconds of the best epoch after a warm-up epoch, then the peak memory in bytes.
+"""
+
+import argparse
+import json
+import resource
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+Spec = dict[str, Any]
+
+LAYOUTS = {"channels_first": torch.contiguous_format, "channels_last": torch.channels_last}
+
+
+def build_layer(layer: Spec, features: int) -> nn.Module:
+    match layer["kind"]:
+        case "dense":
+            return nn.Linear(features, layer["units"])
+        case "conv":
+            padding = layer["kernel"] // 2 if layer.get("padding") == "same" else 0
+            return nn.Conv2d(features, layer["filters"], layer["kernel"], padding=padding)
+        case "batch_norm":
+            return nn.BatchNorm2d(features)
+        case "pool":
+            return nn.MaxPool2d(layer["size"])
+        case "flatten":
+            return nn.Flatten()
+    raise ValueError(f"unknown kind of layer: {layer['kind']}")
+
+
+def build_network(layers: list[Spec], sample: torch.Tensor) -> nn.Sequential:
+    """`sample` is a small batch, which tells each layer the size of its input."""
+    network = nn.Sequential()
+    for layer in layers:
+        with torch.no_grad():
+            features = network(sample).shape[1]
+        network.append(build_layer(layer, features))
+        if "activation" in layer:
+            network.append({"relu": nn.ReLU}[layer["activation"]](inplace=True))
+    return network
+
+
+def time_epochs(workload: Spec, layout: torch.memory_format) -> list[float]:
+    *space, channels = workload["shape"]
+    rows = workload["rows"]
+    x = torch.empty(rows, channels, *space, memory_format=layout).normal_()
+    y = torch.randint(workload["layers"][-1]["units"], (rows,))
+    network = build_network(workload["layers"], x[:2])
+    if space:
+        network.to(memory_format=layout)
+    optimizer = torch.optim.Adam(network.parameters(), lr=1e-3, fused=True)
+
+    seconds = []
+    for _ in range(1 + workload["epochs"]):
+        start = time.perf_counter()
+        for batch in torch.randperm(rows).split(workload["batch_size"]):
+            optimizer.zero_grad()
+            scores = network(x[batch].contiguous(memory_format=layout))
+            nn.functional.cross_entropy(scores, y[batch]).backward()
+            optimizer.step()
+        seconds.append(time.perf_counter() - start)
+    return seconds[1:]
+
+
+def main() -> None:
+    workloads = json.loads(Path(__file__).with_name("workloads.json").read_text())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workload", choices=workloads)
+    parser.add_argument("threads", type=int)
+    parser.add_argument("layout", choices=LAYOUTS)
+    arguments = parser.parse_args()
+
+    torch.set_num_threads(arguments.threads)
+    torch.manual_seed(1)
+    seconds = time_epochs(workloads[arguments.workload], LAYOUTS[arguments.layout])
+    print(min(seconds), 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+
+
+if __name__ == "__main__":
+    main()
