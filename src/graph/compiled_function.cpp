@@ -1,0 +1,64 @@
+#include "graph/compiled_function.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "device/devices.h"
+#include "device/transfer.h"
+#include "graph/recorder.h"
+
+namespace tnr {
+
+CompiledFunction::CompiledFunction(Values inputs, Values outputs)
+    : inputs_(std::move(inputs)), outputs_(std::move(outputs)) {}
+
+bool CompiledFunction::is_self_contained() const {
+  const Values nodes = graph_of(outputs_);
+  return std::all_of(nodes.begin(), nodes.end(), [&](const Value& value) {
+    const auto is_this = [&](const Value& input) { return &input.node() == &value.node(); };
+    if (value.tracked()) return false;
+    return !is_leaf(value) || value.has_data() ||
+           std::any_of(inputs_.begin(), inputs_.end(), is_this);
+  });
+}
+
+void CompiledFunction::check(const Tensors& arguments) const {
+  const auto matches = [](const Tensor& argument, const Value& input) {
+    return argument.dtype() == input.dtype() && argument.shape() == input.shape();
+  };
+  if (!std::equal(arguments.begin(), arguments.end(), inputs_.begin(), inputs_.end(), matches)) {
+    fail(ErrorKind::shape, {"This function was compiled for arguments of other shapes or types."});
+  }
+}
+
+Program CompiledFunction::plan(const Tensors& arguments) const {
+  Queue* queue = nullptr;
+  for (const Value& output : outputs_) {
+    Queue* other = output.node().queue;
+    if (queue != nullptr && other != nullptr && other != queue) {
+      fail(ErrorKind::device, {"A compiled function runs on one device, but its results are on \"",
+                               queue->device().name(), "\" and \"", other->device().name(), "\"."});
+    }
+    if (other != nullptr) queue = other;
+  }
+  Recorder recorder(std::make_shared<Arena>(queue != nullptr ? queue->device() : cpu_device()));
+  Tensors inputs;
+  for (const Tensor& argument : arguments)
+    inputs.push_back(recorder.input(argument.type(), argument.order()));
+  return recorder.finish(recorder.evaluate(rebuild(outputs_, {}, inlined_node), inputs_, inputs));
+}
+
+Tensors CompiledFunction::run(const Tensors& arguments, const Poll& poll) {
+  check(arguments);
+  if (!program_) program_ = plan(arguments);
+  for (size_t i = 0; i < arguments.size(); ++i) assign(arguments[i], program_->input(i));
+  program_->run(poll);
+  Tensors results;
+  for (size_t i = 0; i < program_->output_count(); ++i) {
+    const Tensor output = program_->output(i);
+    results.push_back(queue_of(output).clone(output, output.order()));
+  }
+  return results;
+}
+
+}  // namespace tnr

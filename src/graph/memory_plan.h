@@ -1,0 +1,26 @@
+#ifndef TNR_GRAPH_MEMORY_PLAN_H
+#define TNR_GRAPH_MEMORY_PLAN_H
+
+#include <cstdint>
+#include <vector>
+
+namespace tnr {
+
+// A buffer is in use from step `first` to step `last`, both included.
+struct Lifetime {
+  int64_t bytes;
+  int64_t first;
+  int64_t last;
+};
+
+struct MemoryPlan {
+  std::vector<int64_t> offsets;  // one for each buffer, aligned for any device's kernels
+  int64_t bytes = 0;
+};
+
+// Places buffers in one block, so that those in use at the same time do not overlap.
+MemoryPlan plan_memory(const std::vector<Lifetime>& buffers);
+
+}  // namespace tnr
+
+#endif

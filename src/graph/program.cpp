@@ -1,0 +1,40 @@
+#include "graph/program.h"
+
+namespace tnr {
+
+const std::shared_ptr<Storage>& Arena::reserve(int64_t bytes) {
+  if (!storage_ || storage_->bytes() < bytes) {
+    storage_.reset();
+    storage_ = std::make_shared<Storage>(device_, bytes);
+  }
+  return storage_;
+}
+
+const std::shared_ptr<Storage>& Program::bind() {
+  const std::shared_ptr<Storage>& storage = arena_->reserve(arena_bytes_);
+  if (storage->data() != bound_to_) {
+    bound_to_ = storage->data();
+    for (size_t i = 0; i < views_.size(); ++i) {
+      if (view_offsets_[i] == kOutsideArena) continue;
+      views_[i].data = static_cast<char*>(bound_to_) + view_offsets_[i];
+    }
+  }
+  return storage;
+}
+
+Tensor Program::placed(const Tensor& tensor) {
+  return tensor.storage() ? tensor : tensor.rebased(bind());
+}
+
+void Program::run(const Poll& poll) {
+  bind();
+  Device& device = arena_->device();
+  for (const Step& step : steps_) {
+    if (step.polls_first && poll) poll();
+    const tnr_view* views = &views_[step.first_view];
+    device.run({step.kernel, step.input_count, step.output_count, views, views + step.input_count,
+                step.params.data()});
+  }
+}
+
+}  // namespace tnr

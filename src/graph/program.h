@@ -1,0 +1,68 @@
+#ifndef TNR_GRAPH_PROGRAM_H
+#define TNR_GRAPH_PROGRAM_H
+
+#include <functional>
+
+#include "device/device.h"
+
+namespace tnr {
+
+// Called now and then during long work. It stops the work by throwing.
+using Poll = std::function<void()>;
+
+// Working memory for programs that never run at the same time. It grows to suit the largest.
+class Arena {
+ public:
+  explicit Arena(Device& device) : device_(device) {}
+  Device& device() const { return device_; }
+  const std::shared_ptr<Storage>& reserve(int64_t bytes);
+
+ private:
+  Device& device_;
+  std::shared_ptr<Storage> storage_;
+};
+
+// A fixed list of kernel calls over planned memory. Running it allocates nothing.
+// Write input(), call run(), then read output(), with no other use of the arena in between.
+class Program {
+ public:
+  int64_t arena_bytes() const { return arena_bytes_; }
+  size_t step_count() const { return steps_.size(); }
+
+  Tensor input(size_t index) { return placed(inputs_[index]); }
+  Tensor output(size_t index) { return placed(outputs_[index]); }
+  size_t output_count() const { return outputs_.size(); }
+
+  // Polls between large kernels, but not once it has begun to change tensors outside the arena.
+  void run(const Poll& poll);
+
+ private:
+  friend class Recorder;
+  static constexpr int64_t kOutsideArena = -1;
+
+  struct Step {
+    int32_t kernel;
+    int32_t input_count;
+    int32_t output_count;
+    size_t first_view;
+    Params params;
+    bool polls_first;
+  };
+
+  explicit Program(std::shared_ptr<Arena> arena) : arena_(std::move(arena)) {}
+  const std::shared_ptr<Storage>& bind();
+  Tensor placed(const Tensor& tensor);
+
+  std::shared_ptr<Arena> arena_;
+  int64_t arena_bytes_ = 0;
+  void* bound_to_ = nullptr;
+  std::vector<Step> steps_;
+  std::vector<tnr_view> views_;
+  std::vector<int64_t> view_offsets_;
+  Tensors inputs_, outputs_;  // those in the arena have an offset but no storage
+  std::vector<std::shared_ptr<Storage>> kept_alive_;
+};
+
+}  // namespace tnr
+
+#endif

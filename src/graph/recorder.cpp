@@ -1,0 +1,140 @@
+#include "graph/recorder.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "device/transfer.h"
+#include "graph/fuse_activation.h"
+#include "graph/memory_plan.h"
+
+namespace tnr {
+namespace {
+
+// A kernel on fewer elements than this ends too soon to be worth a poll.
+constexpr int64_t kElementsWorthPolling = 1 << 16;
+
+bool is_unplaced(const Tensor& tensor) { return tensor.storage()->data() == nullptr; }
+
+}  // namespace
+
+// The tensors call release() as they go, so they go while this is still a Recorder.
+Recorder::~Recorder() {
+  launches_.clear();
+  inputs_.clear();
+}
+
+Tensor Recorder::input(const Type& type, const Dims& order) {
+  return inputs_.emplace_back(empty(type, order));
+}
+
+Tensor Recorder::variable(const Tensor& tensor) {
+  const Storage& original = *tensor.storage();
+  Tensor stand_in =
+      tensor.rebased(std::make_shared<Storage>(*this, original.data(), original.bytes()));
+  variables_[stand_in.storage().get()] = {stand_in, tensor};
+  return stand_in;
+}
+
+Tensors Recorder::evaluate(const Values& outputs, const Values& leaves, const Tensors& tensors) {
+  const Values optimised = fuse_activations(outputs);
+  Substitutions substitutions;
+  for (size_t i = 0; i < leaves.size(); ++i) substitutions[&leaves[i].node()] = {Value(tensors[i])};
+  for (const Value& value : graph_of(optimised)) {
+    if (!is_leaf(value) || substitutions.count(&value.node()) > 0) continue;
+    if (!value.has_data()) {
+      fail(ErrorKind::argument, {"The network depends on an input that has no data.\n",
+                                 "Build all of it from one `tnr_input()`."});
+    }
+    Values& constants = substitutions[&value.node()];
+    for (const Tensor& constant : value.node().results)
+      constants.emplace_back(to_device(constant, device()));
+  }
+  Tensors results;
+  for (const Value& result : rebuild(optimised, std::move(substitutions), same_node)) {
+    results.push_back(result.tensor());
+  }
+  return results;
+}
+
+void Recorder::submit(const tnr_call& call, Operands inputs, Operands outputs,
+                      const Params& params) {
+  Tensors operands(inputs.begin(), inputs.end());
+  for (const Tensor& output : outputs) operands.push_back(output);
+  launches_.push_back({call.kernel, call.input_count, std::move(operands), params});
+}
+
+void Recorder::drop_unread_launches(const Tensors& outputs) {
+  std::unordered_set<const Storage*> read;
+  for (const Tensor& output : outputs) read.insert(output.storage().get());
+  const auto matters = [&](const Tensor& written) {
+    return !is_unplaced(written) || read.count(written.storage().get()) > 0;
+  };
+  std::vector<Launch> kept;
+  for (auto launch = launches_.rbegin(); launch != launches_.rend(); ++launch) {
+    const Tensors& operands = launch->operands;
+    if (std::none_of(operands.begin() + launch->input_count, operands.end(), matters)) continue;
+    for (int i = 0; i < launch->input_count; ++i) read.insert(operands[i].storage().get());
+    kept.push_back(std::move(*launch));
+  }
+  launches_.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
+}
+
+std::unordered_map<const Storage*, int64_t> Recorder::place_buffers(const Tensors& outputs,
+                                                                    int64_t& bytes) const {
+  std::unordered_map<const Storage*, int64_t> places;  // first a buffer's number, then its offset
+  std::vector<Lifetime> lifetimes;
+  int64_t step = 0;
+  const auto use = [&](const Tensors& tensors) {
+    for (const Tensor& tensor : tensors) {
+      if (!is_unplaced(tensor)) continue;
+      const auto [place, is_new] = places.emplace(tensor.storage().get(), lifetimes.size());
+      if (is_new) lifetimes.push_back({tensor.storage()->bytes(), step, step});
+      lifetimes[place->second].last = step;
+    }
+    ++step;
+  };
+  use(inputs_);
+  for (const Launch& launch : launches_) use(launch.operands);
+  use(outputs);
+
+  const MemoryPlan plan = plan_memory(lifetimes);
+  for (auto& place : places) place.second = plan.offsets[place.second];
+  bytes = plan.bytes;
+  return places;
+}
+
+Program Recorder::finish(const Tensors& outputs) {
+  drop_unread_launches(outputs);
+  Program program(arena_);
+  const auto offsets = place_buffers(outputs, program.arena_bytes_);
+  const auto resolved = [&](const Tensor& tensor) {
+    const Storage* storage = tensor.storage().get();
+    if (is_unplaced(tensor)) return tensor.rebased(nullptr, offsets.at(storage));
+    const auto variable = variables_.find(storage);
+    return variable != variables_.end() ? tensor.rebased(variable->second[1].storage()) : tensor;
+  };
+
+  bool committing = false;
+  for (const Launch& launch : launches_) {
+    const auto operand_count = static_cast<int32_t>(launch.operands.size());
+    Program::Step step{
+        launch.kernel,         launch.input_count, operand_count - launch.input_count,
+        program.views_.size(), launch.params,      false};
+    for (const Tensor& operand : launch.operands) {
+      const Tensor tensor = resolved(operand);
+      program.views_.push_back(operand.view());
+      program.view_offsets_.push_back(tensor.storage() ? Program::kOutsideArena
+                                                       : tensor.byte_offset());
+      if (tensor.storage()) program.kept_alive_.push_back(tensor.storage());
+      step.polls_first =
+          !committing && (step.polls_first || tensor.count() >= kElementsWorthPolling);
+    }
+    committing = committing || !is_unplaced(launch.operands.back());
+    program.steps_.push_back(step);
+  }
+  for (const Tensor& input : inputs_) program.inputs_.push_back(resolved(input));
+  for (const Tensor& output : outputs) program.outputs_.push_back(resolved(output));
+  return program;
+}
+
+}  // namespace tnr

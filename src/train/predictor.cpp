@@ -1,0 +1,58 @@
+#include "train/predictor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "device/devices.h"
+#include "device/transfer.h"
+#include "graph/recorder.h"
+
+namespace tnr {
+namespace {
+
+constexpr size_t kMostPlans = 8;
+
+}  // namespace
+
+Predictor::Predictor(Model model, std::shared_ptr<Arena> arena, Weights weights)
+    : model_(std::move(model)), arena_(std::move(arena)), weights_(weights) {}
+
+Program& Predictor::program_for(int64_t rows) {
+  if (const auto found = programs_.find(rows); found != programs_.end()) return found->second;
+  if (programs_.size() >= kMostPlans) programs_.clear();
+
+  const Values inputs = batch_placeholders(model_, rows);
+  const Values outputs = instantiate(model_, inputs, model_.weights, inlined_node);
+  Recorder recorder(arena_);
+  Tensors tensors;
+  for (const Value& input : inputs)
+    tensors.push_back(recorder.input(input.type(), row_major(input.rank())));
+  for (const Tensor& value : model_.values) {
+    tensors.push_back(weights_ == Weights::fixed ? value : recorder.variable(value));
+  }
+  Program program =
+      recorder.finish(recorder.evaluate(outputs, joined(inputs, model_.weights), tensors));
+  return programs_.emplace(rows, std::move(program)).first->second;
+}
+
+Tensors Predictor::predict(const Tensors& data, int64_t batch_size, const Poll& poll) {
+  const int64_t total = count_observations(model_, data);
+  if (batch_size < 1) fail(ErrorKind::argument, {"`batch_size` must be 1 or more."});
+  Tensors results;
+  for (const Value& output : model_.outputs) {
+    results.push_back(cpu_device().empty(batch_type(output, total)));
+  }
+  for (int64_t first = 0; first < total; first += batch_size) {
+    const int64_t rows = std::min(batch_size, total - first);
+    if (poll) poll();
+    Program& program = program_for(rows);
+    for (size_t i = 0; i < data.size(); ++i)
+      assign(data[i].sliced(0, first, rows), program.input(i));
+    program.run(poll);
+    for (size_t i = 0; i < results.size(); ++i)
+      assign(program.output(i), results[i].sliced(0, first, rows));
+  }
+  return results;
+}
+
+}  // namespace tnr

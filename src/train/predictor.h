@@ -1,0 +1,34 @@
+#ifndef TNR_TRAIN_PREDICTOR_H
+#define TNR_TRAIN_PREDICTOR_H
+
+#include <map>
+
+#include "graph/program.h"
+#include "train/model.h"
+
+namespace tnr {
+
+// Runs a model over data, batch by batch, with a plan for each batch size that it meets.
+class Predictor {
+ public:
+  // What depends on fixed weights alone is worked out once.
+  enum class Weights { fixed, changing };
+
+  // The model's weights are already on the arena's device.
+  Predictor(Model model, std::shared_ptr<Arena> arena, Weights weights);
+
+  // A tensor on the CPU for each output.
+  Tensors predict(const Tensors& data, int64_t batch_size, const Poll& poll);
+
+ private:
+  Program& program_for(int64_t rows);
+
+  Model model_;
+  std::shared_ptr<Arena> arena_;
+  Weights weights_;
+  std::map<int64_t, Program> programs_;
+};
+
+}  // namespace tnr
+
+#endif
