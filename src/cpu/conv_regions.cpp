@@ -107,6 +107,17 @@ ConvRegions::ConvRegions(const tnr_window_params& window, const tnr_view& x, con
   image_step_ = stride;
 }
 
+int64_t ConvRegions::most_places() const {
+  int64_t places = images_;
+  for (int number = 0; number < rank_; ++number) {
+    const Axis& axis = axes_[number];
+    int64_t longest = 0;
+    for (int64_t i = 0; i < axis.run_count; ++i) longest = std::max(longest, axis.runs[i].places);
+    places *= longest;
+  }
+  return places;
+}
+
 ConvRegion ConvRegions::operator[](int64_t index) const {
   ConvRegion region{Lattice(images_, image_step_), Lattice()};
   for (int number = 0; number < rank_; ++number) {

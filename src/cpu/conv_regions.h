@@ -37,6 +37,7 @@ class ConvRegions {
               const tnr_view& y, Direction direction, Run* room);
 
   int64_t size() const { return size_; }
+  int64_t most_places() const;  // in any one region
   ConvRegion operator[](int64_t index) const;
 
  private:

@@ -40,7 +40,9 @@ struct ImagePass {
 inline void fill_image(Context& context, const ConvRegions& regions, const ConvShape& shape,
                        const ImagePass& pass) {
   constexpr int64_t kFewestRows = 6 * kStripRows;
-  const int64_t slices = context.pool.size() == 1 ? 1 : 8 * context.pool.size();
+  const int64_t threads = context.pool.size();
+  const int64_t slices =
+      threads == 1 ? 1 : std::min(8 * threads, ceil_divide(regions.most_places(), kFewestRows));
   const auto run_task = [&](int64_t task, Workspace<float>& space) {
     const ConvRegion region = regions[task / slices];
     const int64_t places = region.places.size();
@@ -101,9 +103,12 @@ inline void conv_input_grad(Context& context, const tnr_call& call) {
 // The sum over places is cut into parts, each with its own copy of dw. The shapes alone fix
 // their number, which keeps the result the same on any number of threads.
 inline int64_t weight_grad_parts(int64_t places, int64_t weights) {
+  constexpr int64_t kMostParts = 32;
+  constexpr int64_t kFewestPlaces = 512;
   constexpr int64_t kMostElements = int64_t{1} << 20;
   int64_t parts = 1;
-  while (parts < 32 && 2 * parts * 512 <= places && 2 * parts * weights <= kMostElements) {
+  while (parts < kMostParts && 2 * parts * kFewestPlaces <= places &&
+         2 * parts * weights <= kMostElements) {
     parts *= 2;
   }
   return parts;
@@ -166,6 +171,7 @@ inline void conv_weight_grad(Context& context, const tnr_call& call) {
     Product<float> product;
     product.a = data_of<float>(x) + group * shape.channels;
     product.b = data_of<float>(dy) + group * shape.filters;
+    product.b_end = data_of<float>(dy) + element_count(dy);
     product.y = sums + part * weights + group * shape.filters;
     add_weight_grad(regions, shape,
                     {part, parts, piece_of({0, shape.channels}, kTaskChannels, task % down),

@@ -22,6 +22,7 @@ template <class T>
 struct Product {
   const T* a = nullptr;
   const T* b = nullptr;
+  const T* b_end = nullptr;  // if set, b is dense up to here and its steps rise
   T* y = nullptr;
   Lattice rows;
   Lattice steps;
@@ -64,7 +65,7 @@ class Block {
       : product_(product), space_(space), rows_(rows), depth_(depth), epilogue_(epilogue) {}
 
   void run(Range columns) const {
-    const int64_t in_place = columns_in_place(columns.count);
+    const int64_t in_place = columns_in_place(columns);
     if (in_place > 0) multiply({columns.first, in_place}, false);
     const Range rest{columns.first + in_place, columns.count - in_place};
     for (int64_t block = 0; block * kBlockColumns<T> < rest.count; ++block) {
@@ -77,12 +78,19 @@ class Block {
   static constexpr int64_t kL1Share = int64_t{16} * 1024 / sizeof(T);
 
   // Packing pays only where b is read many times, and would not stay in the L1 cache as it is.
-  // But a ragged last vector is always packed, since whole vectors are read.
-  int64_t columns_in_place(int64_t columns) const {
+  int64_t columns_in_place(Range columns) const {
     if (product_.b_column_stride != 1) return 0;
-    const bool ragged = columns % kLanes<T> != 0;
-    if (rows_ <= kFewRows) return ragged ? columns - columns % (4 * kLanes<T>) : columns;
-    return !ragged && std::abs(product_.steps.step().other) * depth_ <= kL1Share ? columns : 0;
+    const bool readable = whole_vectors_lie_in_b(columns);
+    if (rows_ <= kFewRows) return columns.count - (readable ? 0 : columns.count % (4 * kLanes<T>));
+    const bool compact = std::abs(product_.steps.step().other) * depth_ <= kL1Share;
+    return readable && compact ? columns.count : 0;
+  }
+
+  bool whole_vectors_lie_in_b(Range columns) const {
+    if (columns.count % kLanes<T> == 0 || depth_ == 0) return true;
+    const int64_t reach =
+        space_.steps[depth_ - 1].other + columns.first + columns.count + kLanes<T>;
+    return product_.b_end != nullptr && reach <= product_.b_end - product_.b;
   }
 
   // The steps of a transposed a lie far apart, and often fall in the same few cache sets.
