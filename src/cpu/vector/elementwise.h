@@ -7,12 +7,15 @@
 namespace tnr::cpu::TNR_ISA {
 
 template <class T, Vector<T> (*kFunction)(Vector<T>)>
-void unary_run(const Run& run) {
-  T* y = run.output<T>();
-  const T* x = run.input<T>(0);
-  for (int64_t i = 0, count = run.count; i < count; i += kLanes<T>) {
+void transform(T* y, const T* x, int64_t count) {
+  for (int64_t i = 0; i < count; i += kLanes<T>) {
     store_up_to(y + i, kFunction(load_up_to(x + i, count - i)), count - i);
   }
+}
+
+template <class T, Vector<T> (*kFunction)(Vector<T>)>
+void unary_run(const Run& run) {
+  transform<T, kFunction>(run.output<T>(), run.input<T>(0), run.count);
 }
 
 template <class V>

@@ -106,6 +106,15 @@ TNR_INLINE void fold_into(double* totals, Floats vector, int64_t left) {
   if (left > kHalf) fold_into<kReduction>(totals + kHalf, widen<1>(vector), left - kHalf);
 }
 
+// Adds the later parts to the first, in order. Each is `size` long: a whole number of vectors.
+inline void add_parts(double* totals, int64_t parts, int64_t size) {
+  for (int64_t part = 1; part < parts; ++part) {
+    for (int64_t i = 0; i < size; i += kLanes<double>) {
+      store(totals + i, load(totals + i) + load(totals + part * size + i));
+    }
+  }
+}
+
 }  // namespace tnr::cpu::TNR_ISA
 
 #endif

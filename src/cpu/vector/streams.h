@@ -3,6 +3,7 @@
 #define TNR_CPU_VECTOR_STREAMS_H
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <type_traits>
@@ -16,6 +17,7 @@
 #include "cpu/draws.h"
 #include "cpu/general_kernels.h"
 #include "cpu/map.h"
+#include "cpu/moments.h"
 #include "cpu/processor.h"
 #include "cpu/ranges.h"
 #include "cpu/reduce.h"
@@ -25,10 +27,20 @@
 #include "cpu/vector/target.h"
 #include "cpu/vector/elementwise.h"
 #include "cpu/vector/reductions.h"
+#include "cpu/vector/pooling.h"
+#include "cpu/vector/batch_norm.h"
+#include "cpu/vector/layer_norm.h"
+#include "cpu/vector/cross_entropy.h"
+#include "cpu/vector/optimizer.h"
+#if TNR_VECTOR_BYTES > 16
+#include "cpu/vector/uniform.h"
+#endif
 #include "cpu/vector/target_end.h"
 // clang-format on
 
 namespace tnr::cpu::TNR_ISA {
+
+inline bool takes_float32(const tnr_call& call) { return call.inputs[0].dtype == TNR_FLOAT32; }
 
 inline void set_stream_kernels(KernelTable& table) {
   table[TNR_KERNEL_COPY] = {elementwise<general::copy>};
@@ -36,6 +48,19 @@ inline void set_stream_kernels(KernelTable& table) {
   table[TNR_KERNEL_BINARY] = {elementwise<general::binary>};
   table[TNR_KERNEL_SELECT] = {elementwise<general::select>};
   table[TNR_KERNEL_REDUCE] = {reduce};
+#if TNR_VECTOR_BYTES > 16
+  table[TNR_KERNEL_RANDOM] = {random};
+#endif
+  table[TNR_KERNEL_MAX_POOL] = {pool<TNR_REDUCE_MAX>, takes_float32};
+  table[TNR_KERNEL_MAX_POOL_GRAD] = {max_pool_grad, takes_float32};
+  table[TNR_KERNEL_MEAN_POOL] = {pool<TNR_REDUCE_SUM>, takes_float32};
+  table[TNR_KERNEL_MEAN_POOL_GRAD] = {mean_pool_grad, takes_float32};
+  table[TNR_KERNEL_BATCH_NORM] = {batch_norm, takes_float32};
+  table[TNR_KERNEL_BATCH_NORM_GRAD] = {batch_norm_grad, takes_float32};
+  table[TNR_KERNEL_LAYER_NORM] = {layer_norm, takes_float32};
+  table[TNR_KERNEL_LAYER_NORM_GRAD] = {layer_norm_grad, takes_float32};
+  table[TNR_KERNEL_CROSS_ENTROPY] = {cross_entropy, takes_float32};
+  table[TNR_KERNEL_OPTIMIZER_STEP] = {optimizer_step, takes_float32};
 }
 
 }  // namespace tnr::cpu::TNR_ISA

@@ -1,0 +1,75 @@
+// Float32 softmax and its loss. Exponentials and logarithms run over blocks of rows, so that
+// vectors stay full even with three classes.
+#ifndef TNR_CPU_VECTOR_CROSS_ENTROPY_H
+#define TNR_CPU_VECTOR_CROSS_ENTROPY_H
+
+#include "cpu/vector/elementwise.h"
+#include "cpu/vector/reductions.h"
+
+namespace tnr::cpu::TNR_ISA {
+
+constexpr int64_t kMostBlockRows = 64;
+
+template <int kReduction>
+TNR_INLINE float reduce_scores(const float* x, int64_t count) {
+  if (count >= kFloats) return reduce_run<float, kReduction>(x, count);
+  float total = x[0];
+  // The exponential of a NaN reaches the sum, so the maximum need not keep it.
+  for (int64_t i = 1; i < count; ++i) {
+    total = kReduction == TNR_REDUCE_SUM ? total + x[i] : std::max(total, x[i]);
+  }
+  return total;
+}
+
+template <int kFunction>
+TNR_INLINE void with_number(float* y, const float* x, float number, int64_t count) {
+  int64_t i = 0;
+  for (; i + kFloats <= count; i += kFloats) {
+    store(y + i, arithmetic<kFunction>(load(x + i), splat(number)));
+  }
+  for (; i < count; ++i) y[i] = arithmetic<kFunction>(x[i], number);
+}
+
+inline void cross_entropy_block(const tnr_call& call, int64_t first, int64_t rows) {
+  const int64_t classes = call.inputs[0].shape[1];
+  const float* scores = data_of<float>(call.inputs[0]) + first * classes;
+  const int32_t* labels = data_of<int32_t>(call.inputs[1]) + first;
+  float* loss = data_of<float>(call.outputs[0]) + first;
+  float* slopes = data_of<float>(call.outputs[1]) + first * classes;
+  std::array<float, kMostBlockRows> margins;
+  for (int64_t row = 0; row < rows; ++row) {
+    if (labels[row] < 0 || labels[row] >= classes) {
+      fail(ErrorKind::index, {"Class ", int64_t{labels[row]} + 1,
+                              " is out of range.\nUse classes from 1 to ", classes, "."});
+    }
+    const float* x = scores + row * classes;
+    const float largest = reduce_scores<TNR_REDUCE_MAX>(x, classes);
+    with_number<TNR_BINARY_SUBTRACT>(slopes + row * classes, x, largest, classes);
+    margins[row] = largest - x[labels[row]];
+  }
+  transform<float, exponential>(slopes, slopes, rows * classes);
+  for (int64_t row = 0; row < rows; ++row) {
+    float* slope = slopes + row * classes;
+    loss[row] = reduce_scores<TNR_REDUCE_SUM>(slope, classes);
+    with_number<TNR_BINARY_MULTIPLY>(slope, slope, 1 / loss[row], classes);
+    slope[labels[row]] -= 1;
+  }
+  transform<float, logarithm>(loss, loss, rows);
+  for (int64_t row = 0; row < rows; ++row) loss[row] += margins[row];
+}
+
+inline void cross_entropy(Context& context, const tnr_call& call) {
+  const int64_t rows = call.inputs[0].shape[0];
+  const int64_t classes = call.inputs[0].shape[1];
+  const int64_t block = std::min(ceil_divide(4096, classes), kMostBlockRows);
+  const auto work = static_cast<double>(rows * (10 + classes));
+  share_items(context, ceil_divide(rows, block), work, [&](Range blocks, int) {
+    for (int64_t first = blocks.first * block; first < blocks.end * block; first += block) {
+      cross_entropy_block(call, first, std::min(block, rows - first));
+    }
+  });
+}
+
+}  // namespace tnr::cpu::TNR_ISA
+
+#endif

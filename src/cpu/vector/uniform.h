@@ -1,0 +1,84 @@
+// The float32 uniform numbers of core/random.h, several blocks at a time. For x86-64.
+#ifndef TNR_CPU_VECTOR_UNIFORM_H
+#define TNR_CPU_VECTOR_UNIFORM_H
+
+#include "cpu/vector/lanes.h"
+
+namespace tnr::cpu::TNR_ISA {
+
+// Each lane holds a word of one block in its low half. The high half is ignored.
+using Words = Vector<uint64_t>;
+constexpr int kBlocks = kLanes<uint64_t>;
+constexpr uint64_t kLowHalf = 0xFFFFFFFF;
+
+TNR_INLINE Words wide_product(Words words, uint64_t factor) {
+#if defined(TNR_USE_AVX512)
+  return reinterpret_cast<Words>(_mm512_maskz_mul_epu32(0xFF, reinterpret_cast<__m512i>(words),
+                                                        reinterpret_cast<__m512i>(splat(factor))));
+#elif defined(TNR_USE_AVX2)
+  return reinterpret_cast<Words>(
+      _mm256_mul_epu32(reinterpret_cast<__m256i>(words), reinterpret_cast<__m256i>(splat(factor))));
+#else
+  return (words & kLowHalf) * factor;
+#endif
+}
+
+TNR_INLINE Words paired(Words low, Words high) { return (low & kLowHalf) | high << 32; }
+
+// From the even (0) or odd (1) lanes of a and b in turn.
+template <int kOdd>
+TNR_INLINE Floats uniform_from(Words a, Words b) {
+#if TNR_VECTOR_BYTES == 32
+  const Words words{a[kOdd], b[kOdd], a[2 + kOdd], b[2 + kOdd]};
+#else
+  const Words words{a[kOdd],     b[kOdd],     a[2 + kOdd], b[2 + kOdd],
+                    a[4 + kOdd], b[4 + kOdd], a[6 + kOdd], b[6 + kOdd]};
+#endif
+  const auto fraction = reinterpret_cast<Ints>(reinterpret_cast<Vector<uint32_t>>(words) >> 9);
+  return (__builtin_convertvector(fraction, Floats) + 0.5F) * 0x1p-23F;
+}
+
+inline void draw_uniform(RandomKey key, void* y, Range range) {
+  // Even lanes take the earlier blocks, which puts the numbers in order.
+  Words blocks{};
+  for (int lane = 0; lane < kBlocks; ++lane) {
+    blocks[lane] = range.first / 4 + lane / 2 + lane % 2 * kBlocks / 2;
+  }
+  for (int64_t i = range.first; i < range.end; i += 2 * kFloats, blocks += kBlocks) {
+    Words word0 = blocks;
+    Words word1 = blocks >> 32;
+    Words word2 = splat<uint64_t>(key.stream);
+    Words word3 = splat<uint64_t>(key.step);
+    Words low_key = splat<uint64_t>(key.seed);
+    Words high_key = low_key >> 32;
+    for (int round = 0; round < 10; ++round) {
+      const Words first = wide_product(word0, 0xD2511F53);
+      const Words second = wide_product(word2, 0xCD9E8D57);
+      word0 = second >> 32 ^ (word1 ^ low_key);
+      word1 = second;
+      word2 = first >> 32 ^ (word3 ^ high_key);
+      word3 = first;
+      low_key += 0x9E3779B9;
+      high_key += 0xBB67AE85;
+    }
+    const Words front = paired(word0, word1);
+    const Words back = paired(word2, word3);
+    float* to = static_cast<float*>(y) + i;
+    const int64_t left = range.end - i;
+    store_up_to(to, uniform_from<0>(front, back), left);
+    if (left > kFloats) store_up_to(to + kFloats, uniform_from<1>(front, back), left - kFloats);
+  }
+}
+
+inline void random(Context& context, const tnr_call& call) {
+  const bool uniform = params_of<tnr_random_params>(call).distribution == TNR_UNIFORM;
+  if (uniform && call.outputs[0].dtype == TNR_FLOAT32) {
+    draw_with(context, call, 8.0 / kFloats, draw_uniform);
+  } else {
+    general::random(context, call);
+  }
+}
+
+}  // namespace tnr::cpu::TNR_ISA
+
+#endif
