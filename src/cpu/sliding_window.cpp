@@ -26,6 +26,13 @@ Range SlidingWindow::Axis::taps_inside(int64_t place) const {
   return {first, std::max(first, fits ? size : ceil_divide(extent - start, dilation))};
 }
 
+bool SlidingWindow::partitions() const {
+  return std::all_of(axes_.begin(), axes_.end(), [](const Axis& axis) {
+    return axis.size == axis.stride && axis.dilation == 1 &&
+           axis.places * axis.size - axis.padding >= axis.extent;
+  });
+}
+
 double SlidingWindow::work(double cost) const {
   constexpr double kPlaceCost = 5;
   return static_cast<double>(images_ * places_) *

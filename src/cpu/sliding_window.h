@@ -34,6 +34,9 @@ class SlidingWindow {
   int64_t channels() const { return channels_; }
   int64_t tap_count() const { return axes_[0].size * axes_[1].size * axes_[2].size; }
 
+  // Whether each element of x lies in exactly one window.
+  bool partitions() const;
+
   // Calls visit(taps) for each place, on any thread. `cost` is nanoseconds a tap and channel.
   template <class Visit>
   void gather(Context& context, double cost, const Visit& visit) const {

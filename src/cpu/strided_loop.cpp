@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <utility>
 
 #include "cpu/element_types.h"
 
@@ -19,7 +18,7 @@ StridedLoop::StridedLoop(const tnr_view* const* operands, int count, unsigned ax
     data_[operand] = data_of<char>(*operands[operand]);
   }
   for (int source = operands[0]->rank - 1; source >= 0; --source) {
-    Axis axis{operands[0]->shape[source], {}};
+    Axis axis{operands[0]->shape[source], {}, 1, 1};
     if (axis.extent == 1 || (axes >> source & 1U) == 0) continue;
     for (int operand = 0; operand < count; ++operand) {
       const tnr_view& view = *operands[operand];
@@ -28,7 +27,7 @@ StridedLoop::StridedLoop(const tnr_view* const* operands, int count, unsigned ax
     insert(axis);
   }
   merge();
-  while (rank_ < 2) axes_[rank_++] = {1, {}};
+  while (rank_ < 2) axes_[rank_++] = {1, {}, 1, 1};
 }
 
 void StridedLoop::insert(const Axis& axis) {
@@ -57,14 +56,13 @@ void StridedLoop::merge() {
 }
 
 void StridedLoop::cut(int64_t width, int64_t height) {
-  tile_extents_ = {width, height};
   tile_count_ = 1;
-  for (int axis = 0; axis < 2; ++axis) {
-    const int64_t limit = tile_extents_[axis];
-    tiles_along_[axis] = extent(axis) <= limit ? 1 : ceil_divide(extent(axis), limit);
-    tile_count_ *= tiles_along_[axis];
+  for (int index = 0; index < rank_; ++index) {
+    Axis& axis = axes_[index];
+    axis.span = std::min(axis.extent, index == 0 ? width : index == down_ ? height : 1);
+    axis.tiles = axis.span == axis.extent ? 1 : ceil_divide(axis.extent, axis.span);
+    tile_count_ *= axis.tiles;
   }
-  for (int axis = 2; axis < rank_; ++axis) tile_count_ *= extent(axis);
 }
 
 // The axis along which some operand's neighbours lie, if that is not axis 0.
@@ -83,41 +81,41 @@ int StridedLoop::crossing_axis() const {
 void StridedLoop::cut_for_cache(int64_t elements) {
   constexpr int64_t kSide = 32;
   const int crossing = crossing_axis();
-  if (crossing > 1) std::swap(axes_[1], axes_[crossing]);
+  down_ = std::max(crossing, 1);
   // Tiny tiles would cost more to find than to work on.
-  for (int axis = 2; axis < rank_ && extent(0) * extent(1) < kSide; ++axis) {
-    if (extent(axis) > extent(1)) std::swap(axes_[1], axes_[axis]);
+  for (int axis = 2; axis < rank_ && extent(0) * extent(down_) < kSide; ++axis) {
+    if (extent(axis) > extent(down_)) down_ = axis;
   }
-  if (extent(0) * extent(1) <= elements) {
-    cut(extent(0), extent(1));
+  // Rows that lie far apart compete for the same few lines of the cache.
+  const int64_t height = down_ > 1 ? std::min(extent(down_), kSide) : extent(down_);
+  if (extent(0) * height <= elements) {
+    cut(extent(0), height);
     return;
   }
-  const int64_t widest = crossing == 0 ? elements : elements / std::min(extent(1), kSide);
+  const int64_t widest = crossing == 0 ? elements : elements / std::min(height, kSide);
   const int64_t width = std::min(extent(0), widest);
-  cut(width, elements / width);
+  cut(width, std::min(height, elements / width));
 }
 
 Tile StridedLoop::tile(int64_t index) const {
-  std::array<int64_t, 2> extents{std::min(extent(0), tile_extents_[0]),
-                                 std::min(extent(1), tile_extents_[1])};
+  int64_t width = axes_[0].span;
+  int64_t height = axes_[down_].span;
   std::array<char*, kMaxOperands> data = data_;
-  for (int axis = 0; index != 0; ++axis) {
-    const int64_t places = axis < 2 ? tiles_along_[axis] : extent(axis);
-    if (places == 1) continue;
-    int64_t position = index % places;
-    index /= places;
-    if (axis < 2) {
-      position *= tile_extents_[axis];
-      extents[axis] = std::min(extents[axis], extent(axis) - position);
-    }
+  for (int number = 0; index != 0; ++number) {
+    const Axis& axis = axes_[number];
+    if (axis.tiles == 1) continue;
+    const int64_t position = index % axis.tiles * axis.span;
+    index /= axis.tiles;
+    if (number == 0) width = std::min(width, axis.extent - position);
+    if (number == down_) height = std::min(height, axis.extent - position);
     for (int operand = 0; operand < kMaxOperands; ++operand) {
-      data[operand] += position * step(operand, axis);
+      data[operand] += position * axis.steps[operand];
     }
   }
   const auto plane = [&](int operand) {
-    return Plane{data[operand], step(operand, 0), step(operand, 1)};
+    return Plane{data[operand], step(operand, 0), step(operand, down_)};
   };
-  return {extents[0], extents[1], {plane(0), plane(1), plane(2), plane(3)}};
+  return {width, height, {plane(0), plane(1), plane(2), plane(3)}};
 }
 
 }  // namespace tnr::cpu

@@ -30,7 +30,7 @@ struct Tile {
 
 // Visits operands of one shape in rectangular tiles. Axes are sorted so that the first operand
 // is visited in the order of its memory, and merged where every operand allows. Axis 0 runs
-// across a tile and axis 1 down it. Along each of the operands' axes, positions only rise.
+// across a tile and another down it. Along each of the operands' axes, positions only rise.
 class StridedLoop {
  public:
   // `axes` has a bit for each axis to visit. The first operand gives the extents.
@@ -63,6 +63,8 @@ class StridedLoop {
   struct Axis {
     int64_t extent;
     std::array<int64_t, kMaxOperands> steps;
+    int64_t span;  // of one tile
+    int64_t tiles;
   };
 
   void insert(const Axis& axis);
@@ -73,8 +75,7 @@ class StridedLoop {
   std::array<char*, kMaxOperands> data_{};
   int rank_ = 0;
   int64_t size_ = 1;
-  std::array<int64_t, 2> tile_extents_{};
-  std::array<int64_t, 2> tiles_along_{};
+  int down_ = 1;  // the axis that runs down a tile
   int64_t tile_count_ = 0;
 };
 

@@ -42,6 +42,7 @@ TEST(CpuUnary, Float32IsWithinAFewUnitsOfLibm) {
   const UnaryCase cases[] = {
       {TNR_UNARY_NEGATE, [](double x) { return -x; }, 0},
       {TNR_UNARY_ABS, std::fabs, 0},
+      {TNR_UNARY_SIGN, [](double x) { return std::fabs(x) > 0 ? std::copysign(1, x) : x; }, 0},
       {TNR_UNARY_RELU, [](double x) { return x < 0 ? 0 : x; }, 0},
       {TNR_UNARY_ROUND, std::nearbyint, 0},
       {TNR_UNARY_SQRT, std::sqrt, 0.5},

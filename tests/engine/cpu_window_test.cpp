@@ -15,10 +15,11 @@ struct Windows {
   Windows(int rank, int64_t channels, std::mt19937& random) : x_shape{3}, y_shape{3} {
     params.rank = rank;
     const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
+    const bool abutting = below(2) == 0;
     for (int axis = 0; axis < rank; ++axis) {
       params.size[axis] = 1 + below(3);
-      params.stride[axis] = 1 + below(3);
-      params.dilation[axis] = 1 + below(2);
+      params.stride[axis] = abutting ? params.size[axis] : 1 + below(3);
+      params.dilation[axis] = abutting ? 1 : 1 + below(2);
       const int64_t reach = (params.size[axis] - 1) * params.dilation[axis];
       params.padding[axis] = below(reach + 1);
       x_shape.push_back(reach + 2 + below(rank == 3 ? 4 : 24));

@@ -23,6 +23,8 @@ TNR_INLINE V negative(V x) {
   return -x;
 }
 
+TNR_INLINE Floats sign(Floats x) { return magnitude(x) > 0.F ? with_sign_of(x, splat(1.F)) : x; }
+
 template <class T>
 Mapping unary_mapping(int function) {
   if (function == TNR_UNARY_NEGATE) return {unary_run<T, negative>, kPassCost};
@@ -30,6 +32,7 @@ Mapping unary_mapping(int function) {
   if (function == TNR_UNARY_RELU) return {unary_run<T, relu>, kPassCost};
   if constexpr (std::is_same_v<T, float>) {
     constexpr double kCost = 5.0 / kFloats;
+    if (function == TNR_UNARY_SIGN) return {unary_run<T, sign>, kPassCost};
     if (function == TNR_UNARY_SQRT) return {unary_run<T, square_root>, kCost / 2};
     if (function == TNR_UNARY_EXP) return {unary_run<T, exponential>, kCost};
     if (function == TNR_UNARY_LOG) return {unary_run<T, logarithm>, kCost};

@@ -16,13 +16,9 @@ TNR_INLINE Floats reduce_taps(const float* x, const Taps& taps, int64_t left) {
   return total;
 }
 
-TNR_INLINE void add_to(float* to, Floats amount, int64_t left) {
-  store_up_to(to, load_up_to(to, left) + amount, left);
-}
-
 // A sum stands for the mean.
 template <int kReduction>
-void pool_place(const float* x, float* y, Taps taps, int64_t channels) {
+void pool_place(const float* x, float* y, const Taps& taps, int64_t channels) {
   for (int64_t i = 0; i < channels; i += kFloats) {
     Floats total = reduce_taps<kReduction>(x + i, taps, channels - i);
     if constexpr (kReduction == TNR_REDUCE_SUM) total /= static_cast<float>(taps.count);
@@ -41,8 +37,9 @@ void pool(Context& context, const tnr_call& call) {
   });
 }
 
-inline void send_to_largest(const float* dy, const float* x, float* dx, Taps taps,
-                            int64_t channels) {
+template <bool kAdds>
+void send_to_largest(const float* dy, const float* x, float* dx, const Taps& taps,
+                     int64_t channels) {
   for (int64_t i = 0; i < channels; i += kFloats) {
     const int64_t left = channels - i;
     const Floats largest = reduce_taps<TNR_REDUCE_MAX>(x + i, taps, left);
@@ -50,7 +47,9 @@ inline void send_to_largest(const float* dy, const float* x, float* dx, Taps tap
     for (const Tap& tap : taps) {
       const Floats value = load_up_to(x + tap.offset + i, left);
       const Ints loses = (value != largest) & (value == value);
-      add_to(dx + tap.offset + i, loses ? Floats{} : unsent, left);
+      Floats sent = loses ? Floats{} : unsent;
+      if (kAdds) sent += load_up_to(dx + tap.offset + i, left);
+      store_up_to(dx + tap.offset + i, sent, left);
       unsent = loses ? unsent : Floats{};
     }
   }
@@ -62,15 +61,25 @@ inline void max_pool_grad(Context& context, const tnr_call& call) {
   const float* x = data_of<float>(call.inputs[1]);
   auto* dx = data_of<float>(call.outputs[0]);
   const int64_t channels = window.channels();
-  window.scatter(context, 3 * kPassCost, call.outputs[0], [&](const Taps& taps) {
-    send_to_largest(dy + taps.place * channels, x + taps.origin, dx + taps.origin, taps, channels);
-  });
+  const bool alone = window.partitions();
+  const auto send = alone ? send_to_largest<false> : send_to_largest<true>;
+  const auto visit = [&](const Taps& taps) {
+    send(dy + taps.place * channels, x + taps.origin, dx + taps.origin, taps, channels);
+  };
+  if (alone) {
+    window.gather(context, 2 * kPassCost, visit);
+  } else {
+    window.scatter(context, 3 * kPassCost, call.outputs[0], visit);
+  }
 }
 
-inline void send_to_all(const float* dy, float* dx, Taps taps, int64_t channels) {
+inline void send_to_all(const float* dy, float* dx, const Taps& taps, int64_t channels) {
   for (int64_t i = 0; i < channels; i += kFloats) {
-    const Floats share = load_up_to(dy + i, channels - i) / static_cast<float>(taps.count);
-    for (const Tap& tap : taps) add_to(dx + tap.offset + i, share, channels - i);
+    const int64_t left = channels - i;
+    const Floats share = load_up_to(dy + i, left) / static_cast<float>(taps.count);
+    for (const Tap& tap : taps) {
+      store_up_to(dx + tap.offset + i, load_up_to(dx + tap.offset + i, left) + share, left);
+    }
   }
 }
 
