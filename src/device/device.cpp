@@ -1,0 +1,95 @@
+#include "device/device.h"
+
+#include <utility>
+
+#include "core/error.h"
+
+namespace tnr {
+namespace {
+
+ErrorKind kind_of(tnr_status status) {
+  switch (status) {
+    case TNR_ERROR_ARGUMENT:
+      return ErrorKind::argument;
+    case TNR_ERROR_INDEX:
+      return ErrorKind::index;
+    case TNR_ERROR_DATA:
+      return ErrorKind::data;
+    case TNR_ERROR_MEMORY:
+      return ErrorKind::memory;
+    case TNR_ERROR_DEVICE:
+      return ErrorKind::device;
+    default:
+      return ErrorKind::internal;
+  }
+}
+
+}  // namespace
+
+Device::Device(const tnr_backend& backend, int index, std::string name)
+    : backend_(backend), name_(std::move(name)) {
+  check(backend_.open(index, &context_, &message_));
+}
+
+Device::~Device() { backend_.close(context_); }
+
+void Device::check(tnr_status status) {
+  if (status == TNR_OK) return;
+  message_.text[TNR_MESSAGE_SIZE - 1] = '\0';
+  throw Error(kind_of(status), message_.text);
+}
+
+void* Device::allocate(int64_t bytes) {
+  if (bytes == 0) return nullptr;
+  void* data = nullptr;
+  const tnr_status status = backend_.allocate(context_, bytes, &data, &message_);
+  if (status == TNR_ERROR_MEMORY) {
+    fail(ErrorKind::memory,
+         {"There is not enough memory on \"", name_, "\" for another ",
+          describe_bytes(static_cast<double>(bytes)), "; tnr already holds ",
+          describe_bytes(static_cast<double>(live_bytes_)),
+          " there.\nUse smaller data, or remove tensors that you no longer need."});
+  }
+  check(status);
+  live_bytes_ += bytes;
+  return data;
+}
+
+void Device::release(void* data, int64_t bytes) noexcept {
+  if (data == nullptr) return;
+  backend_.release(context_, data, bytes);
+  live_bytes_ -= bytes;
+}
+
+void Device::upload(void* to, const void* from_host, int64_t bytes) {
+  if (bytes > 0) check(backend_.upload(context_, to, from_host, bytes, &message_));
+}
+
+void Device::download(void* to_host, const void* from, int64_t bytes) {
+  if (bytes > 0) check(backend_.download(context_, to_host, from, bytes, &message_));
+}
+
+bool Device::accepts(const tnr_call& call) {
+  return backend_.has_kernel(call.kernel) != 0 && backend_.accepts(context_, &call) != 0;
+}
+
+void Device::run(const tnr_call& call) { check(backend_.launch(context_, &call, &message_)); }
+
+void Device::submit(const tnr_call& call, Operands /*inputs*/, Operands /*outputs*/,
+                    const Params& /*params*/) {
+  run(call);
+}
+
+void Device::synchronize() { check(backend_.synchronize(context_, &message_)); }
+
+int64_t Device::option(const char* name) {
+  int64_t value = 0;
+  check(backend_.get_option(context_, name, &value, &message_));
+  return value;
+}
+
+void Device::set_option(const char* name, int64_t value) {
+  check(backend_.set_option(context_, name, value, &message_));
+}
+
+}  // namespace tnr

@@ -1,0 +1,50 @@
+#ifndef TNR_DEVICE_DEVICE_H
+#define TNR_DEVICE_DEVICE_H
+
+#include <string>
+
+#include "device/queue.h"
+
+namespace tnr {
+
+// An open context of a back end. Turns the C table's statuses into errors.
+class Device final : public Queue {
+ public:
+  Device(const tnr_backend& backend, int index, std::string name);
+  ~Device() override;
+
+  const std::string& name() const { return name_; }
+  const tnr_backend& backend() const { return backend_; }
+  Device& device() override { return *this; }
+
+  void* allocate(int64_t bytes) override;
+  void release(void* data, int64_t bytes) noexcept override;
+  int64_t live_bytes() const { return live_bytes_; }
+  void trim() { backend_.trim(context_); }
+
+  void upload(void* to, const void* from_host, int64_t bytes);
+  void download(void* to_host, const void* from, int64_t bytes);
+  bool accepts(const tnr_call& call);
+  void run(const tnr_call& call);
+  void synchronize();
+
+  int64_t option(const char* name);
+  void set_option(const char* name, int64_t value);
+
+ protected:
+  void submit(const tnr_call& call, Operands inputs, Operands outputs,
+              const Params& params) override;
+
+ private:
+  void check(tnr_status status);
+
+  const tnr_backend& backend_;
+  std::string name_;
+  tnr_context* context_ = nullptr;
+  tnr_message message_{};
+  int64_t live_bytes_ = 0;
+};
+
+}  // namespace tnr
+
+#endif

@@ -1,0 +1,36 @@
+// Shape and layout rules that several families share.
+#ifndef TNR_OPS_RULES_H
+#define TNR_OPS_RULES_H
+
+#include "ops/op.h"
+
+namespace tnr {
+
+// The one result has the first input's type and shape.
+Types like_first_input(const Call& call);
+
+// Axes of extent 1 stretch. A single number suits any shape, and a vector suits an array whose
+// first extent is its length, as in R.
+Shape broadcast_shapes(const Shape& a, const Shape& b);
+Shape broadcast_inputs(const Call& call);
+
+// Room for a result, laid out like the first input that fills its shape. So R's arrays stay
+// column-major and a network's row-major, and neither is transposed on the way.
+Tensor result_like_inputs(const Run& run);
+
+// The narrowest type for positions along an axis of this extent.
+DType position_type(int64_t extent);
+
+// Refuses an input of another shape. `what` names it for the user.
+void expect_shape(const Call& call, int input, const Shape& shape, const char* what);
+void expect_rank(const Call& call, int least_rank);
+
+// The attribute "relu" folds a following ReLU into a kernel's last step.
+int fused_activation(const Call& call);
+Value activated(const Call& call, const Value& result);
+// The gradient as it reaches the result before that activation.
+Value slope_before_activation(const Backward& backward);
+
+}  // namespace tnr
+
+#endif
