@@ -5,6 +5,7 @@
 // Eigen packs small blocks on the stack, but by itself does so only on some systems.
 #define EIGEN_ALLOCA __builtin_alloca
 #include <Eigen/Core>
+#include <algorithm>
 #include <cstdint>
 
 #include "cpu/kernel_sets.h"
@@ -46,12 +47,17 @@ Block<T> block_of(const tnr_view& view, int64_t matrix, Range rows, Range column
           {rows.count, columns.count, whole.row_stride, whole.column_stride}};
 }
 
+// A few rows at a time, so that a transposing copy uses each cache line that it touches.
 template <class T>
-void copy(const Block<T>& from, const Block<T>& to) {
-  for (int64_t i = 0; i < to.layout.rows; ++i) {
+void copy(const Block<T> from, const Block<T> to) {
+  constexpr int64_t kBand = 8;
+  for (int64_t first = 0; first < to.layout.rows; first += kBand) {
+    const int64_t end = std::min(first + kBand, to.layout.rows);
     for (int64_t j = 0; j < to.layout.columns; ++j) {
-      to.data[i * to.layout.row_stride + j * to.layout.column_stride] =
-          from.data[i * from.layout.row_stride + j * from.layout.column_stride];
+      for (int64_t i = first; i < end; ++i) {
+        to.data[i * to.layout.row_stride + j * to.layout.column_stride] =
+            from.data[i * from.layout.row_stride + j * from.layout.column_stride];
+      }
     }
   }
 }

@@ -39,7 +39,7 @@ struct ImagePass {
 
 inline void fill_image(Context& context, const ConvRegions& regions, const ConvShape& shape,
                        const ImagePass& pass) {
-  constexpr int64_t kFewestRows = 6 * kStripRows;
+  constexpr int64_t kFewestRows = int64_t{6} * kStripRows;
   const int64_t threads = context.pool.size();
   const int64_t slices =
       threads == 1 ? 1 : std::min(8 * threads, ceil_divide(regions.most_places(), kFewestRows));
@@ -74,7 +74,9 @@ inline ConvRegions regions_of(Context& context, const tnr_window_params& window,
 
 inline void conv(Context& context, const tnr_call& call) {
   const auto& window = params_of<tnr_window_params>(call);
-  const tnr_view &x = call.inputs[0], &w = call.inputs[1], &y = call.outputs[0];
+  const tnr_view& x = call.inputs[0];
+  const tnr_view& w = call.inputs[1];
+  const tnr_view& y = call.outputs[0];
   const ConvShape shape = conv_shape(window, w, y);
   ImagePass pass{{}, shape.channels, shape.all_filters, shape.filters};
   pass.product.a = data_of<float>(x);
@@ -88,7 +90,9 @@ inline void conv(Context& context, const tnr_call& call) {
 
 inline void conv_input_grad(Context& context, const tnr_call& call) {
   const auto& window = params_of<tnr_window_params>(call);
-  const tnr_view &dy = call.inputs[0], &w = call.inputs[1], &dx = call.outputs[0];
+  const tnr_view& dy = call.inputs[0];
+  const tnr_view& w = call.inputs[1];
+  const tnr_view& dx = call.outputs[0];
   const ConvShape shape = conv_shape(window, w, dy);
   ImagePass pass{
       {}, shape.depthwise ? 1 : shape.filters, 1, shape.depthwise ? shape.filters : shape.channels};
@@ -148,7 +152,9 @@ inline void add_weight_grad(const ConvRegions& regions, const ConvShape& shape,
 inline void conv_weight_grad(Context& context, const tnr_call& call) {
   constexpr int64_t kTaskChannels = 128;
   const auto& window = params_of<tnr_window_params>(call);
-  const tnr_view &x = call.inputs[0], &dy = call.inputs[1], &dw = call.outputs[0];
+  const tnr_view& x = call.inputs[0];
+  const tnr_view& dy = call.inputs[1];
+  const tnr_view& dw = call.outputs[0];
   const ConvShape shape = conv_shape(window, dw, dy);
   const int64_t weights = element_count(dw);
   const int64_t parts = weight_grad_parts(element_count(dy) / shape.all_filters, weights);

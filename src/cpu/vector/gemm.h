@@ -8,7 +8,7 @@
 namespace tnr::cpu::TNR_ISA {
 
 constexpr int64_t kFewRows = 12;
-constexpr int64_t kBlockRows = 22 * kStripRows;
+constexpr int64_t kBlockRows = int64_t{22} * kStripRows;
 constexpr int64_t kBlockDepth = 256;
 template <class T>
 constexpr int64_t kBlockColumns = 1024 / sizeof(T);

@@ -119,7 +119,7 @@ class Matmul {
     const int64_t widest = kBlockColumns<T> * (streams_b() ? 16 : 1);
     BlockSize size{even_size(o_.y.rows, kBlockRows, kStripRows),
                    even_size(o_.y.columns, widest, kUnit)};
-    while (threads > 1) {
+    while (true) {
       const int64_t tasks =
           matrices_ * ceil_divide(o_.y.rows, size.rows) * ceil_divide(o_.y.columns, size.columns);
       const double each =

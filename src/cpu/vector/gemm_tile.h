@@ -114,7 +114,8 @@ class Tile {
     if (panel.epilogue.accumulate) {
 #pragma GCC unroll 32
       for (int n = 0; n < Rows * Vectors; ++n) {
-        const int i = n / Vectors, j = n % Vectors;
+        const int i = n / Vectors;
+        const int j = n % Vectors;
         sums[i][j] += read(y[i] + j * kLanes<T>, Ragged && j == Vectors - 1, lanes);
       }
     }
@@ -127,7 +128,8 @@ class Tile {
     }
 #pragma GCC unroll 32
     for (int n = 0; n < Rows * Vectors; ++n) {
-      const int i = n / Vectors, j = n % Vectors;
+      const int i = n / Vectors;
+      const int j = n % Vectors;
       if (Ragged && j == Vectors - 1) {
         store_first(y[i] + j * kLanes<T>, sums[i][j], lanes);
       } else {

@@ -26,9 +26,14 @@ TNR_INLINE Vector<T> splat(T value) {
 
 template <class T>
 TNR_INLINE Vector<T> load(const T* from) {
+#if defined(TNR_USE_AVX2) && !defined(__clang__) && __GNUC__ < 11
+  // These compilers split an ordinary unaligned load in two, which slows products by a fifth.
+  return reinterpret_cast<Vector<T>>(_mm256_lddqu_si256(reinterpret_cast<const __m256i*>(from)));
+#else
   Vector<T> vector;
   __builtin_memcpy(&vector, from, sizeof vector);
   return vector;
+#endif
 }
 
 template <class T>
