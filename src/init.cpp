@@ -1,0 +1,54 @@
+#include "r_entries.h"
+#include "r_values.h"
+
+#include <R_ext/Visibility.h>
+
+namespace {
+
+template <auto function>
+R_CallMethodDef routine(const char* name) {
+  using Entry = tnr::r::Entry<function>;
+  // Every function pointer may pass through void (*)().
+  return {name, reinterpret_cast<DL_FUNC>(reinterpret_cast<void (*)()>(&Entry::call)),
+          Entry::kArity};
+}
+
+}  // namespace
+
+#define TNR_ROUTINE(name) routine<tnr::r::entry::name>(#name)
+
+extern "C" attribute_visible void R_init_tnr(DllInfo* library) {
+  const std::vector<R_CallMethodDef> routines{TNR_ROUTINE(tensor),
+                                              TNR_ROUTINE(array),
+                                              TNR_ROUTINE(shape),
+                                              TNR_ROUTINE(info),
+                                              TNR_ROUTINE(apply),
+                                              TNR_ROUTINE(watch),
+                                              TNR_ROUTINE(gradient),
+                                              TNR_ROUTINE(close),
+                                              TNR_ROUTINE(placeholder),
+                                              TNR_ROUTINE(compile),
+                                              TNR_ROUTINE(run),
+                                              TNR_ROUTINE(graph),
+                                              TNR_ROUTINE(symbols),
+                                              TNR_ROUTINE(moments),
+                                              TNR_ROUTINE(observations),
+                                              TNR_ROUTINE(predictor),
+                                              TNR_ROUTINE(predict),
+                                              TNR_ROUTINE(trainer),
+                                              TNR_ROUTINE(steps_per_epoch),
+                                              TNR_ROUTINE(start_epoch),
+                                              TNR_ROUTINE(advance),
+                                              TNR_ROUTINE(evaluate),
+                                              TNR_ROUTINE(weights),
+                                              TNR_ROUTINE(release),
+                                              TNR_ROUTINE(option),
+                                              TNR_ROUTINE(ops),
+                                              TNR_ROUTINE(live_bytes),
+                                              TNR_ROUTINE(shutdown),
+                                              {nullptr, nullptr, 0}};
+  R_registerRoutines(library, nullptr, routines.data(), nullptr, nullptr);
+  R_useDynamicSymbols(library, FALSE);
+  R_forceSymbols(library, TRUE);
+  tnr::r::register_value_classes(library);
+}

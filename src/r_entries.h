@@ -1,0 +1,45 @@
+// The functions that R calls. R/engine.R documents them, as engine_<name>().
+#ifndef TNR_R_ENTRIES_H
+#define TNR_R_ENTRIES_H
+
+#include "r_boundary.h"
+
+namespace tnr::r::entry {
+
+// r_tensor_entries.cpp
+SEXP tensor(SEXP x, SEXP dtype, SEXP device);
+SEXP array(SEXP x);
+SEXP shape(SEXP x);
+SEXP info(SEXP x);
+SEXP apply(SEXP name, SEXP inputs, SEXP attrs);
+SEXP watch(SEXP values);
+SEXP gradient(SEXP tape, SEXP output);
+SEXP close(SEXP tape);
+SEXP placeholder(SEXP x);
+SEXP compile(SEXP inputs, SEXP outputs);
+SEXP run(SEXP program, SEXP inputs);
+SEXP graph(SEXP outputs);
+SEXP symbols(SEXP graph);
+
+// r_fit_entries.cpp
+SEXP moments(SEXP x, SEXP rows);
+SEXP observations(SEXP x, SEXP rows, SEXP center, SEXP scale, SEXP dtype, SEXP device);
+SEXP predictor(SEXP model, SEXP device);
+SEXP predict(SEXP predictor, SEXP data, SEXP batch_size);
+SEXP trainer(SEXP model, SEXP data, SEXP optimizer, SEXP batch_size, SEXP seed, SEXP device);
+SEXP steps_per_epoch(SEXP trainer);
+SEXP start_epoch(SEXP trainer, SEXP order, SEXP rates);
+SEXP advance(SEXP trainer, SEXP seconds);
+SEXP evaluate(SEXP trainer, SEXP data);
+SEXP weights(SEXP trainer);
+
+// r_machine_entries.cpp
+SEXP release(SEXP handle);
+SEXP option(SEXP name, SEXP value);
+SEXP ops();
+SEXP live_bytes();
+SEXP shutdown();
+
+}  // namespace tnr::r::entry
+
+#endif

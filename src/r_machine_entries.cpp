@@ -1,0 +1,46 @@
+#include "r_entries.h"
+
+#include "device/devices.h"
+#include "ops/registry.h"
+#include "r_arrays.h"
+
+namespace tnr::r::entry {
+
+SEXP release(SEXP handle) {
+  release_handle(handle);
+  return R_NilValue;
+}
+
+SEXP option(SEXP name, SEXP value) {
+  const std::string option = string_from_r(name);
+  if (value != R_NilValue) cpu_device().set_option(option.c_str(), integer_from_r(value, "value"));
+  return dims_to_r({cpu_device().option(option.c_str())});
+}
+
+SEXP ops() {
+  std::vector<std::string> names;
+  std::vector<bool> gradients;
+  for (const Op& op : all_ops()) {
+    names.emplace_back(op.name);
+    gradients.push_back(op.has_gradient);
+  }
+  const auto for_every_op = [&](bool value) {
+    return Rcpp::wrap(std::vector<bool>(names.size(), value));
+  };
+  return Record()
+      .add("name", Rcpp::wrap(names))
+      .add("cpu", for_every_op(runs_every_op(cpu_device().backend())))
+      .add("cuda", for_every_op(false))
+      .add("gradient", Rcpp::wrap(gradients))
+      .list();
+}
+
+SEXP live_bytes() { return Rf_ScalarReal(static_cast<double>(r::live_bytes())); }
+
+SEXP shutdown() {
+  cpu_device().set_option("threads", 1);
+  for (Device* device : open_devices()) device->trim();
+  return R_NilValue;
+}
+
+}  // namespace tnr::r::entry

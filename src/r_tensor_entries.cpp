@@ -1,0 +1,146 @@
+#include "r_entries.h"
+
+#include <algorithm>
+
+#include "device/devices.h"
+#include "device/transfer.h"
+#include "graph/compiled_function.h"
+#include "graph/gradient.h"
+#include "ops/functions.h"
+#include "ops/registry.h"
+#include "r_arrays.h"
+#include "r_attrs.h"
+#include "r_storage.h"
+#include "r_values.h"
+
+namespace tnr::r::entry {
+namespace {
+
+constexpr const char* kTape = "gradient";
+constexpr const char* kProgram = "compiled function";
+
+// `widest` is the widest type among the tensors beside the array.
+DType operand_dtype(SEXP array, const Op& op, DType widest) {
+  if (is_float(widest)) return widest;
+  const DType own = default_dtype(array);
+  // Float32 would round a large integer: needlessly in a comparison, and too often in int64.
+  const bool needs_exactness = widest == DType::int64 || !op.has_gradient;
+  return is_float(own) && needs_exactness ? DType::float64 : own;
+}
+
+Values operands(const Op& op, SEXP list) {
+  Values values(list_length(list));
+  DType widest = DType::boolean;
+  for (int i = 0; i < Rf_length(list); ++i) {
+    if (!is_value(VECTOR_ELT(list, i))) continue;
+    values[i] = unwrap_value(VECTOR_ELT(list, i));
+    if (i != op.index_input) widest = std::max(widest, values[i].dtype());
+  }
+  for (int i = 0; i < Rf_length(list); ++i) {
+    if (values[i]) continue;
+    SEXP array = VECTOR_ELT(list, i);
+    const DType dtype = i == op.index_input ? std::min(default_dtype(array), DType::int64)
+                                            : operand_dtype(array, op, widest);
+    values[i] = Value::literal(tensor_from_array(array, dtype));
+  }
+  return values;
+}
+
+Device& home_of(const Value& value) {
+  return value.node().queue != nullptr ? value.node().queue->device() : cpu_device();
+}
+
+// What R holds is a tensor on a definite device, never a literal.
+SEXP wrap_result(const Value& value) {
+  return wrap_value(value.node().queue == nullptr ? moved(value, cpu_device()) : value);
+}
+
+void refuse_network(const Value& value) {
+  if (!value.node().in_network) return;
+  fail(ErrorKind::argument, {"`tnr_grad()` works on tensors, not on a network.\n",
+                             "`tnr_fit()` takes a network's gradients itself."});
+}
+
+}  // namespace
+
+SEXP tensor(SEXP x, SEXP dtype, SEXP device) {
+  const bool keeps_type = dtype == R_NilValue;
+  Value value;
+  if (is_value(x) || keeps_type) {
+    value = unwrap_value(x);
+    if (!keeps_type) value = cast(value, dtype_named(string_from_r(dtype)));
+  } else {
+    value = Value(tensor_from_array(x, dtype_named(string_from_r(dtype))));
+  }
+  return wrap_value(device == R_NilValue ? value : moved(value, device_from_r(device)));
+}
+
+SEXP array(SEXP x) { return array_from_tensor(numbers_of(unwrap_value(x))); }
+
+SEXP shape(SEXP x) {
+  return dims_to_r(is_value(x) ? unwrap_value(x).shape() : borrow_array(x).shape());
+}
+
+SEXP info(SEXP x) {
+  const Value value = unwrap_value(x);
+  return Record()
+      .add("dtype", string_to_r(name_of(value.dtype())))
+      .add("device", string_to_r(home_of(value).name()))
+      .add("has_data", Rcpp::wrap(value.has_data()))
+      .add("tracked", Rcpp::wrap(value.tracked()))
+      .list();
+}
+
+SEXP apply(SEXP name, SEXP inputs, SEXP attrs) {
+  const Op& op = op_named(string_from_r(name));
+  const Values results = apply_all(op, operands(op, inputs), attrs_from_r(op, attrs));
+  return results.size() == 1 ? wrap_result(results[0]) : wrap_values(results);
+}
+
+SEXP watch(SEXP values) {
+  const Values watched = unwrap_values(values);
+  for (const Value& value : watched) refuse_network(value);
+  const auto tape = std::make_shared<GradientTape>(watched);
+  return Record()
+      .add("tape", make_handle(tape, kTape))
+      .add("values", wrap_values(tape->variables()))
+      .list();
+}
+
+SEXP gradient(SEXP tape, SEXP output) {
+  const Value value = unwrap_value(output);
+  refuse_network(value);
+  return wrap_values(handle_as<GradientTape>(tape, kTape)->gradients(value));
+}
+
+SEXP close(SEXP tape) { return release(tape); }
+
+SEXP placeholder(SEXP x) {
+  const Value value = unwrap_value(x);
+  return wrap_value(Value::placeholder(value.type(), &home_of(value)));
+}
+
+SEXP compile(SEXP inputs, SEXP outputs) {
+  const auto function =
+      std::make_shared<CompiledFunction>(unwrap_values(inputs), unwrap_values(outputs));
+  return function->is_self_contained() ? make_handle(function, kProgram) : R_NilValue;
+}
+
+SEXP run(SEXP program, SEXP inputs) {
+  const Tensors results =
+      handle_as<CompiledFunction>(program, kProgram)->run(unwrap_tensors(inputs), interrupt_poll());
+  return wrap_values({results.begin(), results.end()});
+}
+
+SEXP graph(SEXP outputs) { return graph_to_stored_form(unwrap_values(outputs)); }
+
+SEXP symbols(SEXP graph) {
+  const RestoredGraph restored = graph_from_stored_form(graph);
+  return Record()
+      .add("outputs", wrap_values(restored.outputs))
+      .add("inputs", wrap_values(restored.inputs))
+      .add("weights", wrap_values(restored.weights))
+      .list();
+}
+
+}  // namespace tnr::r::entry

@@ -1,0 +1,196 @@
+#include "r_values.h"
+
+#include <R_ext/Altrep.h>
+
+#include <array>
+
+#include "device/devices.h"
+#include "device/transfer.h"
+#include "r_arrays.h"
+#include "r_storage.h"
+
+namespace tnr::r {
+namespace {
+
+// R hands these out once, when the library is loaded.
+struct Classes {
+  R_altrep_class_t doubles, integers, logicals;
+  SEXP tensor, symbol;  // the class attributes
+  SEXP dtype_symbol, device_symbol;
+  std::array<SEXP, TNR_FLOAT64 + 1> dtype_names;
+} classes;
+
+// An ALTREP vector's first slot points to the value. The second holds its numbers as a plain
+// vector, once a function that knows nothing of tensors has asked for them.
+const Value& held_value(SEXP vector) {
+  return *static_cast<const Value*>(R_ExternalPtrAddr(R_altrep_data1(vector)));
+}
+
+bool holds_value(SEXP object) {
+  return ALTREP(object) && (R_altrep_inherits(object, classes.doubles) ||
+                            R_altrep_inherits(object, classes.integers) ||
+                            R_altrep_inherits(object, classes.logicals));
+}
+
+void finalize_value(SEXP pointer) { delete static_cast<Value*>(R_ExternalPtrAddr(pointer)); }
+
+SEXP bare_vector(const Value& value) {
+  const Rcpp::Shield<SEXP> pointer(R_MakeExternalPtr(nullptr, R_NilValue, R_NilValue));
+  R_RegisterCFinalizerEx(pointer, finalize_value, FALSE);
+  R_SetExternalPtrAddr(pointer, new Value(value));
+  const SEXPTYPE type = vector_type_for(value.dtype());
+  const R_altrep_class_t& kind = type == REALSXP  ? classes.doubles
+                                 : type == INTSXP ? classes.integers
+                                                  : classes.logicals;
+  return R_new_altrep(kind, pointer, R_NilValue);
+}
+
+R_xlen_t length_method(SEXP vector) {
+  const Value& value = held_value(vector);
+  return value.node().in_network ? 0 : value.shape().count();
+}
+
+SEXP plain_numbers(const Value& value) {
+  if (value.node().in_network) return Rf_allocVector(vector_type_for(value.dtype()), 0);
+  if (value.tracked()) {
+    fail(ErrorKind::argument,
+         {"A function that knows nothing of tensors was given one whose gradient is being "
+          "taken, and would lose it.\nUse arithmetic or the `tnr_` functions here."});
+  }
+  return array_from_tensor(numbers_of(value));
+}
+
+void* data_method(SEXP vector, Rboolean /*writable*/) {
+  if (R_altrep_data2(vector) == R_NilValue) {
+    R_set_altrep_data2(vector, guarded([&] { return plain_numbers(held_value(vector)); }));
+  }
+  return const_cast<void*>(DATAPTR_RO(R_altrep_data2(vector)));
+}
+
+const void* data_if_present_method(SEXP vector) {
+  return R_altrep_data2(vector) == R_NilValue ? nullptr : DATAPTR_RO(R_altrep_data2(vector));
+}
+
+// R may write to a copy, so a tensor's copy is a plain vector. A symbol has nothing to write to.
+SEXP duplicate_method(SEXP vector, Rboolean /*deep*/) {
+  if (!held_value(vector).node().in_network) return nullptr;
+  return guarded([&] { return bare_vector(held_value(vector)); });
+}
+
+SEXP serialize_method(SEXP vector) {
+  return guarded([&] { return value_to_stored_form(held_value(vector)); });
+}
+
+SEXP unserialize_method(SEXP /*kind*/, SEXP state) {
+  collect_if_grown();
+  SEXP vector = guarded([&] { return bare_vector(value_from_stored_form(state)); });
+  MARK_NOT_MUTABLE(vector);
+  return vector;
+}
+
+SEXP preserved_strings(std::initializer_list<const char*> strings) {
+  const Rcpp::CharacterVector vector(strings.begin(), strings.end());
+  R_PreserveObject(vector);
+  MARK_NOT_MUTABLE(vector);
+  return vector;
+}
+
+// A tensor that R has copied, or saved in a format without ALTREP, is an array with attributes.
+Value value_from_attributes(SEXP object) {
+  if (Rf_inherits(object, "tnr_symbol")) {
+    fail(ErrorKind::format,
+         {"This network has lost its layers, as happens when it is saved with `version = 2`.\n",
+          "Build it again, and save it with the default version."});
+  }
+  SEXP dtype = Rf_getAttrib(object, classes.dtype_symbol);
+  SEXP device = Rf_getAttrib(object, classes.device_symbol);
+  const bool described = is_value(object) && dtype != R_NilValue;
+  const Tensor tensor = tensor_from_array(
+      object, described ? dtype_named(string_from_r(dtype)) : default_dtype(object));
+  return Value(described && device != R_NilValue ? to_device(tensor, restored_device(device))
+                                                 : tensor);
+}
+
+}  // namespace
+
+void register_value_classes(DllInfo* library) {
+  // Saved tensors name these classes.
+  classes.doubles = R_make_altreal_class("tnr_doubles", "tnr", library);
+  classes.integers = R_make_altinteger_class("tnr_integers", "tnr", library);
+  classes.logicals = R_make_altlogical_class("tnr_logicals", "tnr", library);
+  for (const R_altrep_class_t& kind : {classes.doubles, classes.integers, classes.logicals}) {
+    R_set_altrep_Length_method(kind, length_method);
+    R_set_altrep_Duplicate_method(kind, duplicate_method);
+    R_set_altrep_Serialized_state_method(kind, serialize_method);
+    R_set_altrep_Unserialize_method(kind, unserialize_method);
+    R_set_altvec_Dataptr_method(kind, data_method);
+    R_set_altvec_Dataptr_or_null_method(kind, data_if_present_method);
+  }
+  classes.tensor = preserved_strings({"tnr_tensor", "tnr_value"});
+  classes.symbol = preserved_strings({"tnr_symbol", "tnr_value"});
+  classes.dtype_symbol = Rf_install("dtype");
+  classes.device_symbol = Rf_install("device");
+  for (size_t i = 0; i < classes.dtype_names.size(); ++i) {
+    classes.dtype_names.at(i) = preserved_strings({name_of(static_cast<DType>(i))});
+  }
+}
+
+bool is_value(SEXP object) {
+  return holds_value(object) || (Rf_isObject(object) && Rf_inherits(object, "tnr_value"));
+}
+
+SEXP wrap_value(const Value& value) {
+  const bool is_symbol = value.node().in_network;
+  if (!is_symbol) static_cast<void>(bytes_of(value.type()));  // refuses a length beyond R's
+  const Rcpp::Shield<SEXP> vector(bare_vector(value));
+  if (!is_symbol) {
+    set_dim(vector, value.shape());
+    Rf_setAttrib(vector, classes.dtype_symbol,
+                 classes.dtype_names.at(static_cast<size_t>(value.dtype())));
+    if (value.has_data() && &device_of(value.tensor()) != &cpu_device()) {
+      Rf_setAttrib(vector, classes.device_symbol,
+                   Rcpp::Shield<SEXP>(string_to_r(device_of(value.tensor()).name())));
+    }
+  }
+  Rf_setAttrib(vector, R_ClassSymbol, is_symbol ? classes.symbol : classes.tensor);
+  // R 4.2 dispatches %*% on S4 objects alone.
+  SEXP object = Rf_asS4(vector, TRUE, 0);
+  MARK_NOT_MUTABLE(object);
+  return object;
+}
+
+SEXP wrap_values(const Values& values) {
+  const Rcpp::Shield<SEXP> list(Rf_allocVector(VECSXP, static_cast<R_xlen_t>(values.size())));
+  for (R_xlen_t i = 0; i < Rf_xlength(list); ++i) SET_VECTOR_ELT(list, i, wrap_value(values[i]));
+  return list;
+}
+
+Value unwrap_value(SEXP object) {
+  return holds_value(object) ? held_value(object) : value_from_attributes(object);
+}
+
+Values unwrap_values(SEXP list) {
+  Values values;
+  for (R_xlen_t i = 0; i < list_length(list); ++i)
+    values.push_back(unwrap_value(VECTOR_ELT(list, i)));
+  return values;
+}
+
+Tensor numbers_of(const Value& value) {
+  if (value.has_data()) return value.tensor();
+  if (value.node().in_network) {
+    fail(ErrorKind::argument,
+         {"A network has no numbers of its own.\nFit it with `tnr_fit()`, then `predict()`."});
+  }
+  fail(ErrorKind::argument,
+       {"A tensor has no numbers yet while `tnr_compile()` traces a function.\n",
+        "Use tensor operations alone there: `tnr_where()` stands in for `if`."});
+}
+
+Tensors unwrap_tensors(SEXP list) {
+  Tensors tensors;
+  for (const Value& value : unwrap_values(list)) tensors.push_back(numbers_of(value));
+  return tensors;
+}
+
+}  // namespace tnr::r

@@ -1,0 +1,26 @@
+// Tensors and symbols as R objects. R/engine.R says how they look from there.
+#ifndef TNR_R_VALUES_H
+#define TNR_R_VALUES_H
+
+#include "r_boundary.h"
+
+#include "ops/value.h"
+
+namespace tnr::r {
+
+void register_value_classes(DllInfo* library);
+
+bool is_value(SEXP object);
+SEXP wrap_value(const Value& value);
+SEXP wrap_values(const Values& values);
+// A plain R array becomes a CPU tensor of its default type.
+Value unwrap_value(SEXP object);
+Values unwrap_values(SEXP list);
+
+// These refuse a symbol or a placeholder, which has no numbers.
+Tensor numbers_of(const Value& value);
+Tensors unwrap_tensors(SEXP list);
+
+}  // namespace tnr::r
+
+#endif
