@@ -50,7 +50,9 @@ Reducer general_reducer(int dtype, int reduction) {
 
 unsigned reduced_axes(const tnr_view& y) {
   unsigned axes = 0;
-  for (int axis = 0; axis < y.rank; ++axis) axes |= (y.shape[axis] == 1 ? 1U : 0U) << axis;
+  for (int axis = 0; axis < y.rank; ++axis) {
+    if (y.shape[axis] == 1) axes |= 1U << axis;
+  }
   return axes;
 }
 
