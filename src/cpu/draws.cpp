@@ -9,12 +9,12 @@ namespace tnr::cpu {
 namespace {
 
 template <class T, void (*kNumbers)(const RandomBlock&, T*)>
-void draw_blocks(RandomKey key, void* y, Range range) {
+void draw_blocks(RandomKey key, void* y, Interval interval) {
   constexpr int64_t kPerBlock = sizeof(RandomBlock) / sizeof(T);
-  for (int64_t i = range.first; i < range.end; i += kPerBlock) {
+  for (int64_t i = interval.first; i < interval.end; i += kPerBlock) {
     std::array<T, kPerBlock> numbers;
     kNumbers(random_block(key, i / kPerBlock), numbers.data());
-    for (int64_t k = 0; k < kPerBlock && i + k < range.end; ++k) {
+    for (int64_t k = 0; k < kPerBlock && i + k < interval.end; ++k) {
       static_cast<T*>(y)[i + k] = numbers[k];
     }
   }
@@ -36,7 +36,7 @@ void draw_with(Context& context, const tnr_call& call, double cost, Draw draw) {
   const tnr_view& y = call.outputs[0];
   const int64_t count = element_count(y);
   share_items(context, ceil_divide(count, kBatch), cost * static_cast<double>(count),
-              [&](Range batches, int) {
+              [&](Interval batches, int) {
                 draw(key, y.data, {batches.first * kBatch, std::min(batches.end * kBatch, count)});
               });
 }

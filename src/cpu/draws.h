@@ -5,13 +5,13 @@
 
 #include "core/random.h"
 #include "cpu/context.h"
-#include "cpu/ranges.h"
+#include "cpu/intervals.h"
 
 namespace tnr::cpu {
 
-// Writes numbers range.first to range.end of a draw to their places in y. The first is a multiple
-// of 64.
-using Draw = void (*)(RandomKey key, void* y, Range range);
+// Writes numbers interval.first to interval.end of a draw to their places in y. The first is a
+// multiple of 64.
+using Draw = void (*)(RandomKey key, void* y, Interval interval);
 
 // `cost` is nanoseconds a number.
 void draw_with(Context& context, const tnr_call& call, double cost, Draw draw);

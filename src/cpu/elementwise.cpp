@@ -73,7 +73,7 @@ template <class Index>
 void count_up(const tnr_view& y) {
   auto* numbers = data_of<Index>(y);
   Fault fault = Fault::none;
-  const int64_t last = checked_cast<Index>(y.shape[0] - 1, fault);
+  const auto last = checked_cast<Index>(y.shape[0] - 1, fault);
   check(fault);
   for (int64_t i = 0; i <= last; ++i) numbers[i * y.strides[0]] = static_cast<Index>(i);
 }

@@ -85,7 +85,7 @@ void map_elements(Context& context, const tnr_call& call, Mapping mapping) {
     loop.cut_for_cache(kStagedElements);
   }
   const double work = (mapping.cost + (dense ? 0 : 0.1)) * static_cast<double>(loop.size());
-  share_items(context, loop.tile_count(), mapping.cost == 0 ? 0 : work, [&](Range tiles, int) {
+  share_items(context, loop.tile_count(), mapping.cost == 0 ? 0 : work, [&](Interval tiles, int) {
     Stager stager(call, mapping);
     for (int64_t index = tiles.first; index < tiles.end; ++index) stager.apply(loop.tile(index));
   });

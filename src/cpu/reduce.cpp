@@ -94,9 +94,9 @@ class Reduction {
       run_in_parts(context, parts, work);
       return;
     }
-    share_items(context, blocks, work, [this](Range range, int) {
+    share_items(context, blocks, work, [this](Interval interval, int) {
       Buffer totals;
-      for (int64_t index = range.first; index < range.end; ++index) {
+      for (int64_t index = interval.first; index < interval.end; ++index) {
         const Tile block = blocks_.tile(index);
         fold(totals.data(), block, {0, stretches_.tile_count()});
         write(totals.data(), block);
@@ -134,7 +134,7 @@ class Reduction {
     }
   }
 
-  void fold(char* totals, const Tile& block, Range stretches) const {
+  void fold(char* totals, const Tile& block, Interval stretches) const {
     start(totals, block.width);
     Buffer buffer;
     for (int64_t index = stretches.first; index < stretches.end; ++index) {

@@ -19,7 +19,7 @@ SlidingWindow::SlidingWindow(const tnr_window_params& params, const tnr_view& x,
   }
 }
 
-Range SlidingWindow::Axis::taps_inside(int64_t place) const {
+Interval SlidingWindow::Axis::taps_inside(int64_t place) const {
   const int64_t start = place * stride - padding;
   const int64_t first = start >= 0 ? 0 : ceil_divide(-start, dilation);
   const bool fits = start + (size - 1) * dilation < extent;
@@ -61,15 +61,13 @@ int64_t SlidingWindow::list_taps(const Clips& clips, Tap* taps) const {
 }
 
 // Neighbouring places mostly have the same taps inside x, and then share one list.
-void SlidingWindow::walk(Range places, Scratch& scratch, Visitor visitor,
-                         const void* closure) const {
-  Tap* list = scratch.get<Tap>(most_taps_inside_);
+void SlidingWindow::walk(Interval places, Tap* list, Visitor visitor, const void* closure) const {
   Taps taps{places.first, 0, list, 0};
   Clips clips{};
   bool stale = true;
   const auto move_to = [&](int index, int64_t place) {
     const Axis& axis = axes_[index];
-    const Range inside = axis.taps_inside(place);
+    const Interval inside = axis.taps_inside(place);
     if (inside.first != clips[index].first || inside.end != clips[index].end) {
       clips[index] = inside;
       stale = true;

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "cpu/context.h"
-#include "cpu/ranges.h"
+#include "cpu/intervals.h"
 
 namespace tnr::cpu {
 
@@ -40,18 +40,21 @@ class SlidingWindow {
   // Calls visit(taps) for each place, on any thread. `cost` is nanoseconds a tap and channel.
   template <class Visit>
   void gather(Context& context, double cost, const Visit& visit) const {
-    share_items(context, images_ * places_, work(cost), [&](Range places, int thread) {
-      walk(places, context.local[thread], &call<Visit>, &visit);
+    Tap* lists = tap_lists(context);
+    share_items(context, images_ * places_, work(cost), [&](Interval places, int thread) {
+      walk(places, lists + thread * list_size(), &call<Visit>, &visit);
     });
   }
 
   // The same, for visits that add to x: each image is zeroed, then visited in order by one thread.
   template <class Visit>
   void scatter(Context& context, double cost, const tnr_view& x, const Visit& visit) const {
-    share_items(context, images_, work(cost), [&](Range images, int thread) {
+    Tap* lists = tap_lists(context);
+    share_items(context, images_, work(cost), [&](Interval images, int thread) {
       for (int64_t image = images.first; image < images.end; ++image) {
         clear(x, image);
-        walk({image * places_, (image + 1) * places_}, context.local[thread], &call<Visit>, &visit);
+        walk({image * places_, (image + 1) * places_}, lists + thread * list_size(), &call<Visit>,
+             &visit);
       }
     });
   }
@@ -66,9 +69,9 @@ class SlidingWindow {
     int64_t padding = 0;
     int64_t step = 0;  // elements of x
 
-    Range taps_inside(int64_t place) const;
+    Interval taps_inside(int64_t place) const;
   };
-  using Clips = std::array<Range, TNR_MAX_SPATIAL_RANK>;
+  using Clips = std::array<Interval, TNR_MAX_SPATIAL_RANK>;
   using Visitor = void (*)(const void* closure, const Taps& taps);
 
   template <class Visit>
@@ -76,10 +79,16 @@ class SlidingWindow {
     (*static_cast<const Visit*>(closure))(taps);
   }
 
+  // Each thread has a list of taps, a cache line apart from the next.
+  int64_t list_size() const { return most_taps_inside_ + 4; }
+  Tap* tap_lists(Context& context) const {
+    return context.shared.get<Tap>(context.pool.size() * list_size());
+  }
+
   double work(double cost) const;
   void clear(const tnr_view& x, int64_t image) const;
   int64_t list_taps(const Clips& clips, Tap* taps) const;
-  void walk(Range places, Scratch& scratch, Visitor visitor, const void* closure) const;
+  void walk(Interval places, Tap* list, Visitor visitor, const void* closure) const;
 
   std::array<Axis, TNR_MAX_SPATIAL_RANK> axes_;  // unused axes come first
   int64_t images_;

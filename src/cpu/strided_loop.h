@@ -6,7 +6,7 @@
 #include <initializer_list>
 
 #include "cpu/context.h"
-#include "cpu/ranges.h"
+#include "cpu/intervals.h"
 
 namespace tnr::cpu {
 
@@ -54,7 +54,7 @@ class StridedLoop {
   template <class Body>
   void share(Context& context, double cost, const Body& body) const {
     share_items(context, tile_count_, cost * static_cast<double>(size_),
-                [&](Range tiles, int thread) {
+                [&](Interval tiles, int thread) {
                   for (int64_t i = tiles.first; i < tiles.end; ++i) body(tile(i), thread);
                 });
   }

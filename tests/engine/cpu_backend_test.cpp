@@ -8,6 +8,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "cpu/system_limits.h"
 #include "cpu/thread_pool.h"
 #include "kernel_harness.h"
 
@@ -48,6 +49,17 @@ TEST(CpuMemory, RefusesMoreThanTheMachineHas) {
     EXPECT_NE(std::strstr(message.text, "this process may use"), nullptr) << message.text;
   }
 }
+
+#ifdef __linux__
+TEST(CpuMemory, RefusesMoreThanIsFree) {
+  const Cpu cpu;
+  void* data = nullptr;
+  tnr_message message{};
+  const auto everything = static_cast<size_t>(cpu::memory_limits().total);
+  EXPECT_EQ(Cpu::table().allocate(cpu.context(), everything, &data, &message), TNR_ERROR_MEMORY);
+  EXPECT_NE(std::strstr(message.text, "is free"), nullptr) << message.text;
+}
+#endif
 
 void* allocate(const Cpu& cpu, size_t bytes) {
   void* data = nullptr;

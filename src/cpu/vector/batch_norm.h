@@ -42,7 +42,7 @@ class ColumnPasses {
   }
 
   void write(bool rectify) const {
-    share_items(context_, rows_, work(), [&](Range rows, int) { write_rows(rows, rectify); });
+    share_items(context_, rows_, work(), [&](Interval rows, int) { write_rows(rows, rectify); });
   }
 
  private:
@@ -50,7 +50,7 @@ class ColumnPasses {
 
   double work() const { return 2 * kPassCost * static_cast<double>(rows_ * step_); }
 
-  void sum_rows(Range rows, double* totals) const {
+  void sum_rows(Interval rows, double* totals) const {
     std::fill_n(totals, 2 * step_, 0.0);
     for (int64_t first = rows.first; first < rows.end; first += kBlockRows) {
       const int64_t end = std::min(first + kBlockRows, rows.end) * columns_;
@@ -70,7 +70,7 @@ class ColumnPasses {
     }
   }
 
-  void write_rows(Range rows, bool rectify) const {
+  void write_rows(Interval rows, bool rectify) const {
     // No store can alias a local copy, so its fields stay in registers.
     const ColumnPasses own = *this;
     for (int64_t row = rows.first; row < rows.end; ++row) {

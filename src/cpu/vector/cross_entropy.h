@@ -63,7 +63,7 @@ inline void cross_entropy(Context& context, const tnr_call& call) {
   const int64_t classes = call.inputs[0].shape[1];
   const int64_t block = std::min(ceil_divide(4096, classes), kMostBlockRows);
   const auto work = static_cast<double>(rows * (10 + classes));
-  share_items(context, ceil_divide(rows, block), work, [&](Range blocks, int) {
+  share_items(context, ceil_divide(rows, block), work, [&](Interval blocks, int) {
     for (int64_t first = blocks.first * block; first < blocks.end * block; first += block) {
       cross_entropy_block(call, first, std::min(block, rows - first));
     }

@@ -162,8 +162,7 @@ void to_float32_run(const Run& run) {
     if constexpr (std::is_same_v<From, bool>) {
       store(y + i, load_bools(x + i) ? splat(1.F) : Floats{});
     } else {
-      using Half = float __attribute__((vector_size(TNR_VECTOR_BYTES / 2)));
-      const Half half = __builtin_convertvector(load(x + i), Half);
+      const HalfFloats half = __builtin_convertvector(load(x + i), HalfFloats);
       __builtin_memcpy(y + i, &half, sizeof half);
     }
   }

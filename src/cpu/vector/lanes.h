@@ -7,6 +7,7 @@
 namespace tnr::cpu::TNR_ISA {
 
 using Floats = Vector<float>;
+using HalfFloats = float __attribute__((vector_size(TNR_VECTOR_BYTES / 2)));
 using Doubles = Vector<double>;
 using Ints = Vector<int32_t>;
 constexpr int kFloats = kLanes<float>;
@@ -67,7 +68,7 @@ TNR_INLINE T across_lanes(const void* vector) {
     __builtin_memcpy(pair, vector, kBytes);
     return combine<kReduction>(pair[0], pair[1]);
   } else {
-    typedef T Half __attribute__((vector_size(kBytes / 2)));
+    using Half [[gnu::vector_size(kBytes / 2)]] = T;
     Half low;
     Half high;
     __builtin_memcpy(&low, vector, kBytes / 2);
@@ -85,8 +86,7 @@ TNR_INLINE Doubles widen(Floats vector) {
 #ifdef TNR_USE_AVX2
   return _mm256_cvtps_pd(_mm256_extractf128_ps(vector, kHalf));
 #else
-  typedef float Half __attribute__((vector_size(TNR_VECTOR_BYTES / 2)));
-  Half half;
+  HalfFloats half;
   __builtin_memcpy(&half, reinterpret_cast<const char*>(&vector) + kHalf * sizeof half,
                    sizeof half);
   return __builtin_convertvector(half, Doubles);

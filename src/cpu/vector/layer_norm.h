@@ -63,7 +63,7 @@ inline void normalise_row(const tnr_call& call, int64_t row) {
 
 inline void layer_norm(Context& context, const tnr_call& call) {
   const double work = 4 * kPassCost * static_cast<double>(element_count(call.inputs[0]));
-  share_items(context, call.inputs[0].shape[0], work, [&](Range rows, int) {
+  share_items(context, call.inputs[0].shape[0], work, [&](Interval rows, int) {
     for (int64_t row = rows.first; row < rows.end; ++row) normalise_row(call, row);
   });
 }
@@ -102,8 +102,8 @@ inline void layer_norm_grad(Context& context, const tnr_call& call) {
   context.pool.run(parts, work, [&](int64_t part, int) {
     double* own = totals + 2 * part * step;
     std::fill_n(own, 2 * step, 0.0);
-    const Range range = part_of(rows, parts, part);
-    for (int64_t row = range.first; row < range.end; ++row) {
+    const Interval interval = part_of(rows, parts, part);
+    for (int64_t row = interval.first; row < interval.end; ++row) {
       differentiate_row(call, row, own, own + step);
     }
   });

@@ -67,13 +67,13 @@ TNR_INLINE void update_vector(const UpdateRule& rule, int64_t i, int64_t left) {
   store_up_to(rule.weights + i, multiply_add(change, splat(-rule.rate), w * rule.shrink), left);
 }
 
-inline void update_range(UpdateRule rule, Range range) {
+inline void update_interval(UpdateRule rule, Interval interval) {
   // The moments of a weight that gets no gradient decay through the denormal numbers, which are
   // many times slower.
   const FlushDenormals flush;
-  int64_t i = range.first;
-  for (; i + kFloats <= range.end; i += kFloats) update_vector(rule, i, kFloats);
-  if (i < range.end) update_vector(rule, i, range.end - i);
+  int64_t i = interval.first;
+  for (; i + kFloats <= interval.end; i += kFloats) update_vector(rule, i, kFloats);
+  if (i < interval.end) update_vector(rule, i, interval.end - i);
 }
 
 inline void optimizer_step(Context& context, const tnr_call& call) {
@@ -81,8 +81,8 @@ inline void optimizer_step(Context& context, const tnr_call& call) {
   const UpdateRule rule = update_rule(call);
   const int64_t count = element_count(call.outputs[0]);
   const double work = 5 * kPassCost * static_cast<double>(count);
-  share_items(context, ceil_divide(count, kBatch), work, [&](Range batches, int) {
-    update_range(rule, {batches.first * kBatch, std::min(batches.end * kBatch, count)});
+  share_items(context, ceil_divide(count, kBatch), work, [&](Interval batches, int) {
+    update_interval(rule, {batches.first * kBatch, std::min(batches.end * kBatch, count)});
   });
 }
 

@@ -16,10 +16,10 @@
 #include "cpu/context.h"
 #include "cpu/draws.h"
 #include "cpu/general_kernels.h"
+#include "cpu/intervals.h"
 #include "cpu/map.h"
 #include "cpu/moments.h"
 #include "cpu/processor.h"
-#include "cpu/ranges.h"
 #include "cpu/reduce.h"
 #include "cpu/sliding_window.h"
 

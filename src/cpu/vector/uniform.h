@@ -38,13 +38,13 @@ TNR_INLINE Floats uniform_from(Words a, Words b) {
   return (__builtin_convertvector(fraction, Floats) + 0.5F) * 0x1p-23F;
 }
 
-inline void draw_uniform(RandomKey key, void* y, Range range) {
+inline void draw_uniform(RandomKey key, void* y, Interval interval) {
   // Even lanes take the earlier blocks, which puts the numbers in order.
   Words blocks{};
   for (int lane = 0; lane < kBlocks; ++lane) {
-    blocks[lane] = range.first / 4 + lane / 2 + lane % 2 * kBlocks / 2;
+    blocks[lane] = interval.first / 4 + lane / 2 + lane % 2 * kBlocks / 2;
   }
-  for (int64_t i = range.first; i < range.end; i += 2 * kFloats, blocks += kBlocks) {
+  for (int64_t i = interval.first; i < interval.end; i += int64_t{2} * kFloats, blocks += kBlocks) {
     Words word0 = blocks;
     Words word1 = blocks >> 32;
     Words word2 = splat<uint64_t>(key.stream);
@@ -64,7 +64,7 @@ inline void draw_uniform(RandomKey key, void* y, Range range) {
     const Words front = paired(word0, word1);
     const Words back = paired(word2, word3);
     float* to = static_cast<float*>(y) + i;
-    const int64_t left = range.end - i;
+    const int64_t left = interval.end - i;
     store_up_to(to, uniform_from<0>(front, back), left);
     if (left > kFloats) store_up_to(to + kFloats, uniform_from<1>(front, back), left - kFloats);
   }

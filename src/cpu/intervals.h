@@ -1,5 +1,5 @@
-#ifndef TNR_CPU_RANGES_H
-#define TNR_CPU_RANGES_H
+#ifndef TNR_CPU_INTERVALS_H
+#define TNR_CPU_INTERVALS_H
 
 #include <algorithm>
 #include <cstdint>
@@ -8,13 +8,13 @@
 
 namespace tnr::cpu {
 
-struct Range {
+struct Interval {
   int64_t first;
   int64_t end;
 };
 
 // One of `parts` nearly equal parts of the numbers below `count`.
-inline Range part_of(int64_t count, int64_t parts, int64_t part) {
+inline Interval part_of(int64_t count, int64_t parts, int64_t part) {
   if (parts == 1) return {0, count};
   const int64_t size = count / parts;
   const int64_t longer = count % parts;
@@ -22,7 +22,7 @@ inline Range part_of(int64_t count, int64_t parts, int64_t part) {
   return {first, first + size + (part < longer ? 1 : 0)};
 }
 
-// Calls body(range, thread) on ranges that cover the items below `count`. The cuts follow the
+// Calls body(interval, thread) on intervals that cover the items below `count`. The cuts follow the
 // thread count, so no result may depend on them. `work` is as for ThreadPool::run.
 template <class Body>
 void share_items(Context& context, int64_t count, double work, const Body& body) {
