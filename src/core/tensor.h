@@ -57,7 +57,7 @@ class Tensor {
   // Repeats axes of extent 1, and adds axes at the end.
   Tensor expanded(const Shape& shape) const;
   // Row-major. Empty where the strides cannot express the new shape.
-  std::optional<Tensor> reshaped(const Shape& shape) const;
+  std::optional<Tensor> reshaped(const Shape& target) const;
   // The same view of another storage, `shift` bytes further in.
   Tensor rebased(std::shared_ptr<Storage> storage, int64_t shift = 0) const;
 
