@@ -15,7 +15,11 @@ default_batch_size <- function(rows, shape) {
   clamp(2^round(log2(sqrt(rows))), 16, if (length(shape) == 1) 512 else 128)
 }
 
-default_optimizer <- function() tnr_adamw(lr = 3e-3, weight_decay = 0.1)
+# Decay adds up over the steps, so a long fit gets less of it in each.
+default_optimizer <- function(steps, shape) {
+  lr <- if (length(shape) == 1) 5e-3 else 2e-3
+  tnr_adamw(lr, weight_decay = min(0.3, signif(5 / (lr * steps), 2)))
+}
 
 choose_settings <- function(data, loss, optimizer, epochs, batch_size, patience) {
   rows <- data$rows[["training"]]
@@ -23,12 +27,14 @@ choose_settings <- function(data, loss, optimizer, epochs, batch_size, patience)
   if (is.null(epochs)) epochs <- default_epochs(rows, shape)
   if (is.null(batch_size)) batch_size <- default_batch_size(rows, shape)
   epochs <- check_count(epochs, "epochs")
+  batch_size <- as.integer(min(check_count(batch_size, "batch_size"), rows))
+  steps <- epochs * ceiling(rows / batch_size)
   list(
     loss = choose_loss(loss, data$outcome),
-    optimizer = if (is.null(optimizer)) default_optimizer() else check_optimizer(optimizer),
+    optimizer = if (is.null(optimizer)) default_optimizer(steps, shape) else check_optimizer(optimizer),
     schedule = if (is.null(optimizer)) "one_cycle" else "constant",
     epochs = epochs,
-    batch_size = as.integer(min(check_count(batch_size, "batch_size"), rows)),
+    batch_size = batch_size,
     patience = choose_patience(patience, epochs, validating = data$rows[["validation"]] > 0)
   )
 }
@@ -36,7 +42,7 @@ choose_settings <- function(data, loss, optimizer, epochs, batch_size, patience)
 # The default is long, so that a noisy loss does not end the fit while the learning rate is high.
 choose_patience <- function(patience, epochs, validating) {
   if (is.null(patience)) {
-    return(max(10, ceiling(epochs / 3)))
+    return(max(10, ceiling(epochs / 2)))
   }
   if (identical(patience, Inf)) {
     return(patience)
@@ -53,25 +59,36 @@ choose_patience <- function(patience, epochs, validating) {
 
 default_network <- function(x, outputs) {
   rank <- length(dim(x))
-  if (rank %in% 3:5) x <- default_convolutions(x)
-  if (rank > 2) x <- tnr_flatten(x)
-  for (i in seq_len(if (rank %in% 3:5) 1 else 3)) {
-    x <- x |> tnr_dense(128, activation = "relu") |> tnr_dropout(0.1)
+  if (rank %in% 3:5) {
+    x <- x |> default_convolutions() |> tnr_flatten() |> tnr_dropout(0.2) |> default_hidden()
+  } else {
+    if (rank > 2) x <- tnr_flatten(x)
+    x <- x |> default_hidden() |> default_hidden() |> default_hidden()
   }
   tnr_dense(x, outputs)
 }
 
+# With the activation apart, the weights start by Glorot's rule. They are then smaller than by He's,
+# and the network is smoother, which is the safer guess on few rows.
+default_hidden <- function(x) x |> tnr_dense(128) |> tnr_activation("relu")
+
 # Halves each long axis until few positions are left. These are then flattened, not pooled, since
-# it often matters where something is: the last steps of a series say most about the next.
+# it often matters where something is. In a series the exact step matters too, so it is shortened
+# by strides rather than by maxima.
 default_convolutions <- function(x) {
-  filters <- 32
+  is_series <- length(dim(x)) == 3
+  filters <- if (is_series) 32 else 16
   repeat {
-    x <- tnr_conv(x, filters, kernel = 3, padding = "same", activation = "relu")
-    extents <- dim(x)[-c(1, length(dim(x)))]
-    if (all(extents < 8)) {
+    halving <- ifelse(dim(x)[-c(1, length(dim(x)))] < 8, 1, 2)
+    x <- if (is_series) {
+      tnr_conv(x, filters, kernel = 5, stride = halving, padding = "same") |> tnr_activation("silu")
+    } else {
+      tnr_conv(x, filters, kernel = 3, padding = "same", activation = "relu")
+    }
+    if (all(halving == 1)) {
       return(x)
     }
-    x <- tnr_pool(x, ifelse(extents < 8, 1, 2), padding = "same")
-    filters <- 64
+    if (!is_series) x <- tnr_pool(x, halving, padding = "same")
+    filters <- min(2 * filters, 64)
   }
 }

@@ -43,7 +43,7 @@
 #'   the lowest loss on them. The default is a fifth of the rows, at most 10,000 of them, and none
 #'   where there are fewer than 50 rows.
 #' @param patience Training stops after this many epochs in a row without a lower validation loss.
-#'   The default is a third of `epochs` and at least 10. `Inf` runs every epoch.
+#'   The default is half of `epochs`, and at least 10. `Inf` runs every epoch.
 #' @param scale `"auto"` or `TRUE` standardises numeric predictors and outcomes, and `predict()`
 #'   undoes it. An array has one mean and deviation for each position on its last axis. `FALSE`
 #'   uses the numbers as they are.

@@ -29,9 +29,17 @@ predict.tnr_fit <- function(object, newdata, type = "response", ..., device = "a
     )
   }
   x <- encode_predictors(object$predictors, newdata, "`newdata`")
-  row_names <- if (is.data.frame(newdata)) attr(newdata, "row.names") else rownames(x)
-  if (!is.character(row_names) || nrow(x) == 0) row_names <- NULL
-  decode_outcome(object$outcome, network_scores(object, x, device), type, row_names)
+  decode_outcome(object$outcome, network_scores(object, x, device), type, text_row_names(newdata))
+}
+
+# Row numbers are left out: they would name the results of d[5, ] but not those of d.
+text_row_names <- function(data) {
+  names <- if (is.data.frame(data)) {
+    attr(data, "row.names")
+  } else if (is.atomic(data)) {
+    if (is.null(dim(data))) names(data) else rownames(data)
+  }
+  if (is.character(names) && length(names) > 0) names
 }
 
 check_prediction_type <- function(type, outcome) {

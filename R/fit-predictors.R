@@ -19,7 +19,7 @@ as_numeric_array <- function(x, what) {
       fix = "Put text and factors in a data frame, or convert the values to numbers."
     )
   }
-  if (length(dim(x)) < 2) matrix(x, ncol = 1, dimnames = list(names(x), NULL)) else x
+  if (length(dim(x)) < 2) matrix(x, ncol = 1) else x
 }
 
 # Learns from `rows` (NULL for all). Returns the `spec`, a numeric array `x`, and the `rows` of

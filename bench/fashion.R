@@ -28,7 +28,7 @@ check_fashion <- function(train) {
   run <- train(training$images, training$labels)
   accuracy <- mean(predict(run$fit, test$images) == test$labels)
   cat(sprintf(
-    "Fashion-MNIST: test accuracy %.4f after %d epochs, in %.1f s with %d threads\n",
+    "Fashion-MNIST: test accuracy %.4f after %d epochs, in %.1f s with tnr_threads(%d)\n",
     accuracy, nrow(run$fit$history), run$seconds, tnr::tnr_threads()
   ))
   if (accuracy < fashion_target) stop("The accuracy is below ", fashion_target, ".", call. = FALSE)
