@@ -4,7 +4,8 @@
 #' `rowSums(x)` for a matrix: `axes` are those that go, where the `MARGIN` of [apply()] stays.
 #'
 #' @param x A tensor, symbol or R array.
-#' @param axes The axes to reduce, from 1. `NULL` is all of them.
+#' @param axes The axes to reduce, from 1. `NULL` is all of them. A symbol's first axis, that of
+#'   the observations, cannot be reduced.
 #' @param axis The axis to search along. `NULL` is the last.
 #' @param keep Whether reduced axes stay, with length 1, so that the result broadcasts against `x`.
 #' @return A tensor or symbol. `tnr_which_max()` and `tnr_which_min()` give positions from 1, and
@@ -20,7 +21,7 @@ tnr_sum <- function(x, axes = NULL, keep = FALSE) reduce_axes("sum", x, axes, ke
 #' @rdname tnr_sum
 #' @export
 tnr_prod <- function(x, axes = NULL, keep = FALSE) {
-  reduce_axes("product", as_float(check_value(x)), axes, keep)
+  reduce_axes("product", as_float(check_value(x), "float64"), axes, keep)
 }
 
 #' @rdname tnr_sum
@@ -50,6 +51,7 @@ tnr_which_max <- function(x, axis = NULL, keep = FALSE) {
 reduce_axes <- function(op, x, axes, keep) {
   x <- check_array(x)
   axes <- if (is.null(axes)) seq_along(engine_shape(x)) else check_axes(axes, x)
+  keep_observations_apart(axes, x)
   engine_apply(op, list(x), list(axes = axes, keep = check_flag(keep, "keep")))
 }
 

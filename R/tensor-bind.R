@@ -14,7 +14,10 @@ check_parts <- function(parts) {
   lapply(given, function(i) check_operand(parts[[i]], paste0("..", i)))
 }
 
-concat_values <- function(parts, axis) engine_apply("concat", parts, list(axis = axis))
+concat_values <- function(parts, axis) {
+  for (part in parts) if (axis <= length(engine_shape(part))) keep_observations_apart(axis, part)
+  engine_apply("concat", parts, list(axis = axis))
+}
 
 join_elements <- function(parts, action) {
   concat_values(lapply(check_parts(parts), flatten_value, action), 1)

@@ -39,21 +39,34 @@ plans_kept <- 32
 tracing <- new.env(parent = emptyenv())
 
 run_compiled <- function(f, arguments, cache) {
-  leaves <- prepare_leaves(leaves_of(arguments))
-  is_input <- vapply(leaves, is_value, NA)
-  inputs <- leaves[is_input]
-  infos <- lapply(inputs, engine_info)
-  is_plain <- vapply(infos, function(info) info$has_data && !info$tracked, NA)
+  leaves <- leaves_of(arguments)
+  is_input <- vapply(leaves, inherits, NA, "tnr_value")
+  if (!all(is_input)) {
+    leaves <- prepare_leaves(leaves)
+    is_input <- vapply(leaves, is_value, NA)
+  }
+  signature <- signature_of(arguments, leaves, is_input)
   plan <- NULL
-  if (is.null(tracing$keys) && all(is_plain)) {
-    signature <- list(
-      with_leaves(arguments, replace(leaves, is_input, list(NULL))),
-      is_input, infos, lapply(inputs, engine_shape)
-    )
+  if (!is.null(signature) && is.null(tracing$keys)) {
     plan <- find_plan(cache, signature)
     if (is.null(plan)) plan <- keep_plan(cache, signature, trace_plan(f, arguments, leaves))
   }
-  if (is.null(plan)) call_with(f, with_leaves(arguments, leaves)) else replay(plan, inputs)
+  if (is.null(plan)) {
+    return(call_with(f, with_leaves(arguments, leaves)))
+  }
+  replay(plan, leaves[is_input])
+}
+
+# What a plan is made for. NULL where an input is part of a gradient, a trace or a network.
+signature_of <- function(arguments, leaves, is_input) {
+  for (i in seq_along(leaves)[is_input]) {
+    info <- engine_info(leaves[[i]])
+    if (info$tracked || !info$has_data) {
+      return(NULL)
+    }
+    leaves[[i]] <- list(info$dtype, info$device, engine_shape(leaves[[i]]))
+  }
+  list(is_input, with_leaves(arguments, leaves))
 }
 
 # Makes tensors of plain numeric arrays, and takes I() off constants.
@@ -71,12 +84,15 @@ prepare_leaves <- function(leaves) {
   leaves
 }
 
-# Plans stand in the order of last use. Those read from a file have lost their programs.
+# What a program becomes when its plan is saved and read back.
+lost_program <- methods::new("externalptr")
+
+# Plans stand in the order of last use.
 find_plan <- function(cache, signature) {
   for (i in seq_along(cache$plans)) {
     plan <- cache$plans[[i]]
     if (!identical(plan$signature, signature)) next
-    alive <- !identical(plan$program, methods::new("externalptr"))
+    alive <- !identical(plan$program, lost_program)
     if (i > 1 || !alive) cache$plans <- c(if (alive) list(plan), cache$plans[-i])
     return(if (alive) plan)
   }
@@ -108,7 +124,7 @@ trace_plan <- function(f, arguments, leaves) {
   if (is.null(program)) {
     return(NULL)
   }
-  # Placeholders cannot be saved, so an empty tensor holds each one's place.
+  # An empty tensor holds each output's place, so that the plan does not keep the trace alive.
   results[is_output] <- list(engine_tensor(logical()))
   list(
     program = program, key_devices = lapply(tracing$keys, tnr_device),
@@ -118,6 +134,8 @@ trace_plan <- function(f, arguments, leaves) {
 }
 
 replay <- function(plan, inputs) {
-  outputs <- engine_run(plan$program, c(inputs, lapply(plan$key_devices, random_key)))
-  with_leaves(plan$result, replace(plan$results, plan$is_output, outputs))
+  for (device in plan$key_devices) inputs <- c(inputs, list(random_key(device)))
+  results <- plan$results
+  results[plan$is_output] <- engine_run(plan$program, inputs)
+  if (is.list(plan$result)) with_leaves(plan$result, results) else results[[1]]
 }

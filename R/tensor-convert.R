@@ -1,17 +1,18 @@
 #' Turn a tensor into R data
 #'
 #' These copy a tensor's numbers into plain R objects. `as.array()` gives a vector without `dim`
-#' for a tensor of one axis. `"int64"` becomes double, which is exact up to 2^53.
+#' for a tensor of one axis. `"int64"` becomes double, which is exact up to 2^53. `summary()` and
+#' the other methods here, like any function that knows nothing of tensors, work on those numbers.
 #'
 #' R objects carry no gradient. Inside [tnr_grad()] your own code may convert a tensor, to print
 #' it or to choose a branch. A function of base R or stats that does so, as [sd()] does, raises an
 #' error, since its result would wrongly count as a constant.
 #'
-#' @param x,target A tensor.
+#' @param x,object,target A tensor.
 #' @param current A tensor or R array.
 #' @param tolerance The mean relative difference that counts as equal. `NULL` is the square root of
 #'   the precision of the coarser type.
-#' @param mode,row.names,optional,... As for the methods for R arrays.
+#' @param mode,row.names,optional,logarithm,... As for the methods for R arrays.
 #' @return What the same function returns for an R array.
 #' @examples
 #' x <- tnr_tensor(matrix(c(0.1, 0.2, 0.3, 0.4), 2))
@@ -21,22 +22,6 @@
 #' @name tensor-convert
 NULL
 
-read_numbers <- function(x) {
-  if (!has_data(x)) {
-    if (is_tensor(x)) {
-      stop_tnr(
-        "argument", "A tensor has no numbers while tnr_compile() traces the function.",
-        fix = "Use tnr_where() in place of `if`, and wrap an argument in I() to keep it a constant."
-      )
-    }
-    stop_tnr(
-      "argument", "A symbol has no numbers: it stands for a step in a network.",
-      fix = "Fit the network with tnr_fit(), then use predict()."
-    )
-  }
-  engine_array(x)
-}
-
 # The numbers for a conversion method, unless base or stats called it and would lose a gradient.
 converted <- function(x) {
   if (engine_info(x)$tracked) {
@@ -44,12 +29,17 @@ converted <- function(x) {
     caller <- parents[sys.parent()]
     # as.vector() dispatches from inside a frame of its own.
     if (caller > 0 && identical(sys.function(caller), as.vector)) caller <- parents[caller]
-    if (environmentName(topenv(sys.frame(caller))) %in% c("base", "stats")) stop_untracked()
+    if (environmentName(topenv(sys.frame(caller))) %in% c("base", "stats")) stop_lost_gradient()
   }
-  read_numbers(x)
+  engine_array(x)
 }
 
-stop_untracked <- function() {
+constant_numbers <- function(x) {
+  if (engine_info(x)$tracked) stop_lost_gradient()
+  engine_array(x)
+}
+
+stop_lost_gradient <- function() {
   stop_tnr(
     "argument", "A function of base R or stats read a tensor as plain numbers, ",
     "which would lose its gradient.",
@@ -96,6 +86,35 @@ as.data.frame.tnr_value <- function(x, row.names = NULL, optional = FALSE, ...) 
 
 # nolint end
 
+# A tensor's class would hide from these that it is a matrix, or pass itself on to their results.
+
+#' @rdname tensor-convert
+#' @export
+summary.tnr_tensor <- function(object, ...) summary(constant_numbers(object), ...)
+
+#' @rdname tensor-convert
+#' @importFrom stats quantile
+#' @export
+quantile.tnr_tensor <- function(x, ...) quantile(constant_numbers(x), ...)
+
+#' @rdname tensor-convert
+#' @export
+unique.tnr_tensor <- function(x, ...) unique(constant_numbers(x), ...)
+
+#' @rdname tensor-convert
+#' @export
+duplicated.tnr_tensor <- function(x, ...) duplicated(engine_array(x), ...)
+
+#' @rdname tensor-convert
+#' @export
+isSymmetric.tnr_tensor <- function(object, ...) isSymmetric(engine_array(object), ...)
+
+#' @rdname tensor-convert
+#' @export
+determinant.tnr_tensor <- function(x, logarithm = TRUE, ...) {
+  determinant(constant_numbers(x), logarithm, ...)
+}
+
 #' @rdname tensor-convert
 #' @method all.equal tnr_tensor
 #' @export
@@ -104,6 +123,6 @@ all.equal.tnr_tensor <- function(target, current, tolerance = NULL, ...) {
     types <- c(tnr_dtype(target), if (is_value(current)) tnr_dtype(current))
     tolerance <- sqrt(if ("float32" %in% types) 2^-23 else .Machine$double.eps)
   }
-  if (is_value(current)) current <- read_numbers(current)
-  all.equal(read_numbers(target), current, tolerance = tolerance, ...)
+  if (is_value(current)) current <- engine_array(current)
+  all.equal(engine_array(target), current, tolerance = tolerance, ...)
 }

@@ -43,13 +43,7 @@ tnr_grad <- function(f, wrt = 1, value = FALSE) {
 check_wrt <- function(wrt, formal_names) {
   named <- formal_names[cumsum(formal_names == "...") == 0]
   if (is_whole(wrt) && all(wrt >= 1 & wrt <= length(named))) wrt <- named[wrt]
-  has_dots <- "..." %in% formal_names
-  usable <- if (is.character(wrt)) {
-    !anyNA(wrt) && (has_dots || all(wrt %in% formal_names))
-  } else {
-    has_dots && is_whole(wrt) && all(wrt >= 1)
-  }
-  if (!usable || length(wrt) == 0 || anyDuplicated(wrt)) {
+  if (!can_name_arguments(wrt, formal_names) || length(wrt) == 0 || anyDuplicated(wrt)) {
     listed <- if (length(formal_names) == 0) "none" else enumerate(paste0("`", formal_names, "`"))
     stop_argument(
       "wrt", "the name or position of an argument of `f`", wrt,
@@ -57,6 +51,13 @@ check_wrt <- function(wrt, formal_names) {
     )
   }
   wrt
+}
+
+can_name_arguments <- function(wrt, formal_names) {
+  if (!"..." %in% formal_names) {
+    return(is.character(wrt) && all(wrt %in% formal_names))
+  }
+  if (is.character(wrt)) !anyNA(wrt) else is_whole(wrt) && all(wrt >= 1)
 }
 
 locate_wrt <- function(wrt, arguments) {

@@ -14,6 +14,7 @@
 #' @param x A tensor or symbol.
 #' @param ... One index, or one for each axis.
 #' @param drop Whether to drop axes of length 1.
+#' @param exact Not used.
 #' @param value A tensor or R array.
 #' @return A tensor or symbol.
 #' @seealso [tnr_gather()], to pick different positions in each row.
@@ -36,7 +37,7 @@ NULL
 
 #' @rdname tensor-index
 #' @export
-`[[.tnr_value` <- function(x, ...) {
+`[[.tnr_value` <- function(x, ..., exact = TRUE) {
   extract(x, check_one_element(x, collect_subscripts(environment(), ...length())), TRUE)
 }
 
@@ -73,8 +74,9 @@ extract <- function(x, subscripts, drop) {
   }
   positions <- axis_positions(subscripts, shape)
   block <- block_shape(positions, shape)
-  # The axis that shrinks most goes first, so that the least is copied.
-  for (axis in order(block / shape, method = "radix")) {
+  # Axes that shrink go first, so that no step copies more than the source or the result holds.
+  grows <- block > shape
+  for (axis in c(which(!grows), which(grows))) {
     if (!is.null(positions[[axis]])) x <- take_positions(x, positions[[axis]], axis)
   }
   ones <- block %in% 1

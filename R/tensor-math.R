@@ -5,9 +5,9 @@
 #'
 #' `%*%` follows R's rules for vectors and matrices. In an array of higher rank the last two axes
 #' are the matrices, and the axes before them count a batch; [solve()] and [chol()] work likewise.
-#' For reductions over some of the axes, see [tnr_sum()].
+#' For reductions over some of the axes, which are the only kind a symbol takes, see [tnr_sum()].
 #'
-#' @param x,y,e1,e2,a,b Tensors or symbols. One of a pair may be an R array.
+#' @param x,e1,e2,a,b Tensors or symbols. One of a pair may be an R array.
 #' @param ... For `Math`, the `base` of [log()] or the `digits` of [round()] and [signif()]. For
 #'   `Summary`, the values to summarise, of which the first must be a tensor.
 #' @param na.rm Whether to leave out `NaN`.
@@ -32,20 +32,25 @@ binary_ops <- list2env(list(
   "<=" = "less_equal", ">" = "greater", ">=" = "greater_equal", "&" = "and", "|" = "or"
 ))
 
-# Every small operation pays for this function, so the engine does the checking.
+# Every small operation pays for this function, so the engine does the checking. Registering it
+# for a tensor's first class too shortens R's search.
 #' @rdname tensor-math
+#' @rawNamespace S3method(Ops, tnr_tensor, Ops.tnr_value)
 #' @export
 Ops.tnr_value <- function(e1, e2) {
   if (missing(e2)) {
     return(if (.Generic == "+") e1 else apply_op(if (.Generic == "-") "negate" else "not", e1))
   }
   if (.Generic == "^" && !is.object(e2) && identical(e2, 2)) {
-    return(engine_apply("square", list(as_float(e1))))
+    return(engine_apply("square", list(e1)))
   }
   engine_apply(binary_ops[[.Generic]], list(e1, e2))
 }
 
-as_float <- function(x) if (is_float(x)) x else cast_value(x, "float32")
+# By default, the type that the engine's own functions give for integers.
+as_float <- function(x, dtype = if (engine_info(x)$dtype == "int64") "float64" else "float32") {
+  if (is_float(x)) x else cast_value(x, dtype)
+}
 
 #' @rdname tensor-math
 #' @export
@@ -90,22 +95,20 @@ sine_of_half_turns <- function(x) {
   sin(pi * (x - whole)) * (1 - 2 * whole %% 2)
 }
 
-check_digits <- function(digits) {
-  if (length(digits) != 1 || !is_whole(digits)) stop_argument("digits", "a whole number", digits)
-  digits
-}
+check_digits <- function(digits) max(floor(check_number(digits, "digits") + 0.5), -308)
 
 # As R does, takes the nearer of the two candidates, and the even one of a tie.
 round_value <- function(x, digits = 0, ...) {
-  if (check_digits(digits) == 0) {
+  digits <- check_digits(digits)
+  if (digits == 0 && is_float(x)) {
     return(apply_op("round", x))
   }
-  in_float64(x, function(x) {
-    scaled <- shift_decimal(x, max(digits, -308))
-    below <- shift_decimal(floor(scaled), -max(digits, -308))
-    above <- shift_decimal(ceiling(scaled), -max(digits, -308))
+  in_float64(tnr_stop_gradient(x), function(x) {
+    scaled <- shift_decimal(x, digits)
+    below <- shift_decimal(floor(scaled), -digits)
+    above <- shift_decimal(ceiling(scaled), -digits)
     lower <- x - below < above - x | (x - below == above - x & floor(scaled) %% 2 == 0)
-    tnr_where(abs(scaled) < 1e15, tnr_where(lower, below, above), tnr_stop_gradient(x))
+    tnr_where(abs(scaled) < 1e15, tnr_where(lower, below, above), x)
   })
 }
 
@@ -139,4 +142,4 @@ is.infinite.tnr_value <- function(x) !(is.finite(x) | is.na(x))
 
 #' @rdname tensor-math
 #' @export
-anyNA.tnr_value <- function(x, recursive = FALSE) is_float(x) && read_numbers(any(is.na(x)))
+anyNA.tnr_value <- function(x, recursive = FALSE) is_float(x) && engine_array(any(is.na(x)))

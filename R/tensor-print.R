@@ -42,13 +42,12 @@ format.tnr_tensor <- function(x, ...) {
 str.tnr_value <- function(object, ...) {
   first <- if (has_data(object) && length(object) > 0) first_elements(object, 5)
   more <- if (length(first) > 0 && length(first) < length(object)) "..."
-  cat("", describe_tensor(object), vapply(first, format, "", digits = 3), more)
+  cat(c("", describe_tensor(object), vapply(first, format, "", digits = 3), more))
   cat("\n")
   invisible()
 }
 
 # Values are marked as S4 objects, so the console prints them through show().
-#' @exportMethod show
 setMethod("show", "tnr_value", function(object) print(object))
 
 describe_tensor <- function(x) {

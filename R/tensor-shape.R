@@ -16,6 +16,7 @@
 #'   `rep()`, its usual `times`, `each` and `length.out`.
 #' @param axis The axis to join along. `NULL` is the last.
 #' @param recursive,use.names,deparse.level Not used.
+#' @param lag,differences As for [diff()].
 #' @param decreasing Whether the largest comes first.
 #' @param na.last Whether `NaN` comes last or first. `NA` drops it.
 #' @return A tensor or symbol.
@@ -42,7 +43,7 @@ length.tnr_symbol <- function(x) prod(engine_shape(x))
   if (is.null(value)) {
     return(flatten_value(x, "Removing `dim`"))
   }
-  if (is_value(value)) value <- read_numbers(value)
+  if (is_value(value)) value <- engine_array(value)
   shape <- shape_of(x)
   known <- if (anyNA(shape) && isTRUE(is.na(value[1]))) c(1, value[-1]) else value
   check_extents(known, "dim")
@@ -100,7 +101,7 @@ aperm.tnr_value <- function(a, perm = NULL, resize = TRUE, ...) {
 #' @export
 rep.tnr_value <- function(x, ...) {
   x <- flatten_value(x, "rep()")
-  counts <- lapply(list(...), function(count) if (is_value(count)) read_numbers(count) else count)
+  counts <- lapply(list(...), function(count) if (is_value(count)) engine_array(count) else count)
   positions <- tryCatch(do.call(rep, c(list(seq_along(x)), counts)), error = function(error) {
     stop_tnr("argument", "rep() cannot repeat the tensor: ", conditionMessage(error), ".")
   })
@@ -112,6 +113,22 @@ rep.tnr_value <- function(x, ...) {
 rev.tnr_value <- function(x) {
   x <- flatten_value(x, "rev()")
   if (length(x) < 2) x else slice_value(x, 1, length(x) - 1, length(x), -1)
+}
+
+#' @rdname tensor-shape
+#' @export
+diff.tnr_value <- function(x, lag = 1, differences = 1, ...) {
+  x <- if (length(shape_of(x)) == 2) x else flatten_value(x, "diff()")
+  if (anyNA(shape_of(x))) stop_observations("diff()", shape_of(x))
+  lag <- check_count(lag, "lag")
+  for (i in seq_len(check_count(differences, "differences"))) {
+    count <- shape_of(x)[1] - lag
+    if (count <= 0) {
+      return(x[0])
+    }
+    x <- slice_value(x, 1, lag, count) - slice_value(x, 1, 0, count)
+  }
+  x
 }
 
 #' @rdname tensor-shape

@@ -61,12 +61,14 @@ positions_on <- function(index, extent, axis) {
   }
   index <- as.vector(index)
   if (anyNA(index)) stop_index("An index cannot be NA.", fix = "which() leaves out missing values.")
-  if (is.logical(index)) {
-    return(mask_positions(index, extent, axis))
-  }
   if (length(index) == 0) {
     return(integer())
   }
+  resolve <- if (is.logical(index)) mask_positions else number_positions
+  resolve(index, extent, axis)
+}
+
+number_positions <- function(index, extent, axis) {
   if (is.double(index)) index <- trunc(index)
   least <- min(index)
   most <- max(index)
@@ -84,7 +86,7 @@ mask_positions <- function(mask, extent, axis) {
   if (length(mask) > max(extent, 1)) {
     stop_range(paste("A logical index of length", length(mask)), extent, axis)
   }
-  if (length(mask) == 0) integer() else which(rep_len(mask, extent)) - 1L
+  which(rep_len(mask, extent)) - 1L
 }
 
 stop_range <- function(subject, extent, axis) {
@@ -125,7 +127,8 @@ cell_positions <- function(index, shape) {
 
 # The extents of the block that `positions` pick.
 block_shape <- function(positions, shape) {
-  picked <- !vapply(positions, is.null, NA)
-  shape[picked] <- vapply(positions[picked], length, 0)
+  for (axis in seq_along(shape)) {
+    if (!is.null(positions[[axis]])) shape[axis] <- length(positions[[axis]])
+  }
   shape
 }

@@ -10,7 +10,7 @@ Summary.tnr_value <- function(..., na.rm = FALSE) { # nolint: object_name_linter
   x <- if (length(parts) == 1) parts[[1]] else join_elements(parts, paste0(.Generic, "()"))
   switch(.Generic,
     sum = reduce_all("sum", x, skip, 0),
-    prod = reduce_all("product", as_float(x), skip, 1),
+    prod = reduce_all("product", as_float(x, "float64"), skip, 1),
     min = extreme("min", x, skip),
     max = extreme("max", x, skip),
     range = c(extreme("min", x, skip), extreme("max", x, skip)),
@@ -26,7 +26,7 @@ replace_skipped <- function(x, skip, neutral) {
 }
 
 reduce_all <- function(op, x, skip = NULL, neutral = NULL) {
-  axes <- seq_along(engine_shape(x))
+  axes <- keep_observations_apart(seq_along(engine_shape(x)), x)
   engine_apply(op, list(replace_skipped(x, skip, neutral)), list(axes = axes))
 }
 

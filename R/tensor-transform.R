@@ -47,22 +47,33 @@ is_branch <- function(x) {
   is.list(x) && (!is.object(x) || any(vapply(leaves_of(unclass(x)), is_value, NA)))
 }
 
+# Most calls pass no lists, and are spared the walk.
+is_flat <- function(tree) {
+  for (node in tree) if (is.list(node)) return(FALSE)
+  TRUE
+}
+
 leaves_of <- function(tree) {
   if (!is_branch(tree)) {
     return(list(tree))
   }
-  c(list(), unlist(lapply(unclass(tree), leaves_of), recursive = FALSE, use.names = FALSE))
+  attributes(tree) <- NULL
+  if (is_flat(tree)) tree else c(list(), unlist(lapply(tree, leaves_of), recursive = FALSE))
 }
 
 # `tree` with `leaves` in place of its own.
 with_leaves <- function(tree, leaves) {
   used <- 0
+  take <- function(count) {
+    used <<- used + count
+    leaves[used - count + seq_len(count)]
+  }
   rebuild <- function(node) {
     if (!is_branch(node)) {
-      used <<- used + 1
-      return(leaves[[used]])
+      return(take(1)[[1]])
     }
-    rebuilt <- lapply(unclass(node), rebuild)
+    children <- unclass(node)
+    rebuilt <- if (is_flat(children)) take(length(children)) else lapply(children, rebuild)
     attributes(rebuilt) <- attributes(node)
     rebuilt
   }

@@ -13,8 +13,8 @@ is_numbers <- function(x) (is.numeric(x) || is.logical(x)) && !inherits(x, "inte
 
 # The extents of a value or an R array. A single number has one, as in R.
 shape_of <- function(x) {
-  shape <- if (is_value(x)) engine_shape(x) else dim(x)
-  if (length(shape) > 0) shape else if (is_value(x)) 1L else length(x)
+  shape <- engine_shape(x)
+  if (length(shape) > 0) shape else 1L
 }
 
 # `x` is left an R array if it is one, so that it takes the type of the tensor it meets.
@@ -54,11 +54,17 @@ check_axes <- function(axes, x, name = "axes") {
 
 # NULL is the last axis.
 check_axis <- function(axis, x) {
-  if (is.null(axis)) {
-    return(length(shape_of(x)))
-  }
+  if (is.null(axis)) axis <- length(shape_of(x))
   if (length(axis) != 1) stop_argument("axis", "one whole number", axis)
-  check_axes(axis, x, "axis")
+  keep_observations_apart(check_axes(axis, x, "axis"), x)
+}
+
+# Otherwise a network's answer for one observation would depend on the rest of its batch.
+keep_observations_apart <- function(axes, x) {
+  shape <- engine_shape(x)
+  mixed <- axes[is.na(shape[axes])]
+  if (length(mixed) > 0) stop_observations(paste("Working along axis", mixed[1]), shape)
+  axes
 }
 
 apply_op <- function(op, ..., attrs = NULL) engine_apply(op, list(...), attrs)

@@ -10,6 +10,12 @@
 \alias{as.logical.tnr_value}
 \alias{as.list.tnr_value}
 \alias{as.data.frame.tnr_value}
+\alias{summary.tnr_tensor}
+\alias{quantile.tnr_tensor}
+\alias{unique.tnr_tensor}
+\alias{duplicated.tnr_tensor}
+\alias{isSymmetric.tnr_tensor}
+\alias{determinant.tnr_tensor}
 \alias{all.equal.tnr_tensor}
 \title{Turn a tensor into R data}
 \usage{
@@ -29,12 +35,24 @@
 
 \method{as.data.frame}{tnr_value}(x, row.names = NULL, optional = FALSE, ...)
 
+\method{summary}{tnr_tensor}(object, ...)
+
+\method{quantile}{tnr_tensor}(x, ...)
+
+\method{unique}{tnr_tensor}(x, ...)
+
+\method{duplicated}{tnr_tensor}(x, ...)
+
+\method{isSymmetric}{tnr_tensor}(object, ...)
+
+\method{determinant}{tnr_tensor}(x, logarithm = TRUE, ...)
+
 \method{all.equal}{tnr_tensor}(target, current, tolerance = NULL, ...)
 }
 \arguments{
-\item{x, target}{A tensor.}
+\item{x, object, target}{A tensor.}
 
-\item{mode, row.names, optional, ...}{As for the methods for R arrays.}
+\item{mode, row.names, optional, logarithm, ...}{As for the methods for R arrays.}
 
 \item{current}{A tensor or R array.}
 
@@ -46,7 +64,8 @@ What the same function returns for an R array.
 }
 \description{
 These copy a tensor's numbers into plain R objects. \code{as.array()} gives a vector without \code{dim}
-for a tensor of one axis. \code{"int64"} becomes double, which is exact up to 2^53.
+for a tensor of one axis. \code{"int64"} becomes double, which is exact up to 2^53. \code{summary()} and
+the other methods here, like any function that knows nothing of tensors, work on those numbers.
 }
 \details{
 R objects carry no gradient. Inside \code{\link[=tnr_grad]{tnr_grad()}} your own code may convert a tensor, to print

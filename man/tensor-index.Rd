@@ -10,7 +10,7 @@
 \usage{
 \method{[}{tnr_value}(x, ..., drop = TRUE)
 
-\method{[[}{tnr_value}(x, ...)
+\method{[[}{tnr_value}(x, ..., exact = TRUE)
 
 \method{[}{tnr_value}(x, ...) <- value
 
@@ -22,6 +22,8 @@
 \item{...}{One index, or one for each axis.}
 
 \item{drop}{Whether to drop axes of length 1.}
+
+\item{exact}{Not used.}
 
 \item{value}{A tensor or R array.}
 }

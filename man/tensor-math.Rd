@@ -45,7 +45,7 @@
 \item{...}{For \code{Math}, the \code{base} of \code{\link[=log]{log()}} or the \code{digits} of \code{\link[=round]{round()}} and \code{\link[=signif]{signif()}}. For
 \code{Summary}, the values to summarise, of which the first must be a tensor.}
 
-\item{x, y, e1, e2, a, b}{Tensors or symbols. One of a pair may be an R array.}
+\item{x, e1, e2, a, b}{Tensors or symbols. One of a pair may be an R array.}
 
 \item{recursive}{Not used.}
 
@@ -63,7 +63,7 @@ Tensors and symbols take R's operators, and the functions of the \code{Math} and
 \details{
 \code{\%*\%} follows R's rules for vectors and matrices. In an array of higher rank the last two axes
 are the matrices, and the axes before them count a batch; \code{\link[=solve]{solve()}} and \code{\link[=chol]{chol()}} work likewise.
-For reductions over some of the axes, see \code{\link[=tnr_sum]{tnr_sum()}}.
+For reductions over some of the axes, which are the only kind a symbol takes, see \code{\link[=tnr_sum]{tnr_sum()}}.
 }
 \examples{
 x <- tnr_tensor(matrix(c(2, 1, 1, 3), 2))

@@ -15,6 +15,7 @@
 \alias{aperm.tnr_value}
 \alias{rep.tnr_value}
 \alias{rev.tnr_value}
+\alias{diff.tnr_value}
 \alias{sort.tnr_value}
 \title{Reshape and combine tensors}
 \usage{
@@ -44,6 +45,8 @@ tnr_concat(..., axis = NULL)
 
 \method{rev}{tnr_value}(x)
 
+\method{diff}{tnr_value}(x, lag = 1, differences = 1, ...)
+
 \method{sort}{tnr_value}(x, decreasing = FALSE, na.last = NA, ...)
 }
 \arguments{
@@ -61,6 +64,8 @@ tnr_concat(..., axis = NULL)
 \item{perm}{The new order of the axes. \code{NULL} reverses them.}
 
 \item{resize}{Whether the extents move with the axes.}
+
+\item{lag, differences}{As for \code{\link[=diff]{diff()}}.}
 
 \item{decreasing}{Whether the largest comes first.}
 

@@ -60,7 +60,7 @@ the lowest loss on them. The default is a fifth of the rows, at most 10,000 of t
 where there are fewer than 50 rows.}
 
 \item{patience}{Training stops after this many epochs in a row without a lower validation loss.
-The default is a third of \code{epochs} and at least 10. \code{Inf} runs every epoch.}
+The default is half of \code{epochs}, and at least 10. \code{Inf} runs every epoch.}
 
 \item{scale}{\code{"auto"} or \code{TRUE} standardises numeric predictors and outcomes, and \code{predict()}
 undoes it. An array has one mean and deviation for each position on its last axis. \code{FALSE}

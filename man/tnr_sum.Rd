@@ -27,7 +27,8 @@ tnr_which_max(x, axis = NULL, keep = FALSE)
 \arguments{
 \item{x}{A tensor, symbol or R array.}
 
-\item{axes}{The axes to reduce, from 1. \code{NULL} is all of them.}
+\item{axes}{The axes to reduce, from 1. \code{NULL} is all of them. A symbol's first axis, that of
+the observations, cannot be reduced.}
 
 \item{keep}{Whether reduced axes stay, with length 1, so that the result broadcasts against \code{x}.}
 

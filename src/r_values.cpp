@@ -184,7 +184,7 @@ Tensor numbers_of(const Value& value) {
   }
   fail(ErrorKind::argument,
        {"A tensor has no numbers yet while `tnr_compile()` traces a function.\n",
-        "Use tensor operations alone there: `tnr_where()` stands in for `if`."});
+        "Use `tnr_where()` in place of `if`, or pass a number as a constant with `I()`."});
 }
 
 Tensors unwrap_tensors(SEXP list) {

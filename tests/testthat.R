@@ -1,0 +1,4 @@
+library(testthat)
+library(tnr)
+
+test_check("tnr")
