@@ -102,3 +102,9 @@ allocate <- function(code, count, what) {
     )
   })
 }
+
+# For an argument without a default, whose absence R would report without a class.
+check_given <- function(x) {
+  if (missing(x)) stop_tnr("argument", "`", substitute(x), "` is needed, and has no default.")
+  x
+}

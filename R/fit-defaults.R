@@ -29,10 +29,11 @@ choose_settings <- function(data, loss, optimizer, epochs, batch_size, patience)
   epochs <- check_count(epochs, "epochs")
   batch_size <- as.integer(min(check_count(batch_size, "batch_size"), rows))
   steps <- epochs * ceiling(rows / batch_size)
+  chosen <- !is.null(optimizer)
   list(
     loss = choose_loss(loss, data$outcome),
-    optimizer = if (is.null(optimizer)) default_optimizer(steps, shape) else check_optimizer(optimizer),
-    schedule = if (is.null(optimizer)) "one_cycle" else "constant",
+    optimizer = if (chosen) check_optimizer(optimizer) else default_optimizer(steps, shape),
+    schedule = if (chosen) "constant" else "one_cycle",
     epochs = epochs,
     batch_size = batch_size,
     patience = choose_patience(patience, epochs, validating = data$rows[["validation"]] > 0)

@@ -11,7 +11,7 @@ new_variables <- function(data, expressions, columns, scope, response = NULL) {
 }
 
 frame_variables <- function(data) {
-  check_column_names(data, names(data), "`x`")
+  check_column_names(names(data), names(data), "`x`")
   expressions <- stats::setNames(lapply(names(data), as.name), names(data))
   new_variables(data, expressions, names(data), list(objects = list(), parent = baseenv()))
 }
@@ -28,7 +28,7 @@ read_formula <- function(formula, data) {
   expressions <- predictor_expressions(formula, names(data))
   used <- unique(unlist(lapply(expressions, all.vars)))
   columns <- intersect(used, names(data))
-  check_column_names(data, c(columns, intersect(all.vars(formula[[2]]), names(data))), "`data`")
+  check_column_names(names(data), c(columns, all.vars(formula[[2]])), "`data`")
   response <- list(expression = formula[[2]], env = env)
   new_variables(data, expressions, columns, slim_scope(expressions, columns, env), response)
 }
@@ -77,7 +77,7 @@ predictor_expressions <- function(formula, columns) {
   if (!"<rest>" %in% names(expressions)) {
     return(expressions)
   }
-  check_column_names(list(), rest, "`data`")
+  check_column_names(columns, rest, "`data`")
   expressions[["<rest>"]] <- NULL
   expressions <- c(expressions, stats::setNames(lapply(rest, as.name), rest))
   expressions[order(match(names(expressions), columns))]

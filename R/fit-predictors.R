@@ -60,7 +60,13 @@ checked_moments <- function(x, rows, what) {
 
 # A column that varies by no more than rounding is only centred.
 standardisation <- function(moments, scaled = TRUE) {
-  varies <- is.finite(moments$sd) & moments$sd > 1e-14 * abs(moments$mean)
+  if (!all(is.finite(moments$sd))) {
+    stop_tnr(
+      "data", "The data hold numbers so large that their variance overflows.",
+      fix = "Look for codes that stand for missing values, or take logarithms."
+    )
+  }
+  varies <- moments$sd > 1e-14 * abs(moments$mean)
   list(center = moments$mean * scaled, scale = ifelse(scaled & varies, moments$sd, 1))
 }
 
@@ -87,7 +93,10 @@ encode_predictors <- function(spec, x, what) {
 match_matrix_columns <- function(x, columns, what) {
   names <- if (length(dim(x)) == 2 && !inherits(x, "tnr_value")) colnames(x)
   by_name <- !is.null(columns) && !is.null(names) && !identical(names, columns)
-  if (by_name) check_has_columns(names, columns, what)
+  if (by_name) {
+    check_has_columns(names, columns, what)
+    check_column_names(names, columns, what)
+  }
   if (!is.data.frame(x)) {
     return(if (by_name) x[, columns, drop = FALSE] else x)
   }

@@ -22,7 +22,7 @@ learn_table <- function(variables, rows) {
 encode_table <- function(spec, data, what) {
   data <- as_table(data, what)
   check_has_columns(names(data), spec$columns, what)
-  check_column_names(data, spec$columns, what)
+  check_column_names(names(data), spec$columns, what)
   if (nrow(data) == 0) {
     return(matrix(0, 0, spec$shape))
   }
@@ -53,12 +53,12 @@ check_has_columns <- function(names, needed, what) {
   }
 }
 
-check_column_names <- function(data, used, what) {
+check_column_names <- function(names, used, what) {
   fix <- "Give each column its own name, for example with make.names(unique = TRUE)."
   if (anyNA(used) || !all(nzchar(used))) {
     stop_tnr("data", what, " has a column without a name.", fix = fix)
   }
-  twice <- intersect(used, names(data)[duplicated(names(data))])
+  twice <- intersect(used, names[duplicated(names)])
   if (length(twice) > 0) {
     stop_tnr("data", what, " has more than one column named ", quote_names(twice), ".", fix = fix)
   }
@@ -102,7 +102,7 @@ learn_encoding <- function(value, name) {
       fix = "Convert it with as.numeric() or factor(), or leave it out."
     )
   }
-  levels <- levels(factor(value))
+  levels <- levels(droplevels(as.factor(value)))
   check_level_count(name, length(levels), length(value))
   list(kind = "one_hot", width = length(levels), levels = levels)
 }

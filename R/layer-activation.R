@@ -18,7 +18,7 @@
 #' tnr_activation(tnr_tensor(c(-1, 0, 2)), "relu")
 #' @export
 tnr_activation <- function(x, activation, name = NULL) {
-  activation <- check_activation(activation)
+  activation <- check_activation(check_given(activation))
   if (inherits(x, "tnr_tensor")) {
     return(activate(x, activation))
   }

@@ -18,6 +18,7 @@
 #' dim(net)
 #' @export
 tnr_input <- function(shape, name = NULL) {
+  check_given(shape)
   if (length(shape) == 0 || !is_whole(shape) || any(shape < 1 | shape > .Machine$integer.max)) {
     stop_argument(
       "shape", "whole numbers from 1", shape,
@@ -48,7 +49,7 @@ tnr_input <- function(shape, name = NULL) {
 #' @export
 tnr_dense <- function(x, units, activation = NULL, name = NULL) {
   layer <- open_layer(x, "dense", name)
-  units <- check_count(units, "units")
+  units <- check_count(check_given(units), "units")
   activation <- check_activation(activation)
   features <- count_features(layer)
   kernel <- new_kernel(c(features, units), features, as.double(units), activation)
@@ -87,7 +88,7 @@ tnr_flatten <- function(x, name = NULL) {
 #' @export
 tnr_dropout <- function(x, rate, name = NULL) {
   layer <- open_layer(x, "dropout", name)
-  rate <- check_number(rate, "rate", 0, 1, open = c(FALSE, TRUE))
+  rate <- check_number(check_given(rate), "rate", 0, 1, open = c(FALSE, TRUE))
   y <- engine_apply("dropout", list(x), list(rate = rate))
   mark_layer(layer, y, paste("rate", signif(rate, 3)))
 }

@@ -23,10 +23,10 @@
 tnr_conv <- function(x, filters, kernel, stride = 1, padding = "valid", dilation = 1, groups = 1,
                      activation = NULL, name = NULL) {
   layer <- open_layer(x, "conv", name)
-  filters <- check_count(filters, "filters")
+  filters <- check_count(check_given(filters), "filters")
   groups <- check_count(groups, "groups")
   activation <- check_activation(activation)
-  size <- per_spatial_axis(layer, kernel, "kernel")
+  size <- per_spatial_axis(layer, check_given(kernel), "kernel")
   stride <- per_spatial_axis(layer, stride, "stride")
   dilation <- per_spatial_axis(layer, dilation, "dilation")
   margins <- pad_window(layer, (size - 1) * dilation + 1, stride, padding)
@@ -69,7 +69,7 @@ tnr_conv <- function(x, filters, kernel, stride = 1, padding = "valid", dilation
 tnr_pool <- function(x, size, type = "max", stride = size, padding = "valid", name = NULL) {
   layer <- open_layer(x, "pool", name)
   type <- check_choice(type, "type", c("max", "mean"))
-  size <- per_spatial_axis(layer, size, "size")
+  size <- per_spatial_axis(layer, check_given(size), "size")
   stride <- per_spatial_axis(layer, stride, "stride")
   margins <- pad_window(layer, size, stride, padding)
   if (any(margins$before >= size)) stop_argument("padding", "less than `size`", padding)

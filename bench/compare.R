@@ -20,8 +20,8 @@ measure <- function(command, script, name, threads, ...) {
 }
 
 # Images are tried in both of PyTorch's memory layouts, and the faster one counts.
-measure_peer <- function(name, threads) {
-  layouts <- c("channels_first", if (length(workloads[[name]]$shape) == 3) "channels_last")
+measure_peer <- function(name, threads, shape) {
+  layouts <- c("channels_first", if (length(shape) == 3) "channels_last")
   runs <- lapply(layouts, function(layout) measure(python, "time_torch.py", name, threads, layout))
   runs[[which.min(vapply(runs, `[[`, 0, "seconds"))]]
 }
@@ -39,9 +39,9 @@ print_header <- function() {
   ))
 }
 
-print_comparison <- function(name, threads, gflop) {
+print_comparison <- function(name, threads, shape, gflop) {
   tnr <- measure(file.path(R.home("bin"), "Rscript"), "time_tnr.R", name, threads)
-  peer <- measure_peer(name, threads)
+  peer <- measure_peer(name, threads, shape)
   cat(sprintf(
     "%-9s %7d %8.3f %8.3f %7.2f %8.1f %8.1f %8.0f %8.0f\n",
     name, threads, tnr$seconds, peer$seconds, peer$seconds / tnr$seconds,
@@ -57,7 +57,8 @@ if (!all(chosen %in% known)) stop("Choose among: ", toString(known), ".", call. 
 timed <- setdiff(chosen, "fashion")
 if (length(timed) > 0) print_header()
 for (name in timed) {
-  for (threads in 1:2) print_comparison(name, threads, workload_gflop(workloads[[name]]))
+  workload <- workloads[[name]]
+  for (threads in 1:2) print_comparison(name, threads, workload$shape, workload_gflop(workload))
 }
 if ("fashion" %in% chosen) {
   check_fashion(function(images, labels) fit_workload(workloads$lenet, images, labels, epochs = 3))

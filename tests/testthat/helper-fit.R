@@ -39,3 +39,25 @@ train_by_hand <- function(weights, gradient, update, steps) {
   }
   weights
 }
+
+seeded_weights <- function(...) {
+  set.seed(1)
+  tnr_weights(quick_fit(...))
+}
+
+seeded_fit <- function(seed) {
+  set.seed(seed)
+  quick_fit(Species ~ ., iris, epochs = 5, validation = 0.2)
+}
+
+# The same start, untrained and after `steps` full-batch steps.
+before_and_after <- function(x, y, model, optimizer, steps, ...) {
+  set.seed(1)
+  before <- untrained_fit(x, y, model, batch_size = nrow(x), ...)
+  set.seed(1)
+  after <- quick_fit(
+    x, y,
+    model = model, optimizer = optimizer, epochs = steps, batch_size = nrow(x), scale = FALSE, ...
+  )
+  list(start = tnr_weights(before), fit = after)
+}

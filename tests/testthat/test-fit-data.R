@@ -8,11 +8,6 @@ mixed <- data.frame(
 
 encoded <- function(fit, data) encode_predictors(fit$predictors, data, "`newdata`")
 
-seeded_weights <- function(...) {
-  set.seed(1)
-  tnr_weights(quick_fit(...))
-}
-
 test_that("factors, text and logicals are one-hot with their training levels", {
   fit <- quick_fit(y ~ ., mixed)
   expected <- with(mixed, cbind(
@@ -21,6 +16,11 @@ test_that("factors, text and logicals are one-hot with their training levels", {
   expect_identical(encoded(fit, mixed), unname(expected))
   recoded <- transform(mixed, colour = as.character(colour), town = factor(town, c("c", "b", "a")))
   expect_identical(encoded(fit, recoded[2, ]), unname(expected[2, , drop = FALSE]))
+})
+
+test_that("NA as a declared level is a level like any other", {
+  d <- data.frame(group = addNA(c("a", NA, "a")), y = 1:3)
+  expect_identical(encoded(quick_fit(y ~ group, d), d), cbind(c(1, 0, 1), c(0, 1, 0)))
 })
 
 test_that("transformations are redone with what training learned", {
@@ -94,6 +94,7 @@ test_that("data that cannot be used are refused by name", {
     show_error(quick_fit(y ~ log(size - 2), mixed[-1, ]), "data")
     show_error(with_column(day = as.Date("2020-01-01")), "data")
     show_error(with_column(y = Inf), "data")
+    show_error(with_column(size = size * 1e200), "data")
     show_error(with_column(y = NA), "data")
     show_error(with_column(y = "same"), "data")
     show_error(with_column(y = as.Date("2020-01-01")), "data")

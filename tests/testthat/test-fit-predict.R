@@ -78,5 +78,6 @@ test_that("new data that do not suit are refused", {
     show_error(predict(matrix, c(5, 3, 1, 0)), "shape")
     show_error(predict(matrix, diag(3)), "shape")
     show_error(predict(matrix, iris[-2]), "data")
+    show_error(predict(matrix, cbind(iris, Petal.Width = 1)), "data")
   })
 })

@@ -1,10 +1,5 @@
 # How fits live inside R: seeds, new processes, forks, interrupts and memory.
 
-seeded_fit <- function(seed) {
-  set.seed(seed)
-  quick_fit(Species ~ ., iris, epochs = 5, validation = 0.2)
-}
-
 test_that("a fit survives saveRDS() into a new process", {
   divisor <- 3
   third <- function(v) v / divisor
@@ -28,8 +23,8 @@ test_that("set.seed() reproduces a fit exactly", {
 })
 
 test_that("another thread count changes a fit by rounding only", {
-  withr::defer(tnr_threads(previous))
   previous <- tnr_threads()
+  withr::defer(tnr_threads(previous))
   net <- tnr_input(c(12, 12, 3)) |>
     tnr_conv(16, kernel = 3) |>
     tnr_batch_norm("tanh") |>

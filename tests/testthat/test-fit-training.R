@@ -1,15 +1,3 @@
-# The same start, untrained and after `steps` full-batch steps.
-before_and_after <- function(x, y, model, optimizer, steps, ...) {
-  set.seed(1)
-  before <- untrained_fit(x, y, model, batch_size = nrow(x), ...)
-  set.seed(1)
-  after <- quick_fit(
-    x, y,
-    model = model, optimizer = optimizer, epochs = steps, batch_size = nrow(x), scale = FALSE, ...
-  )
-  list(start = tnr_weights(before), fit = after)
-}
-
 adam_by_hand <- function(w, g, state, step) {
   m <- 0.8 * state$m + 0.2 * g
   v <- 0.9 * state$v + 0.1 * g^2

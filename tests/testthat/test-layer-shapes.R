@@ -58,6 +58,7 @@ test_that("a mistake is reported at the layer that made it", {
     show_error(tnr_dense(tnr_input(3)[, 1], 2), "shape")
     show_error(tnr_layer_norm(tnr_input(c(5, 1))), "shape")
     show_error(tnr_dense(iris, 3), "argument")
+    show_error(tnr_conv(image, 2), "argument")
     show_error(tnr_dense(image, 2.5), "argument")
     show_error(tnr_dense(image, 2, activation = "rleu"), "argument")
     show_error(tnr_dense(image, 2, activation = function(z) 1), "argument")
