@@ -10,6 +10,7 @@ TESTS ?= $(wildcard tests/engine/*.cpp)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FLAGS = -std=gnu++17 -pthread -Wall -Wextra -Werror -Isrc -Iinst/include -isystem $(EIGEN) \
   $(if $(SANITIZE),-O1 -g1 $(SANITIZERS),-O2 -g1) $(EXTRA_FLAGS)
+export CCACHE_NOHASHDIR = 1
 COMPILE = $(shell command -v ccache) $(CXX)
 OBJECTS = $(patsubst %.cpp,$(BUILD)/%.o,$(ENGINE) $(TESTS))
 
