@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <exception>
-#include <new>
 #include <string_view>
 
+#include "core/c_table.h"
 #include "core/error.h"
 #include "cpu/blocks.h"
 #include "cpu/context.h"
@@ -42,52 +41,6 @@ Device& device_of(tnr_context* context) { return *reinterpret_cast<Device*>(cont
 
 Kernel find_kernel(const KernelTable& table, int32_t kernel) {
   return kernel >= 0 && static_cast<size_t>(kernel) < table.size() ? table[kernel] : Kernel{};
-}
-
-tnr_status status_of(ErrorKind kind) {
-  switch (kind) {
-    case ErrorKind::argument:
-      return TNR_ERROR_ARGUMENT;
-    case ErrorKind::index:
-      return TNR_ERROR_INDEX;
-    case ErrorKind::data:
-      return TNR_ERROR_DATA;
-    case ErrorKind::memory:
-      return TNR_ERROR_MEMORY;
-    case ErrorKind::device:
-      return TNR_ERROR_DEVICE;
-    default:
-      return TNR_ERROR_INTERNAL;
-  }
-}
-
-// Turns the exception being handled into a status and a message.
-tnr_status explain_exception(tnr_message* message) noexcept {
-  const auto explain = [message](tnr_status status, std::string_view text) {
-    message->text[text.copy(message->text, TNR_MESSAGE_SIZE - 1)] = '\0';
-    return status;
-  };
-  try {
-    throw;
-  } catch (const Error& error) {
-    return explain(status_of(error.kind()), error.what());
-  } catch (const std::bad_alloc&) {
-    return explain(TNR_ERROR_MEMORY, "Out of memory.\nUse smaller tensors or batches.");
-  } catch (const std::exception& error) {
-    return explain(TNR_ERROR_INTERNAL, error.what());
-  } catch (...) {
-    return explain(TNR_ERROR_INTERNAL, "The CPU back end failed for an unknown reason.");
-  }
-}
-
-template <class Action>
-tnr_status guarded(tnr_message* message, const Action& action) noexcept {
-  try {
-    action();
-    return TNR_OK;
-  } catch (...) {
-    return explain_exception(message);
-  }
 }
 
 tnr_status open_device(int32_t index, tnr_context** context, tnr_message* message) {
@@ -183,23 +136,22 @@ tnr_status synchronize(tnr_context* /*context*/, tnr_message* /*message*/) { ret
 }  // namespace
 
 const tnr_backend* backend() {
-  static constexpr tnr_backend table{sizeof(tnr_backend),
-                                     TNR_BACKEND_MAJOR,
-                                     TNR_BACKEND_MINOR,
-                                     "cpu",
-                                     open_device,
-                                     close_device,
-                                     set_option,
-                                     get_option,
-                                     allocate,
-                                     release,
-                                     trim,
-                                     transfer,
-                                     transfer,
-                                     has_kernel,
-                                     accepts,
-                                     launch,
-                                     synchronize};
+  static const tnr_backend table = [] {
+    tnr_backend entries = named_table("cpu");
+    entries.open = open_device;
+    entries.close = close_device;
+    entries.set_option = set_option;
+    entries.get_option = get_option;
+    entries.allocate = allocate;
+    entries.release = release;
+    entries.trim = trim;
+    entries.upload = entries.download = transfer;
+    entries.has_kernel = has_kernel;
+    entries.accepts = accepts;
+    entries.launch = launch;
+    entries.synchronize = synchronize;
+    return entries;
+  }();
   return &table;
 }
 

@@ -68,6 +68,17 @@ typedef struct tnr_call {
 } tnr_call;
 
 typedef struct tnr_context tnr_context;
+typedef struct tnr_graph tnr_graph;
+
+/* What a loaded back end gets from the engine, which finds and opens the vendor's libraries. */
+typedef struct tnr_host {
+  uint32_t struct_size;
+  void* closure;
+  /* The address of a symbol in a library that `entry_points` names, or NULL. */
+  void* (*find_symbol)(void* closure, const char* library, const char* symbol);
+  /* Where compiled kernels may be kept, in UTF-8; or NULL. */
+  const char* cache_folder;
+} tnr_host;
 
 typedef struct tnr_backend {
   uint32_t struct_size;
@@ -103,7 +114,35 @@ typedef struct tnr_backend {
    * `synchronize`. Repeating a call that has run before allocates nothing. */
   tnr_status (*launch)(tnr_context* context, const tnr_call* call, tnr_message* message);
   tnr_status (*synchronize)(tnr_context* context, tnr_message* message);
+
+  /* The entries from here on may be NULL, each group as a whole. */
+
+  /* The symbols needed from a vendor's library, the most telling first, and then NULL. CUDA's
+   * libraries are "driver", "nvrtc", "cublas" and "cudnn". */
+  const char* const* (*entry_points)(const char* library);
+  /* Resolves them all, before any `open`. An optional library that lacks one is left unused. */
+  tnr_status (*attach)(const tnr_host* host, tnr_message* message);
+
+  /* Keeps calls that have run before, so that `replay` can queue them all at once. Capturing
+   * does not run them. After a failure, plain launches still work. */
+  tnr_status (*capture)(tnr_context* context, const tnr_call* calls, size_t count,
+                        tnr_graph** graph, tnr_message* message);
+  tnr_status (*replay)(tnr_context* context, tnr_graph* graph, tnr_message* message);
+  void (*release_graph)(tnr_context* context, tnr_graph* graph);
+
+  /* For a device that works while the host goes on. `pace` waits until the device has reached
+   * one of the last few calls to it, so that an interrupt need not wait out a long queue. */
+  tnr_status (*pace)(tnr_context* context, tnr_message* message);
+  /* `stage` lends host memory to fill. `upload_staged` then queues its copy, which may overlap
+   * the work queued before it, and ends the loan. */
+  tnr_status (*stage)(tnr_context* context, size_t bytes, void** host, tnr_message* message);
+  tnr_status (*upload_staged)(tnr_context* context, void* to, tnr_message* message);
 } tnr_backend;
+
+/* A back end in a library of its own exports this one symbol. The engine passes its own version,
+ * and checks the version and size of the table that comes back. */
+#define TNR_BACKEND_SYMBOL "tnr_get_backend"
+typedef const tnr_backend* (*tnr_get_backend_function)(uint16_t major, uint16_t minor);
 
 #ifdef __cplusplus
 }
