@@ -1,0 +1,41 @@
+// The door to NVIDIA's cards. No library of NVIDIA's is opened in this process before it has
+// passed its tests in another. Calls come from one thread.
+#ifndef TNR_DEVICE_GPU_DOCTOR_H
+#define TNR_DEVICE_GPU_DOCTOR_H
+
+#include <functional>
+#include <memory>
+
+#include "device/device.h"
+#include "device/gpu/diagnosis.h"
+
+namespace tnr::gpu {
+
+// Called many times a second while a probe runs. It may throw, which ends the probe.
+using Waiting = std::function<void()>;
+
+// Comes before the calls below. device_named("cuda:N") relies on it too.
+void set_places(const Places& places);
+
+// Looks at file names only.
+bool has_driver();
+// What to say of an unusable cuDNN, from file names and the cache alone; or nothing.
+std::string startup_notice();
+
+// Finds and tests everything afresh.
+Diagnosis diagnose(const Waiting& waiting = {});
+// The verdict in force: from the cache while nothing has changed. Without a driver it names that
+// problem alone, starts no process and writes no file.
+Diagnosis current_diagnosis(const Waiting& waiting = {});
+
+// A new context on a card that is ready, named "cuda:N". Otherwise throws the first cause.
+std::unique_ptr<Device> open_card(int index, const Waiting& waiting = {});
+// tnr's CUDA back end, which need not be attached to NVIDIA's libraries; null where it is unusable.
+const tnr_backend* cuda_backend();
+
+// Searches this folder first from now on, in later sessions too. An empty one forgets it.
+void remember_folder(const std::string& folder);
+
+}  // namespace tnr::gpu
+
+#endif
