@@ -52,6 +52,9 @@ class Context {
   DeviceFault* fault() const { return static_cast<DeviceFault*>(fault_.data()); }
   int multiprocessors() const { return card.multiprocessors(); }
 
+  // A library reports a card that has already failed as its own vague error. This asks the driver.
+  void raise_earlier_failure();
+
   Cublas& cublas();
   // Null where there is no cuDNN, or it is switched off.
   Cudnn* cudnn();

@@ -24,6 +24,28 @@ ErrorKind kind_of(tnr_status status) {
   }
 }
 
+// Whether the numbers in a call's operands can make it fail.
+bool may_fault(const tnr_call& call) {
+  const bool gives_floats = is_float(static_cast<DType>(call.outputs[0].dtype));
+  switch (call.kernel) {
+    case TNR_KERNEL_GATHER:
+    case TNR_KERNEL_SCATTER:
+    case TNR_KERNEL_SOLVE:
+    case TNR_KERNEL_CHOLESKY:
+    case TNR_KERNEL_CROSS_ENTROPY:
+      return true;
+    case TNR_KERNEL_COPY:
+      return !gives_floats && call.inputs[0].dtype > call.outputs[0].dtype;
+    case TNR_KERNEL_UNARY:
+    case TNR_KERNEL_BINARY:
+    case TNR_KERNEL_REDUCE:
+    case TNR_KERNEL_SCAN:
+      return !gives_floats && call.outputs[0].dtype != TNR_BOOL;
+    default:
+      return false;
+  }
+}
+
 }  // namespace
 
 Device::Device(const tnr_backend& backend, int index, std::string name)
@@ -78,7 +100,34 @@ void Device::run(const tnr_call& call) { check(backend_.launch(context_, &call, 
 void Device::submit(const tnr_call& call, Operands /*inputs*/, Operands /*outputs*/,
                     const Params& /*params*/) {
   run(call);
+  // A fault is reported by the operation that caused it, not by some later one.
+  if (is_asynchronous() && may_fault(call)) synchronize();
 }
+
+void Device::pace() {
+  if (is_asynchronous()) check(backend_.pace(context_, &message_));
+}
+
+Device::Graph Device::capture(const std::vector<tnr_call>& calls) {
+  tnr_graph* graph = nullptr;
+  if (backend_.capture == nullptr || option("graphs") == 0 ||
+      backend_.capture(context_, calls.data(), calls.size(), &graph, &message_) != TNR_OK) {
+    return nullptr;
+  }
+  return {graph, [this](tnr_graph* done) { backend_.release_graph(context_, done); }};
+}
+
+void Device::replay(const Graph& graph) {
+  check(backend_.replay(context_, graph.get(), &message_));
+}
+
+void* Device::stage(int64_t bytes) {
+  void* host = nullptr;
+  check(backend_.stage(context_, bytes, &host, &message_));
+  return host;
+}
+
+void Device::upload_staged(void* to) { check(backend_.upload_staged(context_, to, &message_)); }
 
 void Device::synchronize() { check(backend_.synchronize(context_, &message_)); }
 

@@ -28,6 +28,21 @@ class Device final : public Queue {
   void run(const tnr_call& call);
   void synchronize();
 
+  // Whether work is queued, and done while the host goes on.
+  bool is_asynchronous() const { return backend_.pace != nullptr; }
+  // Keeps the host from running so far ahead that an interrupt would have to wait.
+  void pace();
+
+  // Calls that have run before, ready to replay as one. Null where the device cannot.
+  using Graph = std::shared_ptr<tnr_graph>;
+  Graph capture(const std::vector<tnr_call>& calls);
+  void replay(const Graph& graph);
+
+  // Lends host memory to fill, then queues its copy without waiting for earlier work.
+  bool stages_uploads() const { return backend_.stage != nullptr; }
+  void* stage(int64_t bytes);
+  void upload_staged(void* to);
+
   int64_t option(const char* name);
   void set_option(const char* name, int64_t value);
 

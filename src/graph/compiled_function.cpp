@@ -58,6 +58,8 @@ Tensors CompiledFunction::run(const Tensors& arguments, const Poll& poll) {
     const Tensor output = program_->output(i);
     results.push_back(queue_of(output).clone(output, output.order()));
   }
+  // A fault is reported by the call that caused it.
+  if (!results.empty()) device_of(results[0]).synchronize();
   return results;
 }
 

@@ -14,6 +14,8 @@ const std::shared_ptr<Storage>& Program::bind() {
   const std::shared_ptr<Storage>& storage = arena_->reserve(arena_bytes_);
   if (storage->data() != bound_to_) {
     bound_to_ = storage->data();
+    runs_since_bound_ = 0;
+    graph_.reset();
     for (size_t i = 0; i < views_.size(); ++i) {
       if (view_offsets_[i] == kOutsideArena) continue;
       views_[i].data = static_cast<char*>(bound_to_) + view_offsets_[i];
@@ -26,15 +28,29 @@ Tensor Program::placed(const Tensor& tensor) {
   return tensor.storage() ? tensor : tensor.rebased(bind());
 }
 
+tnr_call Program::call_of(const Step& step) const {
+  const tnr_view* views = &views_[step.first_view];
+  return {step.kernel, step.input_count,         step.output_count,
+          views,       views + step.input_count, step.params.data()};
+}
+
+void Program::capture() {
+  std::vector<tnr_call> calls;
+  calls.reserve(steps_.size());
+  for (const Step& step : steps_) calls.push_back(call_of(step));
+  graph_ = arena_->device().capture(calls);
+}
+
 void Program::run(const Poll& poll) {
   bind();
   Device& device = arena_->device();
+  if (runs_since_bound_ == 1 && !graph_ && device.is_asynchronous() && !steps_.empty()) capture();
+  if (graph_) return device.replay(graph_);
   for (const Step& step : steps_) {
     if (step.polls_first && poll) poll();
-    const tnr_view* views = &views_[step.first_view];
-    device.run({step.kernel, step.input_count, step.output_count, views, views + step.input_count,
-                step.params.data()});
+    device.run(call_of(step));
   }
+  ++runs_since_bound_;
 }
 
 }  // namespace tnr

@@ -34,6 +34,7 @@ class Program {
   size_t output_count() const { return outputs_.size(); }
 
   // Polls between large kernels, but not once it has begun to change tensors outside the arena.
+  // Where the device can, the second run captures the calls, and later ones replay them as one.
   void run(const Poll& poll);
 
  private:
@@ -51,6 +52,8 @@ class Program {
 
   explicit Program(std::shared_ptr<Arena> arena) : arena_(std::move(arena)) {}
   const std::shared_ptr<Storage>& bind();
+  tnr_call call_of(const Step& step) const;
+  void capture();
   Tensor placed(const Tensor& tensor);
 
   std::shared_ptr<Arena> arena_;
@@ -61,6 +64,8 @@ class Program {
   std::vector<int64_t> view_offsets_;
   Tensors inputs_, outputs_;  // those in the arena have an offset but no storage
   std::vector<std::shared_ptr<Storage>> kept_alive_;
+  int64_t runs_since_bound_ = 0;
+  Device::Graph graph_;
 };
 
 }  // namespace tnr

@@ -37,6 +37,29 @@ std::vector<double> to_host(const Tensor& vector) {
 
 }  // namespace
 
+template <class Action>
+void Trainer::advising_on_memory(const Action& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::memory || batch_size_ == 1) throw;
+    Device& device = arena_->device();
+    const int64_t needed = programs_.at(first_row(1)).arena_bytes();
+    int64_t suggested = batch_size_ / 4;
+    std::string room = "does not have that free";
+    if (device.stages_uploads()) {
+      const auto available = static_cast<double>(device.option("free_bytes"));
+      const double share = std::min(available / 2 / static_cast<double>(needed), 0.25);
+      suggested = static_cast<int64_t>(share * static_cast<double>(batch_size_));
+      room = "has only " + describe_bytes(available) + " left";
+    }
+    fail(ErrorKind::memory,
+         {"A batch of ", batch_size_, " rows needs at least ",
+          describe_bytes(static_cast<double>(needed)), ", and \"", device.name(), "\" ", room,
+          ".\nTry `batch_size = ", std::max<int64_t>(suggested, 1), "`, or a smaller network."});
+  }
+}
+
 Trainer::Trainer(const Model& model, const Tensors& data, const tnr_optimizer_params& optimizer,
                  int64_t batch_size, int64_t seed, Device& device)
     : arena_(std::make_shared<Arena>(device)),
@@ -45,7 +68,6 @@ Trainer::Trainer(const Model& model, const Tensors& data, const tnr_optimizer_pa
       batch_size_(std::min(batch_size, rows_)),
       steps_per_epoch_(count_steps(model, rows_, batch_size_)),
       steps_done_(steps_per_epoch_),
-      feed_(data, device),
       evaluator_(state_.model, arena_, Predictor::Weights::changing) {
   int64_t bytes = 0;
   for (const int64_t step : {int64_t{0}, steps_per_epoch_ - 1}) {
@@ -54,15 +76,8 @@ Trainer::Trainer(const Model& model, const Tensors& data, const tnr_optimizer_pa
       programs_.emplace(rows, plan_training_step(state_, rows, arena_));
     bytes = std::max(bytes, programs_.at(rows).arena_bytes());
   }
-  try {
-    arena_->reserve(bytes);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::memory || batch_size_ == 1) throw;
-    fail(ErrorKind::memory,
-         {"A batch of ", batch_size_, " rows needs ", describe_bytes(static_cast<double>(bytes)),
-          ", which \"", device.name(), "\" does not have free.\nTry `batch_size = ",
-          std::max<int64_t>(1, batch_size_ / 4), "`, or a smaller network."});
-  }
+  advising_on_memory([&] { arena_->reserve(bytes); });
+  feed_.emplace(data, device);
 }
 
 int64_t Trainer::first_row(int64_t step) const {
@@ -75,26 +90,30 @@ void Trainer::start_epoch(const Tensor& order, const Tensor& rates) {
          {"An epoch needs 1 or ", steps_per_epoch_, " learning rates, not ", rates.count(), "."});
   }
   Device& device = arena_->device();
-  feed_.set_order(order);
+  feed_->set_order(order);
   rates_ = device.empty({state_.rate.dtype(), {rates.count()}});
   assign(queue_of(rates).reshape(rates, rates_.shape()), rates_);
   device.fill(state_.totals, 0);
   steps_done_ = 0;
 }
 
+void Trainer::take_step(const Poll& poll) {
+  Device& device = arena_->device();
+  const int64_t first = first_row(steps_done_);
+  Program& program = programs_.at(first_row(steps_done_ + 1) - first);
+  device.pace();
+  if (poll) poll();
+  if (steps_done_ < rates_.count())
+    device.copy(*rates_.sliced(0, steps_done_, 1).reshaped({}), state_.rate);
+  feed_->load(first, program);
+  program.run(poll);
+  ++steps_done_;
+}
+
 void Trainer::advance(double seconds, const Poll& poll) {
   const auto start = std::chrono::steady_clock::now();
   while (steps_done_ < steps_per_epoch_) {
-    if (poll) poll();
-    const int64_t first = first_row(steps_done_);
-    const int64_t rows = first_row(steps_done_ + 1) - first;
-    Program& program = programs_.at(rows);
-    if (steps_done_ < rates_.count()) {
-      arena_->device().copy(*rates_.sliced(0, steps_done_, 1).reshaped({}), state_.rate);
-    }
-    feed_.load(first, rows, program);
-    program.run(poll);
-    ++steps_done_;
+    advising_on_memory([&] { take_step(poll); });
     if (std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() >= seconds)
       break;
   }

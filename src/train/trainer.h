@@ -30,6 +30,9 @@ class Trainer {
 
  private:
   int64_t first_row(int64_t step) const;
+  void take_step(const Poll& poll);
+  template <class Action>
+  void advising_on_memory(const Action& action);
 
   std::shared_ptr<Arena> arena_;
   TrainingState state_;
@@ -37,7 +40,7 @@ class Trainer {
   int64_t batch_size_;
   int64_t steps_per_epoch_;
   int64_t steps_done_;
-  BatchFeed feed_;
+  std::optional<BatchFeed> feed_;  // made last, since it takes what memory is left
   Predictor evaluator_;
   std::map<int64_t, Program> programs_;  // by batch size
   Tensor rates_;

@@ -1,0 +1,94 @@
+#include "cuda/block_cache.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace tnr::cuda {
+namespace {
+
+// Eight sizes to each doubling, so that near sizes share blocks and at most an eighth is wasted.
+size_t size_class(size_t bytes) {
+  size_t step = 512;
+  while (step <= bytes / 16) step *= 2;
+  return (bytes + step - 1) / step * step;
+}
+
+}  // namespace
+
+BlockCache::~BlockCache() {
+  card_.driver().cuStreamSynchronize(stream_);
+  for (const auto& block : free_) card_.driver().cuMemFree(address_of(block.second));
+}
+
+void* BlockCache::try_driver(size_t size) {
+  if (held_bytes_ + size > limit) return nullptr;
+  Address address = 0;
+  const int result = card_.driver().cuMemAlloc(&address, size);
+  if (result == kCUDA_ERROR_OUT_OF_MEMORY) return nullptr;
+  card_.check(result, "allocating memory");
+  held_bytes_ += size;
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+void* BlockCache::allocate(size_t bytes) {
+  const size_t size = exact_sizes ? bytes : size_class(bytes);
+  FreeBlocks::node_type block = is_capturing() ? kept_->extract(size) : FreeBlocks::node_type();
+  if (!block) block = free_.extract(size);
+  if (!block) {
+    void* data = try_driver(size);
+    // Freeing waits for the card, which a capture forbids.
+    if (data == nullptr && !is_capturing()) {
+      trim();
+      data = try_driver(size);
+    }
+    if (data == nullptr) {
+      fail(ErrorKind::memory,
+           {"The GPU has no room for another ", describe_bytes(static_cast<double>(bytes)),
+            " beside the ", describe_bytes(static_cast<double>(held_bytes_)),
+            " that tnr holds there.\nUse smaller tensors, or a smaller `batch_size`."});
+    }
+    block = free_.extract(free_.emplace(size, data));
+  }
+  void* data = block.mapped();
+  in_use_.emplace(data, std::move(block));
+  return data;
+}
+
+void BlockCache::release(void* data) noexcept {
+  auto entry = in_use_.extract(data);
+  if (entry) (is_capturing() ? *kept_ : free_).insert(std::move(entry.mapped()));
+}
+
+void BlockCache::trim() {
+  if (free_.empty()) return;
+  stream_.synchronize();
+  while (!free_.empty()) {
+    const auto block = free_.extract(free_.begin());
+    held_bytes_ -= block.key();
+    card_.check(card_.driver().cuMemFree(address_of(block.mapped())), "freeing memory");
+  }
+}
+
+size_t BlockCache::cached_bytes() const {
+  size_t bytes = 0;
+  for (const auto& block : free_) bytes += block.first;
+  return bytes;
+}
+
+size_t BlockCache::free_bytes() {
+  size_t available = 0;
+  size_t total = 0;
+  card_.check(card_.driver().cuMemGetInfo(&available, &total), "measuring its memory");
+  const size_t used = held_bytes_ - cached_bytes();
+  return std::min(available + cached_bytes(), limit - std::min(limit, used));
+}
+
+size_t BlockCache::total_bytes() {
+  size_t available = 0;
+  size_t total = 0;
+  card_.check(card_.driver().cuMemGetInfo(&available, &total), "measuring its memory");
+  return total;
+}
+
+}  // namespace tnr::cuda

@@ -1,0 +1,54 @@
+#include "cuda/cubin_cache.h"
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "core/process.h"
+
+namespace tnr::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path path_of(const std::string& folder, uint64_t key) {
+  return fs::u8path(folder) / "kernels" / (std::to_string(key) + ".cubin");
+}
+
+// The driver trusts the sizes inside a cubin, so each file starts with a line that vouches for it.
+std::string seal_of(std::string_view cubin, uint64_t key) {
+  return std::to_string(fingerprint(cubin, key)) + "\n";
+}
+
+}  // namespace
+
+uint64_t fingerprint(std::string_view bytes, uint64_t so_far) {
+  for (const char byte : bytes)
+    so_far = (so_far ^ static_cast<unsigned char>(byte)) * 0x100000001b3ULL;
+  return so_far;
+}
+
+std::string read_cubin(const std::string& folder, uint64_t key) {
+  if (folder.empty()) return {};
+  std::ifstream file(path_of(folder, key), std::ios::binary);
+  std::string seal;
+  std::ostringstream rest;
+  if (!std::getline(file, seal) || !(rest << file.rdbuf())) return {};
+  std::string cubin = rest.str();
+  return seal + "\n" == seal_of(cubin, key) ? cubin : std::string();
+}
+
+void write_cubin(const std::string& folder, uint64_t key, const std::string& cubin) {
+  if (folder.empty()) return;
+  const fs::path path = path_of(folder, key);
+  const fs::path draft = fs::path(path).concat("." + std::to_string(process_id()));
+  std::error_code ignored;
+  fs::create_directories(path.parent_path(), ignored);
+  std::ofstream file(draft, std::ios::binary);
+  file << seal_of(cubin, key) << cubin;
+  file.close();
+  if (file) fs::rename(draft, path, ignored);
+  fs::remove(draft, ignored);
+}
+
+}  // namespace tnr::cuda
