@@ -46,12 +46,13 @@ def build_network(layers: list[Spec], sample: torch.Tensor) -> nn.Sequential:
     return network
 
 
-def time_epochs(workload: Spec, layout: torch.memory_format) -> list[float]:
+def time_epochs(workload: Spec, layout: torch.memory_format, device: str) -> list[float]:
     *space, channels = workload["shape"]
     rows = workload["rows"]
     x = torch.empty(rows, channels, *space, memory_format=layout).normal_()
     y = torch.randint(workload["layers"][-1]["units"], (rows,))
     network = build_network(workload["layers"], x[:2])
+    x, y, network = x.to(device), y.to(device), network.to(device)
     if space:
         network.to(memory_format=layout)
     optimizer = torch.optim.Adam(network.parameters(), lr=1e-3, fused=True)
@@ -59,11 +60,13 @@ def time_epochs(workload: Spec, layout: torch.memory_format) -> list[float]:
     seconds = []
     for _ in range(1 + workload["epochs"]):
         start = time.perf_counter()
-        for batch in torch.randperm(rows).split(workload["batch_size"]):
+        for batch in torch.randperm(rows, device=device).split(workload["batch_size"]):
             optimizer.zero_grad()
             scores = network(x[batch].contiguous(memory_format=layout))
             nn.functional.cross_entropy(scores, y[batch]).backward()
             optimizer.step()
+        if device == "cuda":
+            torch.cuda.synchronize()
         seconds.append(time.perf_counter() - start)
     return seconds[1:]
 
@@ -74,11 +77,13 @@ def main() -> None:
     parser.add_argument("workload", choices=workloads)
     parser.add_argument("threads", type=int)
     parser.add_argument("layout", choices=LAYOUTS)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     arguments = parser.parse_args()
 
     torch.set_num_threads(arguments.threads)
     torch.manual_seed(1)
-    seconds = time_epochs(workloads[arguments.workload], LAYOUTS[arguments.layout])
+    torch.backends.cudnn.allow_tf32 = False  # float32 throughout, as in tnr
+    seconds = time_epochs(workloads[arguments.workload], LAYOUTS[arguments.layout], arguments.device)
     print(min(seconds), 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 

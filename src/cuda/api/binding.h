@@ -1,5 +1,5 @@
 // NVIDIA's libraries are reached through tables of function pointers, declared here without
-// NVIDIA's headers. tests/device/headers_check.cpp compares every line with the real ones.
+// NVIDIA's headers. tests/device/toolkit compares every line with the real ones.
 //
 // Each library lists its constants as X(name, value), and its functions as
 // X(name, suffix of the exported symbol, result, (parameters)). Enumerations pass as int.

@@ -1,0 +1,113 @@
+// The whole step on the GPU: graphs, feeding, and running out of memory.
+#include "../engine/networks.h"
+#include "harness.h"
+
+namespace tnr::test {
+namespace {
+
+Model table_classifier(int64_t features = 6) {
+  ModelBuilder net;
+  const Value x = ModelBuilder::relu(net.dense(net.input({features}), 8));
+  return net.classifier(net.dense(x, 3));
+}
+
+// The epochs' losses, then the loss in prediction.
+Tensor losses(const Model& model, int64_t rows, Device& device,
+              const tnr_optimizer_params& optimizer = kAdam) {
+  const Tensors data = labelled_data(model, rows);
+  Trainer trainer(model, data, optimizer, 16, 5, device);
+  std::vector<double> values(3);
+  for (double& value : values) value = train_epoch(trainer, rows, 0.003);
+  values.push_back(trainer.evaluate({data[0].sliced(0, 0, 20), data[1].sliced(0, 0, 20)}, {})[0]);
+  return tensor_of(values, {DType::float64, {4}});
+}
+
+// How much one of the stand-in's counters rises during an action.
+int64_t counted(const char* counter, const std::function<void()>& action) {
+  const int64_t before = stand_in_counter(counter);
+  action();
+  return stand_in_counter(counter) - before;
+}
+
+DEVICE_TEST(training_matches_the_cpu) {
+  const Model convolutional = image_classifier();
+  expect_close(losses(convolutional, 45, gpu()), losses(convolutional, 45, cpu_device()), 1e-4,
+               "a convolutional network");
+  for (const tnr_optimizer_params& optimizer :
+       {tnr_optimizer_params{TNR_OPTIMIZER_ADAM, 0.9, 0.99, 1e-8, 0, 0.1},
+        {TNR_OPTIMIZER_RMSPROP, 0, 0.9, 1e-8, 0.01, 0},
+        {TNR_OPTIMIZER_SGD, 0.9, 0, 0, 0, 0}}) {
+    expect_close(losses(table_classifier(), 70, gpu(), optimizer),
+                 losses(table_classifier(), 70, cpu_device(), optimizer), 1e-4, "an MLP");
+  }
+}
+
+DEVICE_TEST(training_by_replay_equals_plain_launches) {
+  const auto plain = fresh_gpu();
+  plain->set_option("graphs", 0);
+  expect_close(losses(image_classifier(), 45, gpu()), losses(image_classifier(), 45, *plain), 1e-6,
+               "the loss");
+}
+
+DEVICE_TEST(training_replays_each_step_and_never_waits) {
+  if (!on_stand_in()) throw Skip{"only the stand-in counts calls"};
+  const Model model = image_classifier();
+  Trainer trainer(model, labelled_data(model, 80), kAdam, 16, 5, gpu());
+  const int64_t cudnn_calls = counted("cudnn_calls", [&] { train_epoch(trainer, 80, 0.003); });
+  EXPECT((cudnn_calls > 0) == (gpu().option("cudnn") != 0));
+  const auto in_an_epoch = [&](const char* counter) {
+    trainer.start_epoch(positions(1, 0, 80).tensor(), scalar(0.003, DType::float64).tensor());
+    return counted(counter, [&] { trainer.advance(INFINITY, {}); });
+  };
+  EXPECT(in_an_epoch("graph_launches") == 5);
+  EXPECT(in_an_epoch("launches") == 2 * 5 + 1);  // the batches' gathers, and the learning rate
+  EXPECT(in_an_epoch("allocations") == 0);
+  EXPECT(in_an_epoch("copies_to_host") == 0);
+  EXPECT(in_an_epoch("synchronisations") == 5);  // each for a step three behind, to bound the queue
+}
+
+DEVICE_TEST(training_goes_on_when_capture_fails) {
+  if (!on_stand_in()) throw Skip{"only the stand-in fails on request"};
+  setenv("TNR_STAND_IN_BREAK_CAPTURE", "1", 1);
+  const Tensor found = losses(table_classifier(), 70, gpu());
+  unsetenv("TNR_STAND_IN_BREAK_CAPTURE");
+  expect_close(found, losses(table_classifier(), 70, cpu_device()), 1e-4, "the loss");
+}
+
+// A card with this much memory left, once its libraries have taken their share.
+std::unique_ptr<Device> gpu_with_room(int64_t bytes) {
+  auto device = fresh_gpu();
+  losses(table_classifier(), 16, *device);
+  device->trim();
+  const int64_t ample = int64_t{64} << 20;
+  device->set_option("memory_limit", ample);
+  device->set_option("memory_limit", ample - device->option("free_bytes") + bytes);
+  return device;
+}
+
+DEVICE_TEST(training_streams_data_that_does_not_fit) {
+  const Model model = table_classifier(200);
+  const int64_t rows = 330;
+  const Tensor expected = losses(model, rows, cpu_device());
+  for (const char* early : {"0", "1"}) {
+    setenv("TNR_STAND_IN_EARLY_COPIES", early, 1);
+    const auto device = gpu_with_room(rows * 200 * 4 - 1);
+    expect_close(losses(model, rows, *device), expected, 1e-4, "the loss");
+  }
+  unsetenv("TNR_STAND_IN_EARLY_COPIES");
+}
+
+DEVICE_TEST(training_without_room_suggests_a_batch_size_that_fits) {
+  const Model model = table_classifier(200);
+  const Tensors data = labelled_data(model, 1000);
+  const auto device = gpu_with_room(400000);
+  const std::string message = expect_error(
+      ErrorKind::memory, [&] { Trainer(model, data, kAdam, 1000, 5, *device); }, "a large batch");
+  const std::string advice = "`batch_size = ";
+  Trainer trainer(model, data, kAdam,
+                  std::stoi(message.substr(message.find(advice) + advice.size())), 5, *device);
+  EXPECT(std::isfinite(train_epoch(trainer, 1000, 0.003)));
+}
+
+}  // namespace
+}  // namespace tnr::test
