@@ -7,13 +7,13 @@ start_progress <- function(verbose, epochs, steps, frame = parent.frame()) {
   }
   bar <- cli::cli_progress_bar(
     total = 100, auto_terminate = FALSE, .envir = frame,
-    format = "{cli::pb_bar} {cli::pb_status} | up to {cli::pb_eta} left", status = "Starting"
+    format = "{cli::pb_bar} up to {cli::pb_eta} left | {cli::pb_status}", status = "starting"
   )
   list(
     update = function(epoch, step, loss) {
       cli::cli_progress_update(
         id = bar, set = 100 * (epoch - 1 + step / steps) / epochs,
-        status = sprintf("Epoch %d/%d | loss %.4g", epoch, epochs, loss), .envir = frame
+        status = sprintf("epoch %d/%d | loss %.3g", epoch, epochs, loss), .envir = frame
       )
     },
     close = function() cli::cli_progress_done(bar, .envir = frame),
