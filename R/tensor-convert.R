@@ -4,9 +4,11 @@
 #' for a tensor of one axis. `"int64"` becomes double, which is exact up to 2^53. `summary()` and
 #' the other methods here, like any function that knows nothing of tensors, work on those numbers.
 #'
-#' R objects carry no gradient. Inside [tnr_grad()] your own code may convert a tensor, to print
-#' it or to choose a branch. A function of base R or stats that does so, as [sd()] does, raises an
-#' error, since its result would wrongly count as a constant.
+#' R objects carry no gradient. Inside [tnr_grad()] your own code may convert a single number,
+#' to print it or to choose a branch. Converting more gives a warning, unless they have been through
+#' [tnr_stop_gradient()]; `c(x)` makes a vector that keeps its gradient. A function of base R or
+#' stats that converts, as [sd()] does, raises an error, since its result would wrongly count as a
+#' constant.
 #'
 #' @param x,object,target A tensor.
 #' @param current A tensor or R array.
@@ -30,6 +32,7 @@ converted <- function(x) {
     # as.vector() dispatches from inside a frame of its own.
     if (caller > 0 && identical(sys.function(caller), as.vector)) caller <- parents[caller]
     if (environmentName(topenv(sys.frame(caller))) %in% c("base", "stats")) stop_lost_gradient()
+    if (length(x) > 1) warn_lost_gradient()
   }
   engine_array(x)
 }
@@ -37,6 +40,14 @@ converted <- function(x) {
 constant_numbers <- function(x) {
   if (engine_info(x)$tracked) stop_lost_gradient()
   engine_array(x)
+}
+
+# as.vector(x %*% w) is how R code drops a `dim`, and its author expects the gradient to pass.
+warn_lost_gradient <- function() {
+  warn_tnr(
+    "gradient", "A tensor was turned into R numbers, which the gradient treats as constants.",
+    fix = "Use c(x) for a vector that keeps its gradient, or convert tnr_stop_gradient(x)."
+  )
 }
 
 stop_lost_gradient <- function() {
@@ -65,11 +76,11 @@ as.double.tnr_value <- function(x, ...) as.double(converted(x))
 
 #' @rdname tensor-convert
 #' @export
-as.integer.tnr_value <- function(x, ...) as.integer(converted(x))
+as.integer.tnr_value <- function(x, ...) as.integer(engine_array(x))
 
 #' @rdname tensor-convert
 #' @export
-as.logical.tnr_value <- function(x, ...) as.logical(converted(x))
+as.logical.tnr_value <- function(x, ...) as.logical(engine_array(x))
 
 #' @rdname tensor-convert
 #' @export

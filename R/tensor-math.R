@@ -44,8 +44,21 @@ Ops.tnr_value <- function(e1, e2) {
   if (.Generic == "^" && !is.object(e2) && identical(e2, 2)) {
     return(engine_apply("square", list(e1)))
   }
+  if ((.Generic == "<" || .Generic == ">") && is_called_by(list(pmin, pmax))) {
+    # These have recycled both operands to one length, and left the `dim` on only one.
+    e1 <- flatten_value(e1, "This comparison")
+    e2 <- flatten_value(e2, "This comparison")
+  }
   engine_apply(binary_ops[[.Generic]], list(e1, e2))
 }
+
+# Where both operands have an S3 method, R uses neither, and computes with a factor's codes. S4
+# methods come first.
+pass_operands <- function(e1, e2) engine_apply(binary_ops[[.Generic]], list(e1, e2))
+local(for (class in c("factor", "data.frame", "ts")) {
+  setMethod("Ops", c("tnr_value", class), pass_operands, where = topenv())
+  setMethod("Ops", c(class, "tnr_value"), pass_operands, where = topenv())
+})
 
 # By default, the type that the engine's own functions give for integers.
 as_float <- function(x, dtype = if (engine_info(x)$dtype == "int64") "float64" else "float32") {

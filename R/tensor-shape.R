@@ -35,7 +35,16 @@ dim.tnr_symbol <- function(x) engine_shape(x)
 
 #' @rdname tensor-shape
 #' @export
-length.tnr_symbol <- function(x) prod(engine_shape(x))
+length.tnr_symbol <- function(x) {
+  # ifelse() would return its condition, and so build another network than the one written.
+  if (is_called_by(list(ifelse, pmin, pmax))) {
+    stop_tnr(
+      "argument", "ifelse(), pmin() and pmax() cannot be part of a network.",
+      fix = "Use tnr_where(), tnr_pmin() or tnr_pmax()."
+    )
+  }
+  prod(engine_shape(x))
+}
 
 #' @rdname tensor-shape
 #' @export

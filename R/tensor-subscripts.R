@@ -79,14 +79,14 @@ number_positions <- function(index, extent, axis) {
     return(index - 1L)
   }
   if (least < 0 && most > 0) stop_index("An index cannot mix positive and negative numbers.")
-  seq_len(extent)[index] - 1L
+  allocate(seq_len(extent)[index] - 1L, extent, "This index")
 }
 
 mask_positions <- function(mask, extent, axis) {
   if (length(mask) > max(extent, 1)) {
     stop_range(paste("A logical index of length", length(mask)), extent, axis)
   }
-  which(rep_len(mask, extent)) - 1L
+  allocate(which(rep_len(mask, extent)) - 1L, extent, "This index")
 }
 
 stop_range <- function(subject, extent, axis) {

@@ -8,6 +8,13 @@ is_tensor <- function(x) inherits(x, "tnr_tensor")
 has_data <- function(x) !is_value(x) || engine_info(x)$has_data
 is_float <- function(x) engine_info(x)$dtype %in% float_dtypes
 
+# Whether one of `functions` called the function that asks.
+is_called_by <- function(functions) {
+  caller <- sys.function(sys.parent(2))
+  for (f in functions) if (identical(caller, f, ignore.srcref = FALSE)) return(TRUE)
+  FALSE
+}
+
 # bit64 keeps integers in the bits of doubles, which would be read as other numbers.
 is_numbers <- function(x) (is.numeric(x) || is.logical(x)) && !inherits(x, "integer64")
 

@@ -2,6 +2,7 @@
 
 #include <R_ext/Altrep.h>
 
+#include <algorithm>
 #include <array>
 
 #include "device/devices.h"
@@ -16,7 +17,7 @@ namespace {
 struct Classes {
   R_altrep_class_t doubles, integers, logicals;
   SEXP tensor, symbol;  // the class attributes
-  SEXP dtype_symbol, device_symbol;
+  SEXP dtype_symbol, device_symbol, copy_tag;
   std::array<SEXP, TNR_FLOAT64 + 1> dtype_names;
 } classes;
 
@@ -26,16 +27,41 @@ const Value& held_value(SEXP vector) {
   return *static_cast<const Value*>(R_ExternalPtrAddr(R_altrep_data1(vector)));
 }
 
-bool holds_value(SEXP object) {
+bool is_engine_vector(SEXP object) {
   return ALTREP(object) && (R_altrep_inherits(object, classes.doubles) ||
                             R_altrep_inherits(object, classes.integers) ||
                             R_altrep_inherits(object, classes.logicals));
 }
 
+bool has_dim(SEXP vector, const Shape& shape) {
+  SEXP dim = Rf_getAttrib(vector, R_DimSymbol);
+  if (dim == R_NilValue) return shape.size() < 2;
+  return Rf_xlength(dim) == shape.size() && std::equal(shape.begin(), shape.end(), INTEGER(dim));
+}
+
+// In place of copying a long vector, R puts it in the first slot of an ALTREP wrapper.
+SEXP without_wrappers(SEXP object) {
+  while (ALTREP(object) && TYPEOF(R_altrep_data1(object)) == TYPEOF(object))
+    object = R_altrep_data1(object);
+  return object;
+}
+
+// The value that `object` stands for, or null. R may change a copy or a wrapper in place, so once
+// it has reached a copy's numbers, or changed the class or `dim`, the object is a mere array.
+const Value* find_value(SEXP object) {
+  SEXP vector = without_wrappers(object);
+  if (!is_engine_vector(vector)) return nullptr;
+  const Value& value = held_value(vector);
+  const bool is_copy = R_ExternalPtrTag(R_altrep_data1(vector)) == classes.copy_tag;
+  if (vector == object && !is_copy) return &value;
+  if (is_copy && R_altrep_data2(vector) != R_NilValue) return nullptr;
+  return Rf_inherits(object, "tnr_tensor") && has_dim(object, value.shape()) ? &value : nullptr;
+}
+
 void finalize_value(SEXP pointer) { delete static_cast<Value*>(R_ExternalPtrAddr(pointer)); }
 
-SEXP bare_vector(const Value& value) {
-  const Rcpp::Shield<SEXP> pointer(R_MakeExternalPtr(nullptr, R_NilValue, R_NilValue));
+SEXP bare_vector(const Value& value, SEXP tag = R_NilValue) {
+  const Rcpp::Shield<SEXP> pointer(R_MakeExternalPtr(nullptr, tag, R_NilValue));
   R_RegisterCFinalizerEx(pointer, finalize_value, FALSE);
   R_SetExternalPtrAddr(pointer, new Value(value));
   const SEXPTYPE type = vector_type_for(value.dtype());
@@ -45,13 +71,17 @@ SEXP bare_vector(const Value& value) {
   return R_new_altrep(kind, pointer, R_NilValue);
 }
 
+// Base functions that do not dispatch see a symbol as one NA, which spreads to their results.
+// Were it empty, `max(0, x)` would be a plausible constant.
 R_xlen_t length_method(SEXP vector) {
   const Value& value = held_value(vector);
-  return value.node().in_network ? 0 : value.shape().count();
+  return value.node().in_network ? 1 : value.shape().count();
 }
 
 SEXP plain_numbers(const Value& value) {
-  if (value.node().in_network) return Rf_allocVector(vector_type_for(value.dtype()), 0);
+  if (value.node().in_network) {
+    return Rf_xlengthgets(Rcpp::Shield<SEXP>(Rf_allocVector(vector_type_for(value.dtype()), 0)), 1);
+  }
   if (value.tracked()) {
     fail(ErrorKind::argument,
          {"A function that knows nothing of tensors was given one whose gradient is being "
@@ -71,13 +101,17 @@ const void* data_if_present_method(SEXP vector) {
   return R_altrep_data2(vector) == R_NilValue ? nullptr : DATAPTR_RO(R_altrep_data2(vector));
 }
 
-// R may write to a copy, so a tensor's copy is a plain vector. A symbol has nothing to write to.
+// R copies `x` before it dispatches `x[i] <- y` or `dim(x) <- y`, so a copy must share the value,
+// with its gradient and its device.
 SEXP duplicate_method(SEXP vector, Rboolean /*deep*/) {
-  if (!held_value(vector).node().in_network) return nullptr;
-  return guarded([&] { return bare_vector(held_value(vector)); });
+  if (find_value(vector) == nullptr) return nullptr;
+  const Value& value = held_value(vector);
+  return guarded(
+      [&] { return bare_vector(value, value.node().in_network ? R_NilValue : classes.copy_tag); });
 }
 
 SEXP serialize_method(SEXP vector) {
+  if (find_value(vector) == nullptr) return nullptr;
   return guarded([&] { return value_to_stored_form(held_value(vector)); });
 }
 
@@ -95,12 +129,14 @@ SEXP preserved_strings(std::initializer_list<const char*> strings) {
   return vector;
 }
 
-// A tensor that R has copied, or saved in a format without ALTREP, is an array with attributes.
+// A tensor that R has changed, or saved in a format without ALTREP, is an array with attributes.
 Value value_from_attributes(SEXP object) {
   if (Rf_inherits(object, "tnr_symbol")) {
     fail(ErrorKind::format,
-         {"This network has lost its layers, as happens when it is saved with `version = 2`.\n",
-          "Build it again, and save it with the default version."});
+         {"This network has lost its layers: it went through a function that knows nothing of "
+          "networks, or was saved with `version = 2`.\n",
+          "Build it with arithmetic and the `tnr_` functions, and save it with the default "
+          "version."});
   }
   SEXP dtype = Rf_getAttrib(object, classes.dtype_symbol);
   SEXP device = Rf_getAttrib(object, classes.device_symbol);
@@ -130,13 +166,14 @@ void register_value_classes(DllInfo* library) {
   classes.symbol = preserved_strings({"tnr_symbol", "tnr_value"});
   classes.dtype_symbol = Rf_install("dtype");
   classes.device_symbol = Rf_install("device");
+  classes.copy_tag = Rf_install("copy");
   for (size_t i = 0; i < classes.dtype_names.size(); ++i) {
     classes.dtype_names.at(i) = preserved_strings({name_of(static_cast<DType>(i))});
   }
 }
 
 bool is_value(SEXP object) {
-  return holds_value(object) || (Rf_isObject(object) && Rf_inherits(object, "tnr_value"));
+  return find_value(object) != nullptr || Rf_inherits(object, "tnr_value");
 }
 
 SEXP wrap_value(const Value& value) {
@@ -166,7 +203,8 @@ SEXP wrap_values(const Values& values) {
 }
 
 Value unwrap_value(SEXP object) {
-  return holds_value(object) ? held_value(object) : value_from_attributes(object);
+  const Value* value = find_value(object);
+  return value != nullptr ? *value : value_from_attributes(object);
 }
 
 Values unwrap_values(SEXP list) {

@@ -24,13 +24,21 @@ test_that("base R reads a tensor as the array it holds", {
 })
 
 test_that("a tracked tensor converts in the user's code, but not inside base or stats", {
-  for (convert in c(as.array, as.matrix, as.vector, as.double, as.integer, as.logical, as.list)) {
+  seen_by <- function(convert, x) {
     seen <- NULL
     tnr_grad(function(w) {
       seen <<- convert(w)
       sum(w)
-    })(m)
+    })(x)
+    seen
+  }
+  for (convert in c(as.array, as.matrix, as.vector, as.double, as.list)) {
+    expect_identical(c(expect_silent(seen_by(convert, 2))), c(convert(2)))
+    expect_warning(seen <- seen_by(convert, m), class = "tnr_warning_gradient")
     expect_identical(seen, convert(m))
+  }
+  for (convert in c(as.integer, as.logical, function(w) as.array(tnr_stop_gradient(w)))) {
+    expect_identical(expect_silent(seen_by(convert, m)), convert(m))
   }
   for (f in c(stats::sd, stats::var, stats::quantile, rowSums, det, function(w) outer(w, w))) {
     expect_error(tnr_grad(function(w) sum(w) + sum(f(w)))(m), class = "tnr_error")
@@ -71,4 +79,48 @@ test_that("printing reads only what it shows", {
   huge <- tnr_ones(c(1e6, 1e6))
   expect_output(methods::show(huge), "1000000 x 1000000.*Showing the first 10 x 6")
   expect_output(str(huge), "1 1 1 1 1 ...", fixed = TRUE)
+})
+
+test_that("a tensor that base R changes holds the change, and leaves its source alone", {
+  for (size in c(4, 100)) { # R copies long vectors in another way
+    numbers <- matrix(seq_len(size) / 2, 2)
+    x <- tensor64(numbers)
+    reshaped <- x
+    attr(reshaped, "dim") <- c(1, size)
+    written <- unclass(x)
+    written[1] <- 9
+    attr(written, "class") <- class(x)
+    for (restore in c(identity, function(x) unserialize(serialize(x, NULL)))) {
+      expect_holds(restore(reshaped) + 0, matrix(numbers, 1))
+      expect_holds(restore(written) + 0, replace(numbers, 1, 9))
+    }
+    expect_holds(x, numbers)
+    expect_identical(rowSums(x), rowSums(numbers))
+  }
+})
+
+test_that("pmin() and pmax() work on matrices", {
+  expect_as_r(pmin(pmax(x, -1), 2), x = m)
+  expect_as_r(pmax(x, c(1, 5)), x = m)
+  expect_as_r(pmax(x, y), x = m, y = 1)
+  expect_as_r(pmax(x, 0), x = replace(m, 2, NaN))
+  expect_identical(pmax(0, tensor64(m)), pmax(0, m))
+  expect_holds(tnr_grad(function(x) sum(pmax(x, 1)^2))(m), 2 * m * (m > 1))
+  expect_error(tensor64(m) < c(m), class = "tnr_error_shape")
+})
+
+test_that("operands with methods of their own are checked like any other", {
+  x <- tnr_tensor(c(1, 2))
+  expect_error(x + factor(c(10, 20)), "factor", class = "tnr_error_argument")
+  expect_error(ordered(c(10, 20)) < x, class = "tnr_error_argument")
+  expect_error(x + data.frame(a = 1:2), class = "tnr_error_argument")
+  expect_holds(expect_silent(stats::ts(3:4) - x), c(2, 2))
+})
+
+test_that("base functions do not quietly build another network than the one written", {
+  x <- input_symbol(2)
+  expect_error(ifelse(x > 0, x, 0), "tnr_where", class = "tnr_error_argument")
+  expect_error(pmax(0, x), "tnr_pmax", class = "tnr_error_argument")
+  expect_error(stats::plogis(x) + 1, "knows nothing of networks", class = "tnr_error")
+  expect_identical(max(0, x), NA_real_)
 })

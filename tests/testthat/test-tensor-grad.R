@@ -93,3 +93,23 @@ test_that("misuse is explained", {
     tnr_grad(function(p) p$w)(list(w = 1, name = "a"))
   })
 })
+
+test_that("assignment carries gradients and compiles, in interpreted and byte-compiled code", {
+  f <- function(x) {
+    x[1, ] <- x[2, ]^2
+    x[[3]] <- 0
+    x[x < -1] <- 1
+    parts <- list(w = x)
+    parts$w[c(2, 2)] <- x[4:5] * 3
+    dim(x) <- rev(dim(x))
+    sum(sin(x %*% parts$w))
+  }
+  withr::local_seed(1)
+  for (columns in c(3, 40)) { # R copies long vectors in another way
+    x <- normal_array(2, columns)
+    for (g in c(f, compiler::cmpfun(f))) {
+      expect_holds(tnr_grad(g)(x), finite_gradient(f, x), 1e-6)
+      expect_holds(tnr_compile(g)(x), f(x))
+    }
+  }
+})

@@ -160,3 +160,16 @@ test_that("bad indices are classed errors", {
     input_symbol(3)[1, ]
   })
 })
+
+test_that("assignment keeps int64 values that a double cannot hold", {
+  for (size in c(2, 100)) {
+    x <- tnr_tensor(rep(2^53, size), "int64") + 1L
+    x[1] <- 0L
+    expect_holds(x %% 2L, c(0, rep(1, size - 1)))
+  }
+})
+
+test_that("an index too large for memory is a classed error", {
+  expect_error(tnr_zeros(1e14)[-1], class = "tnr_error_memory")
+  expect_error(tnr_zeros(1e14)[TRUE], class = "tnr_error_memory")
+})
