@@ -66,8 +66,8 @@
 #' tnr_fit(x, mtcars$mpg, model = net, epochs = 50, optimizer = tnr_adam(0.01), validation = 0)
 #' @export
 tnr_fit <- function(x, ...) {
-  if (missing(x) && "formula" %in% ...names()) {
-    return(tnr_fit.formula(...))
+  if ("formula" %in% ...names()) {
+    return(if (missing(x)) tnr_fit.formula(...) else tnr_fit.formula(data = x, ...))
   }
   UseMethod("tnr_fit")
 }

@@ -11,7 +11,9 @@ new_fit <- function(graph, data, settings, device) {
     outcome = data$outcome,
     settings = settings,
     rows = data$rows,
-    device = device
+    device = device,
+    # R saves a namespace by name and loads it on reading, so predict() needs no library(tnr).
+    namespace = topenv()
   )
   structure(fit, class = "tnr_fit")
 }

@@ -10,6 +10,7 @@ learn_table <- function(variables, rows) {
     function(value, call) if (is.call(call)) stats::makepredictcall(value, call) else call,
     values, variables$expressions
   )
+  check_row_by_row(expressions, values, variables)
   if (!is.null(rows)) values <- lapply(values, take_rows, rows)
   spec <- list(
     kind = "table", expressions = expressions, columns = variables$columns,
@@ -17,6 +18,26 @@ learn_table <- function(variables, rows) {
   )
   spec$shape <- sum(encoding_widths(spec$encodings))
   list(spec = spec, x = encode_values(spec, values))
+}
+
+# predict() works the terms out on its own rows, where one such as x - mean(x) means something else.
+# A term that fails on a few rows is let through, since it fails loudly in predict() too.
+check_row_by_row <- function(expressions, values, variables) {
+  rows <- seq_len(min(ceiling(nrow(variables$data) / 2), 100))
+  env <- scope_environment(variables$scope)
+  for (i in which(vapply(expressions, is.call, NA))) {
+    used <- intersect(all.vars(expressions[[i]]), variables$columns)
+    same <- tryCatch(suppressWarnings({
+      part <- eval(expressions[[i]], variables$data[rows, used, drop = FALSE], env)
+      isTRUE(all.equal(as.vector(part), as.vector(take_rows(values[[i]], rows))))
+    }), error = function(e) TRUE)
+    if (same) next
+    warn_tnr(
+      "data", "`", names(values)[i], "` depends on which rows it is given, ",
+      "so predict() will not work it out as training did.",
+      fix = "Compute it as a column of the data. Centring and scaling are done for you."
+    )
+  }
 }
 
 encode_table <- function(spec, data, what) {

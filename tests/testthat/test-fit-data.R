@@ -142,3 +142,17 @@ test_that("arguments and networks that do not suit are refused before training",
     show_error(tnr_fit(iris, Species ~ .), "argument")
   })
 })
+
+test_that("data can be piped in before a named formula", {
+  piped <- withr::with_seed(1, iris |> tnr_fit(formula = Species ~ ., epochs = 1))
+  plain <- withr::with_seed(1, tnr_fit(Species ~ ., iris, epochs = 1))
+  expect_identical(tnr_weights(piped), tnr_weights(plain))
+})
+
+test_that("a term that depends on other rows is warned of", {
+  for (formula in c(mpg ~ I(wt - mean(wt)), mpg ~ rank(wt), mpg ~ cut(wt, 3))) {
+    expect_warning(tnr_fit(formula, mtcars, epochs = 1), "which rows", class = "tnr_warning_data")
+  }
+  steady <- mpg ~ poly(wt, 2) + scale(hp) + factor(cyl) + log(disp) + I(am > 0)
+  expect_silent(tnr_fit(steady, mtcars, epochs = 1))
+})

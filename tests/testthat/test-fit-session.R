@@ -8,9 +8,9 @@ test_that("a fit survives saveRDS() into a new process", {
   path <- withr::local_tempfile()
   saveRDS(fit, path)
   result <- callr::r(args = list(path), function(path) {
-    library(tnr)
-    predictions <- predict(readRDS(path), mtcars)
-    tnr_fit(mpg ~ wt, mtcars, epochs = 1)
+    fit <- readRDS(path) # without library(tnr)
+    predictions <- predict(fit, mtcars)
+    tnr::tnr_fit(mpg ~ wt, mtcars, epochs = 1)
     list(predictions = predictions, loaded_cli = isNamespaceLoaded("cli"))
   })
   expect_equal(result$predictions, expected, tolerance = 1e-6)
