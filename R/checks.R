@@ -5,13 +5,17 @@ describe_value <- function(x) {
   if (is.null(x)) {
     return("NULL")
   }
-  if (is.object(x) || !is.atomic(x) || length(x) > 4 || length(x) == 0) {
-    size <- if (is.vector(x)) paste(" of length", length(x))
-    kind <- if (is.vector(x) && is.atomic(x)) paste(class(x)[1], "vector") else class(x)[1]
-    return(paste0(if (grepl("^[aeiou]", kind)) "an " else "a ", kind, size))
+  if (is.object(x) || !is.atomic(x) || !length(x) %in% 1:4) {
+    return(describe_kind(x))
   }
   shown <- if (is.character(x)) encodeString(x, quote = "\"") else as.character(x)
   if (length(x) == 1) paste(shown) else paste0("c(", paste(shown, collapse = ", "), ")")
+}
+
+describe_kind <- function(x) {
+  size <- if (is.vector(x)) paste(" of length", length(x))
+  kind <- if (is.vector(x) && is.atomic(x)) paste(class(x)[1], "vector") else class(x)[1]
+  paste0(if (grepl("^[aeiou]", kind)) "an " else "a ", kind, size)
 }
 
 # "a, b and c", cut short after `most`.

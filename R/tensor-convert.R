@@ -109,6 +109,14 @@ summary.tnr_tensor <- function(object, ...) summary(constant_numbers(object), ..
 quantile.tnr_tensor <- function(x, ...) quantile(constant_numbers(x), ...)
 
 #' @rdname tensor-convert
+#' @param na.rm Whether to leave out NaN.
+#' @importFrom stats median
+#' @export
+median.tnr_tensor <- function(x, na.rm = FALSE, ...) { # nolint: object_name_linter.
+  if (!anyNA(x) || isTRUE(na.rm)) NextMethod() else tnr_tensor(NaN, tnr_dtype(x), tnr_device(x))
+}
+
+#' @rdname tensor-convert
 #' @export
 unique.tnr_tensor <- function(x, ...) unique(constant_numbers(x), ...)
 

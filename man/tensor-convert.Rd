@@ -12,6 +12,7 @@
 \alias{as.data.frame.tnr_value}
 \alias{summary.tnr_tensor}
 \alias{quantile.tnr_tensor}
+\alias{median.tnr_tensor}
 \alias{unique.tnr_tensor}
 \alias{duplicated.tnr_tensor}
 \alias{isSymmetric.tnr_tensor}
@@ -39,6 +40,8 @@
 
 \method{quantile}{tnr_tensor}(x, ...)
 
+\method{median}{tnr_tensor}(x, na.rm = FALSE, ...)
+
 \method{unique}{tnr_tensor}(x, ...)
 
 \method{duplicated}{tnr_tensor}(x, ...)
@@ -54,6 +57,8 @@
 
 \item{mode, row.names, optional, logarithm, ...}{As for the methods for R arrays.}
 
+\item{na.rm}{Whether to leave out NaN.}
+
 \item{current}{A tensor or R array.}
 
 \item{tolerance}{The mean relative difference that counts as equal. \code{NULL} is the square root of
@@ -68,9 +73,11 @@ for a tensor of one axis. \code{"int64"} becomes double, which is exact up to 2^
 the other methods here, like any function that knows nothing of tensors, work on those numbers.
 }
 \details{
-R objects carry no gradient. Inside \code{\link[=tnr_grad]{tnr_grad()}} your own code may convert a tensor, to print
-it or to choose a branch. A function of base R or stats that does so, as \code{\link[=sd]{sd()}} does, raises an
-error, since its result would wrongly count as a constant.
+R objects carry no gradient. Inside \code{\link[=tnr_grad]{tnr_grad()}} your own code may convert a single number,
+to print it or to choose a branch. Converting more gives a warning, unless they have been through
+\code{\link[=tnr_stop_gradient]{tnr_stop_gradient()}}; \code{c(x)} makes a vector that keeps its gradient. A function of base R or
+stats that converts, as \code{\link[=sd]{sd()}} does, raises an error, since its result would wrongly count as a
+constant.
 }
 \examples{
 x <- tnr_tensor(matrix(c(0.1, 0.2, 0.3, 0.4), 2))

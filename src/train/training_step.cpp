@@ -42,6 +42,10 @@ class StepGraph final : public TrainingScope {
           return op.in_training != nullptr ? op.in_training({op, operands, node.attrs}, *this)
                                            : inlined_node(node, operands);
         });
+    if (!trained.empty() && !outputs[0].tracked()) {
+      fail(ErrorKind::argument, {"No gradient reaches the network's weights, so it cannot learn.\n",
+                                 "End it with numbers that vary smoothly, not with a comparison."});
+    }
     gradients = tape.gradients(mean(outputs[0], Dims::sequence(outputs[0].rank())));
 
     Values sums;

@@ -52,3 +52,10 @@ test_that("progress shows the time left, but not in a knitted document", {
   withr::local_options(knitr.in.progress = TRUE)
   expect_silent(fit())
 })
+
+test_that("what a fit does not have is an error, not NULL", {
+  fit <- tnr_fit(mpg ~ wt, mtcars, epochs = 1)
+  for (method in list(coef, fitted, residuals)) {
+    expect_error(method(fit), class = "tnr_error_argument")
+  }
+})

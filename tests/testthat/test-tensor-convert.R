@@ -124,3 +124,9 @@ test_that("base functions do not quietly build another network than the one writ
   expect_error(stats::plogis(x) + 1, "knows nothing of networks", class = "tnr_error")
   expect_identical(max(0, x), NA_real_)
 })
+
+test_that("the median treats NaN as R does", {
+  x <- tnr_tensor(c(4, NA, 1, 2))
+  expect_identical(as.double(median(x)), NaN)
+  expect_identical(as.double(median(x, na.rm = TRUE)), 2)
+})
