@@ -32,6 +32,12 @@ binary_ops <- list2env(list(
   "<=" = "less_equal", ">" = "greater", ">=" = "greater_equal", "&" = "and", "|" = "or"
 ))
 
+unary_operator <- function(operator, x) {
+  switch(operator, "+" = x, "-" = apply_op("negate", x), apply_op("not", x))
+}
+
+is_plain_two <- function(x) !is.object(x) && identical(x, 2)
+
 # Every small operation pays for this function, so the engine does the checking. Registering it
 # for a tensor's first class too shortens R's search.
 #' @rdname tensor-math
@@ -39,9 +45,9 @@ binary_ops <- list2env(list(
 #' @export
 Ops.tnr_value <- function(e1, e2) {
   if (missing(e2)) {
-    return(if (.Generic == "+") e1 else apply_op(if (.Generic == "-") "negate" else "not", e1))
+    return(unary_operator(.Generic, e1))
   }
-  if (.Generic == "^" && !is.object(e2) && identical(e2, 2)) {
+  if (.Generic == "^" && is_plain_two(e2)) {
     return(engine_apply("square", list(e1)))
   }
   if ((.Generic == "<" || .Generic == ">") && is_called_by(list(pmin, pmax))) {
