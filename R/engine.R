@@ -64,11 +64,10 @@ engine_symbols <- function(graph) .Call(C_symbols, graph)
 # list(mean, sd, missing, infinite), the last two counting cells. A vector is one column.
 engine_moments <- function(x, rows = NULL) .Call(C_moments, x, rows)
 
-# `rows` of the R array `x` as a tensor laid out for training. With `center` and `scale`, one for
-# each position on the last axis, it holds (x - center) / scale, worked out in double precision.
-engine_observations <- function(x, rows = NULL, center = NULL, scale = NULL, dtype = "float32",
-                                device = "cpu") {
-  .Call(C_observations, x, rows, center, scale, dtype, device)
+# `rows` of the R array `x` as a CPU tensor laid out for training. With `center` and `scale`, one
+# for each position on the last axis, it holds (x - center) / scale, worked out in double precision.
+engine_observations <- function(x, rows = NULL, center = NULL, scale = NULL, dtype = "float32") {
+  .Call(C_observations, x, rows, center, scale, dtype)
 }
 
 # A `model` is list(outputs, inputs, weights, values): three lists of symbols, and a tensor or R
@@ -110,8 +109,9 @@ engine_release <- function(handle) invisible(.Call(C_release, handle))
 
 # The machine -------------------------------------------------------------------------------------
 
-# The CPU's options, listed in src/cpu/cpu_backend.h. Returns the value, after setting it if given.
-engine_option <- function(name, value = NULL) .Call(C_option, name, value)
+# A device's option, after setting it if `value` is given. src/cpu/cpu_backend.h and src/cuda/gpu.h
+# list them.
+engine_option <- function(name, value = NULL, device = "cpu") .Call(C_option, name, value, device)
 
 # list(name, cpu, cuda, gradient), each with an element for each operator.
 engine_ops <- function() .Call(C_ops)

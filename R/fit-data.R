@@ -2,7 +2,7 @@
 
 # Returns the recipes `predictors` and `outcome`; `training` and `validation` (or NULL), each a
 # list of two tensors; and the number of `rows` in each.
-prepare_data <- function(x, y, validation, scale, device) {
+prepare_data <- function(x, y, validation, scale) {
   x <- read_predictors(x)
   response <- if (inherits(x, "tnr_variables")) x$response
   name <- if (!is.null(response)) variable_name(response$expression)
@@ -17,14 +17,14 @@ prepare_data <- function(x, y, validation, scale, device) {
   tensors_of <- function(rows) {
     x_rows <- if (is.null(rows)) learned$rows else if (is.null(learned$rows)) rows else known[rows]
     list(
-      predictor_tensor(data$predictors, learned$x, x_rows, device),
-      outcome_tensor(data$outcome, y, rows, device)
+      predictor_tensor(data$predictors, learned$x, x_rows),
+      outcome_tensor(data$outcome, y, rows)
     )
   }
   held <- if (!is.list(validation)) hold_out(y, validation)
   data$training <- tensors_of(if (length(held) > 0) seq_len(NROW(y))[-held])
   data$validation <- if (is.list(validation)) {
-    validation_tensors(data, validation_pair(validation, x), device)
+    validation_tensors(data, validation_pair(validation, x))
   } else if (length(held) > 0) {
     tensors_of(held)
   }
@@ -73,14 +73,14 @@ validation_pair <- function(validation, x) {
   stats::setNames(validation, c("x", "y"))
 }
 
-validation_tensors <- function(data, pair, device) {
+validation_tensors <- function(data, pair) {
   what <- "The validation outcome"
   x <- encode_predictors(data$predictors, pair$x, "`validation`")
   y <- read_outcome(pair$y, what)
   known <- known_rows(y, nrow(x), what)
   y <- match_outcome(data$outcome, if (is.null(known)) y else take_rows(y, known), what)
   list(
-    predictor_tensor(data$predictors, x, known, device),
-    outcome_tensor(data$outcome, y, NULL, device)
+    predictor_tensor(data$predictors, x, known),
+    outcome_tensor(data$outcome, y, NULL)
   )
 }

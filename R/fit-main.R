@@ -47,7 +47,9 @@
 #' @param scale `"auto"` or `TRUE` standardises numeric predictors and outcomes, and `predict()`
 #'   undoes it. An array has one mean and deviation for each position on its last axis. `FALSE`
 #'   uses the numbers as they are.
-#' @param device `"auto"`, `"cpu"`, `"cuda"` or `"cuda:N"`.
+#' @param device `"cpu"`, `"cuda"` for the first NVIDIA GPU, or `"cuda:N"` for another, from 0.
+#'   `"auto"` takes a GPU that works, unless the job is small or R has been forked. A fit made on
+#'   one device can be used on any other. See [tnr_doctor()] and [tnr_gpu_options()].
 #' @param verbose Whether to show a progress bar and a closing line. Knitted documents get neither.
 #' @return A fit, for [predict()][predict.tnr_fit], [summary()][summary.tnr_fit],
 #'   [plot()][plot.tnr_fit] and [tnr_weights()]. It is plain R data without the training rows, so
@@ -92,10 +94,13 @@ tnr_fit.default <- function(x, y, model = NULL, ..., loss = NULL, optimizer = NU
     )
   }
   verbose <- check_flag(verbose, "verbose")
-  device <- resolve_device(device)
-  data <- prepare_data(x, y, validation, check_scale(scale), device)
+  resolve_device(device) # a missing GPU is reported before the data are worked on
+  data <- prepare_data(x, y, validation, check_scale(scale))
   settings <- choose_settings(data, loss, optimizer, epochs, batch_size, patience)
   graph <- prepare_network(model, data)
+  # The backward pass costs about two forward ones.
+  work <- 3 * operations_per_row(graph) * data$rows[["training"]] * settings$epochs
+  device <- resolve_device(device, work)
   train_network(new_fit(graph, data, settings, device), data, verbose)
 }
 

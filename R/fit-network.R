@@ -73,3 +73,15 @@ without_final_softmax <- function(graph) {
   if (graph$nodes[[last]]$op == "softmax") graph$nodes[[last]]$op <- "log_softmax"
   graph
 }
+
+# Floating-point operations in the products and convolutions of one observation's forward pass.
+operations_per_row <- function(graph) {
+  total <- 0
+  for (node in graph$nodes) {
+    if (node$op %in% c("linear", "conv", "matrix_product")) {
+      weights <- graph$nodes[[node$inputs[2]]]$shape
+      total <- total + 2 * prod(node$shape, weights[-length(weights)], na.rm = TRUE)
+    }
+  }
+  total
+}

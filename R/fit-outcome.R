@@ -94,11 +94,11 @@ match_outcome <- function(spec, y, what) {
   if (by_name) y[, match(spec$names, colnames(y)), drop = FALSE] else y
 }
 
-outcome_tensor <- function(spec, y, rows, device) {
+outcome_tensor <- function(spec, y, rows) {
   if (spec$kind == "classes") {
-    return(engine_observations(as.integer(y) - 1L, rows, dtype = "int32", device = device))
+    return(engine_observations(as.integer(y) - 1L, rows, dtype = "int32"))
   }
-  engine_observations(y, rows, spec$center, spec$scale, device = device)
+  engine_observations(y, rows, spec$center, spec$scale)
 }
 
 # The symbol that stands for outcome_tensor().

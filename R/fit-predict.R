@@ -21,7 +21,6 @@ predict.tnr_fit <- function(object, newdata, type = "response", ..., device = "a
   check_no_dots("predict()", c("newdata", "type", "device"), ...)
   check_fit(object, "object")
   check_prediction_type(type, object$outcome)
-  device <- resolve_device(device)
   if (missing(newdata) || is.null(newdata)) {
     stop_tnr(
       "argument", "predict() needs `newdata`, since a fit does not keep its training data.",
@@ -29,6 +28,7 @@ predict.tnr_fit <- function(object, newdata, type = "response", ..., device = "a
     )
   }
   x <- encode_predictors(object$predictors, newdata, "`newdata`")
+  device <- resolve_device(device, operations_per_row(object$graph) * nrow(x))
   decode_outcome(object$outcome, network_scores(object, x, device), type, text_row_names(newdata))
 }
 
@@ -56,7 +56,7 @@ network_scores <- function(fit, x, device) {
   if (nrow(x) == 0) {
     return(matrix(0, 0, fit$outcome$width))
   }
-  data <- list(predictor_tensor(fit$predictors, x, NULL, device))
+  data <- list(predictor_tensor(fit$predictors, x, NULL))
   # Batches of the training size are known to fit in memory. Small observations can go in larger.
   batch_size <- max(fit$settings$batch_size, min(256, 2^16 %/% prod(fit$predictors$shape)))
   scores <- engine_array(engine_predict(cached_predictor(fit, device), data, batch_size)[[1]])

@@ -108,6 +108,6 @@ match_matrix_columns <- function(x, columns, what) {
          dimnames = list(NULL, names(values)))
 }
 
-predictor_tensor <- function(spec, x, rows, device) {
-  engine_observations(x, rows, spec$center, spec$scale, device = device)
+predictor_tensor <- function(spec, x, rows) {
+  engine_observations(x, rows, spec$center, spec$scale)
 }

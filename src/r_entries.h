@@ -23,7 +23,7 @@ SEXP symbols(SEXP graph);
 
 // r_fit_entries.cpp
 SEXP moments(SEXP x, SEXP rows);
-SEXP observations(SEXP x, SEXP rows, SEXP center, SEXP scale, SEXP dtype, SEXP device);
+SEXP observations(SEXP x, SEXP rows, SEXP center, SEXP scale, SEXP dtype);
 SEXP predictor(SEXP model, SEXP device);
 SEXP predict(SEXP predictor, SEXP data, SEXP batch_size);
 SEXP trainer(SEXP model, SEXP data, SEXP optimizer, SEXP batch_size, SEXP seed, SEXP device);
@@ -35,7 +35,7 @@ SEXP weights(SEXP trainer);
 
 // r_machine_entries.cpp
 SEXP release(SEXP handle);
-SEXP option(SEXP name, SEXP value);
+SEXP option(SEXP name, SEXP value, SEXP device);
 SEXP ops();
 SEXP live_bytes();
 SEXP shutdown();

@@ -96,12 +96,12 @@ SEXP moments(SEXP x, SEXP rows) {
       .list();
 }
 
-SEXP observations(SEXP x, SEXP rows, SEXP center, SEXP scale, SEXP dtype, SEXP device) {
+SEXP observations(SEXP x, SEXP rows, SEXP center, SEXP scale, SEXP dtype) {
   const RowSelection selection = selection_from_r(x, rows);
   const Tensor tensor = standardized_rows(selection, per_channel(center, selection.channels(), 0),
                                           per_channel(scale, selection.channels(), 1),
                                           dtype_named(string_from_r(dtype)), interrupt_poll());
-  return wrap_value(Value(to_device(tensor, device_from_r(device))));
+  return wrap_value(Value(tensor));
 }
 
 SEXP predictor(SEXP model, SEXP device) {

@@ -11,10 +11,11 @@ SEXP release(SEXP handle) {
   return R_NilValue;
 }
 
-SEXP option(SEXP name, SEXP value) {
+SEXP option(SEXP name, SEXP value, SEXP device) {
+  Device& target = device_from_r(device);
   const std::string option = string_from_r(name);
-  if (value != R_NilValue) cpu_device().set_option(option.c_str(), integer_from_r(value, "value"));
-  return dims_to_r({cpu_device().option(option.c_str())});
+  if (value != R_NilValue) target.set_option(option.c_str(), integer_from_r(value, "value"));
+  return Rf_ScalarReal(static_cast<double>(target.option(option.c_str())));
 }
 
 SEXP ops() {

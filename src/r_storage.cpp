@@ -139,7 +139,11 @@ Values restored_node(const std::vector<Values>& earlier, SEXP node) {
 
 }  // namespace
 
-Device& restored_device(SEXP name) { return device_from_r(name); }
+Device& restored_device(SEXP name) {
+  if (string_from_r(name) == cpu_device().name()) return cpu_device();
+  const Rcpp::Function choose = Rcpp::Environment::namespace_env("tnr")["device_for_saved_tensor"];
+  return device_from_r(Rcpp::Shield<SEXP>(choose(name)));
+}
 
 SEXP value_to_stored_form(const Value& value) {
   if (value.has_data())

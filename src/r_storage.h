@@ -16,7 +16,7 @@ namespace tnr::r {
 SEXP value_to_stored_form(const Value& value);
 Value value_from_stored_form(SEXP form);
 
-// The device that a tensor was saved from.
+// The device that a tensor was saved from or, with a warning, the CPU where that is absent.
 Device& restored_device(SEXP name);
 
 struct RestoredGraph {

@@ -45,6 +45,6 @@ input_symbol <- function(...) engine_apply("input", list(), list(shape = c(numer
 through_symbol <- function(f, x) {
   input <- engine_apply("input", list(), list(shape = shape_of(x)[-1], dtype = "float64"))
   model <- list(outputs = list(f(input)), inputs = list(input), weights = list(), values = list())
-  data <- engine_observations(x, dtype = "float64", device = test_device())
+  data <- engine_observations(x, dtype = "float64")
   engine_predict(engine_predictor(model, test_device()), list(data), 2)[[1]]
 }

@@ -1,0 +1,59 @@
+#' Tune a GPU
+#'
+#' Reads or changes a GPU's settings for the rest of this R session. They apply to fits, and to
+#' tensor operations, that start afterwards.
+#'
+#' @param tf32 Whether matrix products and convolutions may round their inputs to about three
+#'   decimal digits. On cards of compute capability 8.0 and later that is faster. It starts off.
+#' @param cudnn Whether to use cuDNN, where it works. Without it, convolutions run on cuBLAS and
+#'   need more memory.
+#' @param graphs Whether a training step is captured once and then launched as a whole.
+#' @param workspace_limit The most bytes that a cuDNN convolution may use as working space. It
+#'   starts at 1 GiB.
+#' @param memory_limit The most bytes that tnr may hold on the card, for a card that is shared.
+#' @param device `"cuda"` or `"cuda:N"`.
+#' @return A list of the settings as they were before the call, which [do.call()] can restore;
+#'   invisibly if any was given.
+#' @seealso [tnr_doctor()], [tnr_devices()].
+#' @examples
+#' if (tnr_features()[["cuda"]]) {
+#'   previous <- tnr_gpu_options(tf32 = TRUE)
+#'   do.call(tnr_gpu_options, previous)
+#' }
+#' @export
+tnr_gpu_options <- function(tf32 = NULL, cudnn = NULL, graphs = NULL, workspace_limit = NULL,
+                            memory_limit = NULL, device = "cuda") {
+  flags <- list(tf32 = tf32, cudnn = cudnn, graphs = graphs)
+  sizes <- list(workspace_limit = workspace_limit, memory_limit = memory_limit)
+  given <- Filter(Negate(is.null), c(flags, sizes))
+  values <- Map(check_gpu_option, given, names(given), names(given) %in% names(flags))
+  if (isTRUE(device %in% c("auto", "cpu"))) stop_argument("device", "a GPU, such as \"cuda\"", device)
+  device <- resolve_device(device)
+
+  read <- function(name) engine_option(name, device = device)
+  previous <- c(
+    lapply(stats::setNames(nm = names(flags)), function(name) read(name) != 0),
+    lapply(stats::setNames(nm = names(sizes)), read),
+    list(device = device)
+  )
+  for (name in names(values)) engine_option(name, values[[name]], device)
+  if (isTRUE(cudnn) && read("cudnn") == 0) {
+    warn_tnr("device", "This GPU has no cuDNN that works.", fix = "tnr_doctor() says why.")
+  }
+  if (length(values) > 0) invisible(previous) else previous
+}
+
+check_gpu_option <- function(x, name, is_flag) {
+  if (is_flag) as.integer(check_flag(x, name)) else floor(check_number(x, name, 0, 2^53))
+}
+
+# The bindings call this as they read a tensor that was saved from a GPU.
+device_for_saved_tensor <- function(device) {
+  tryCatch(resolve_device(device), tnr_error_device = function(error) {
+    warn_tnr(
+      "device", "A tensor saved from \"", device, "\" was loaded on the CPU: that GPU cannot be used.",
+      fix = "Its numbers are unchanged. tnr_doctor() says what is wrong with the GPU."
+    )
+    "cpu"
+  })
+}

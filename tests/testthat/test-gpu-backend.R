@@ -1,0 +1,130 @@
+# Fits and tensors on "cuda", from R. tests/device has the engine's own tests of the GPU.
+
+for (cudnn in c(TRUE, FALSE)) {
+  test_that(paste("the operator table passes on the GPU, with cuDNN:", cudnn), {
+    run_table <- function(file, cudnn) {
+      tnr::tnr_gpu_options(cudnn = cudnn)
+      as.data.frame(testthat::test_file(
+        file,
+        reporter = "silent", package = "tnr", load_package = "installed"
+      ))[c("test", "nb", "failed", "error")]
+    }
+    results <- on_stand_in(
+      run_table, normalizePath(test_path("test-ops.R")), cudnn,
+      variables = c(TNR_TEST_DEVICE = "cuda:0")
+    )
+    expect_gt(nrow(results), nrow(tnr_ops()))
+    expect_identical(results$test[results$failed > 0 | results$error], character())
+  })
+}
+
+test_that("fits on the GPU match the CPU's, and load on a machine without one", {
+  set.seed(1)
+  images <- array(rnorm(40 * 36 * 2), c(40, 6, 6, 2))
+  fits <- on_stand_in(images = images, function(images) {
+    library(tnr)
+    net <- tnr_input(c(6, 6, 2)) |>
+      tnr_conv(4, 3, padding = "same") |>
+      tnr_batch_norm(activation = "relu") |>
+      tnr_pool(2) |>
+      tnr_flatten() |>
+      tnr_dropout(0.2) |>
+      tnr_dense(1)
+    mlp <- function(x) tnr_dense(tnr_dense(x, 16, activation = "tanh"), 3)
+    both <- function(device) {
+      set.seed(2)
+      list(
+        tnr_fit(Species ~ ., iris, model = mlp, epochs = 3, device = device),
+        tnr_fit(images, images[, 1, 1, 1], net, epochs = 3, batch_size = 16, device = device)
+      )
+    }
+    cpu <- both("cpu")
+    with_cudnn <- both("cuda")
+    predicted <- predict(cpu[[2]], images, device = "cuda")
+    tnr_gpu_options(cudnn = FALSE)
+    list(cpu = cpu, gpu = list(with_cudnn, both("cuda:0")), predicted = predicted, ops = tnr_ops())
+  })
+  expect_true(all(fits$ops$cuda))
+  expect_equal(fits$predicted, predict(fits$cpu[[2]], images), tolerance = 1e-4)
+  for (gpu in fits$gpu) {
+    for (i in 1:2) {
+      expect_identical(gpu[[i]]$device, "cuda:0")
+      expect_lt(max(abs(gpu[[i]]$history$loss - fits$cpu[[i]]$history$loss)), 1e-4)
+    }
+    expect_equal(
+      predict(gpu[[1]], iris, type = "prob"), predict(fits$cpu[[1]], iris, type = "prob"),
+      tolerance = 1e-4
+    )
+  }
+})
+
+test_that("tensors keep their device, and mixing devices names both", {
+  file <- withr::local_tempfile()
+  seen <- on_stand_in(file = file, variables = c(TNR_STAND_IN_CARDS = "9.0,8.6"), function(file) {
+    library(tnr)
+    x <- tnr_tensor(matrix(c(1, 2, 3, 4), 2), device = "cuda:1")
+    saveRDS(x, file)
+    home <- tnr_tensor(c(1, 2))
+    set.seed(1)
+    list(
+      devices = c(tnr_device(x[1, ] * 2), tnr_device(readRDS(file)), tnr_devices()$device),
+      mixed = tryCatch(x + tnr_tensor(x, device = "cuda:0"), tnr_error_device = conditionMessage),
+      gradient = tnr_grad(function(w) sum(x %*% tnr_tensor(w, device = "cuda:1")))(home),
+      draws = as.array(tnr_runif(5, device = "cuda"))
+    )
+  })
+  expect_identical(seen$devices, c("cuda:1", "cuda:1", "cpu", "cuda:0", "cuda:1"))
+  expect_match(seen$mixed, "\"cuda:1\" and another on \"cuda:0\"")
+  expect_identical(tnr_device(seen$gradient), "cpu")
+  expect_identical(as.array(seen$gradient), c(3, 7))
+  set.seed(1)
+  expect_identical(seen$draws, as.array(tnr_runif(5)))
+
+  skip_if("cuda:1" %in% tnr_devices()$device, "this machine has the saved tensor's GPU")
+  expect_warning(x <- readRDS(file), "cuda:1", class = "tnr_warning_device")
+  expect_identical(as.array(x), matrix(c(1, 2, 3, 4), 2))
+})
+
+test_that("a full GPU collects R's garbage, and then says what to try", {
+  seen <- on_stand_in(function() {
+    library(tnr)
+    tnr_gpu_options(memory_limit = 2e6)
+    for (i in 1:10) x <- tnr_tensor(numeric(1e5), device = "cuda")
+    wide <- function(x) tnr_dense(tnr_dense(x, 2000, activation = "relu"), 1)
+    tryCatch(
+      tnr_fit(1:1000, sin(1:1000), wide, batch_size = 1000, validation = 0, device = "cuda"),
+      tnr_error_memory = conditionMessage
+    )
+  })
+  expect_match(seen, "A batch of 1000 rows needs at least [0-9.]+ MB, and \"cuda:0\" has only")
+  expect_match(seen, "Try `batch_size = [0-9]+`")
+})
+
+test_that("the CPU still works after a fatal CUDA error", {
+  seen <- on_stand_in(function() {
+    library(tnr)
+    x <- tnr_tensor(1:3, device = "cuda")
+    Sys.setenv(TNR_STAND_IN_FATAL_AFTER = 20)
+    failure <- function(code) tryCatch(code, tnr_error_device = conditionMessage)
+    first <- failure(tnr_fit(Species ~ ., iris, epochs = 2, device = "cuda"))
+    later <- failure(x + 1L)
+    rm(x)
+    gc()
+    set.seed(1)
+    fit <- tnr_fit(Species ~ ., iris)
+    list(messages = c(first, later), accuracy = mean(predict(fit, iris) == iris$Species))
+  })
+  expect_match(seen$messages, "CUDA_ERROR_ILLEGAL_ADDRESS.*Restart R")
+  expect_gt(seen$accuracy, 0.9)
+})
+
+test_that("the work that decides on a GPU counts products and convolutions", {
+  net <- tnr_input(c(8, 8, 3)) |> tnr_conv(4, 3) |> tnr_flatten() |> tnr_dense(10)
+  expect_equal(operations_per_row(engine_graph(list(net))), 2 * (36 * 4 * 27 + 144 * 10))
+})
+
+test_that("the GPU's options are checked", {
+  expect_error(tnr_gpu_options(tf32 = "yes"), class = "tnr_error_argument")
+  expect_error(tnr_gpu_options(memory_limit = -1), class = "tnr_error_argument")
+  expect_error(tnr_gpu_options(device = "cpu"), class = "tnr_error_argument")
+})
