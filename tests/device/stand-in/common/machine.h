@@ -29,6 +29,7 @@ constexpr int kMaxParameters = 32;
 
 // One for each kernel, named tnr_stand_in_entry_<kernel>.
 struct Entry {
+  const char* text;  // the start of its source, for messages
   void (*call)(void* const* parameters);
   unsigned max_threads;
   unsigned sizes[kMaxParameters + 1];  // ends with 0

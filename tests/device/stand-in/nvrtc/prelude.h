@@ -65,8 +65,9 @@ struct Caller {
 };
 
 template <auto kernel, class... Parameters>
-constexpr Entry describe(void (*)(Parameters...), unsigned max_threads = 1024, int = 0) {
-  return {Caller<kernel, Parameters...>::call, max_threads, {sizeof(Parameters)...}};
+constexpr Entry describe(void (*)(Parameters...), const char* text, unsigned max_threads = 1024,
+                         int = 0) {
+  return {text, Caller<kernel, Parameters...>::call, max_threads, {sizeof(Parameters)...}};
 }
 
 struct SourceLocation {
@@ -76,9 +77,9 @@ struct SourceLocation {
 
 }  // namespace stand_in
 
-#define STAND_IN_ENTRY(kernel, ...)                                              \
+#define STAND_IN_ENTRY(kernel, text, ...)                                        \
   extern "C" STAND_IN_EXPORT const stand_in::Entry tnr_stand_in_entry_##kernel = \
-      stand_in::describe<kernel>(kernel, ##__VA_ARGS__);
+      stand_in::describe<kernel>(kernel, text, ##__VA_ARGS__);
 
 // The host compiler's checks of alignment and array bounds end here.
 #define STAND_IN_CHECK(name, kind)                                                    \

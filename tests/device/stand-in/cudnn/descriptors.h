@@ -1,0 +1,56 @@
+// Descriptors as plain data, and the questions about them that go to the real cuDNN.
+#ifndef STAND_IN_CUDNN_DESCRIPTORS_H
+#define STAND_IN_CUDNN_DESCRIPTORS_H
+
+#include <cudnn.h>
+
+#include <array>
+
+namespace stand_in::cudnn {
+
+using Sizes = std::array<int, CUDNN_DIM_MAX>;
+
+// In each, a rank of 0 means that it has not been set.
+struct Tensor {
+  int rank = 0;
+  Sizes sizes{}, strides{};
+};
+
+struct Filter {
+  int rank = 0;
+  cudnnTensorFormat_t format{};
+  Sizes sizes{};
+};
+
+struct Convolution {
+  int rank = 0;
+  Sizes padding{}, strides{}, dilations{};
+  cudnnConvolutionMode_t mode{};
+  int groups = 1;
+  cudnnMathType_t math = CUDNN_DEFAULT_MATH;
+};
+
+struct Pooling {
+  int rank = 0;
+  Sizes window{}, padding{}, strides{};
+  cudnnPoolingMode_t mode{};
+  cudnnNanPropagation_t nan{};
+};
+
+// The real cuDNN sets those that have a rank. Given an input and a convolution or a pooling, it
+// also works out the output's sizes.
+struct Question {
+  Tensor input{};
+  Filter filter{};
+  Convolution convolution{};
+  Pooling pooling{};
+};
+
+struct Reply {
+  cudnnStatus_t status;
+  Sizes output;
+};
+
+}  // namespace stand_in::cudnn
+
+#endif
