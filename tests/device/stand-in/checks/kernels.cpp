@@ -28,7 +28,7 @@ extern "C" __global__ void early_exit(float*) { if (t < 40) __syncthreads(); }
 extern "C" __global__ void two_barriers(float*) { if (t < 32) __syncthreads(); else __syncthreads(); }
 extern "C" __global__ void absent_lane(float* x) { if (t < 5) x[t] = __shfl_xor_sync(~0u, 1.0f, 1); }
 extern "C" __global__ void underrun(float* x) { x[-1] = 0; }
-extern "C" __global__ void misaligned(float* x) { *(float4*)x = *(float4*)(x + 1); }
+extern "C" __global__ void misaligned(float* x) { x[0] = ((float4*)(x + 1))->x; }
 extern "C" __global__ void shared_overrun(float*) { __shared__ float tile[32]; tile[t] = 0; }
 extern "C" __global__ void divide(float* x) { x[0] = 7 / t; }
 extern "C" __global__ void __launch_bounds__(32) bounded(float*) {}

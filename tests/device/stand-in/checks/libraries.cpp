@@ -92,6 +92,42 @@ void check_batch_norm() {
   expect(on.download(kept, 4) == Floats{1.5, 4, 3, 0.5});
 }
 
+void check_convolution_gradients() {
+  const Conv on;
+  float* x = on.upload({1, 2, 3, 4, 5, 6});
+  float* dy = on.upload({1, 2});
+  float* result = on.allocate(6);
+  ok(cudnnConvolutionBackwardData(on.handle, &kOne, on.filter, on.w, on.output, dy, on.settings,
+                                  CUDNN_CONVOLUTION_BWD_DATA_ALGO_1, on.allocate(512), 2048, &kZero,
+                                  on.input, result));
+  expect(on.download(result, 6) == Floats{1000, 100, 2010, 201, 20, 2});
+  ok(cudnnConvolutionBackwardFilter(on.handle, &kOne, on.input, x, on.output, dy, on.settings,
+                                    CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1, on.allocate(512), 2048,
+                                    &kZero, on.filter, result));
+  expect(on.download(result, 4) == Floats{7, 10, 13, 16});
+}
+
+// Pools {4, 4, 2} with windows of 2, padded at both ends, and then passes back {1, 2, 4, 8}.
+void check_pooling(cudnnPoolingMode_t mode, const Floats& pooled, const Floats& gradient) {
+  const Conv on;
+  const Four window{1, 2};
+  const Four padding{0, 1};
+  const Four ones{1, 1};
+  cudnnPoolingDescriptor_t pooling = nullptr;
+  cudnnTensorDescriptor_t input = nhwc({1, 1, 1, 3});
+  cudnnTensorDescriptor_t output = nhwc({1, 1, 1, 4});
+  float* x = on.upload({4, 4, 2});
+  float* y = on.allocate(4);
+  float* dx = on.allocate(3);
+  ok(cudnnCreatePoolingDescriptor(&pooling));
+  ok(cudnnSetPoolingNdDescriptor(pooling, mode, CUDNN_PROPAGATE_NAN, 2, window.data(),
+                                 padding.data(), ones.data()));
+  ok(cudnnPoolingForward(on.handle, pooling, &kOne, input, x, &kZero, output, y));
+  ok(cudnnPoolingBackward(on.handle, pooling, &kOne, output, y, output, on.upload({1, 2, 4, 8}),
+                          input, x, &kZero, input, dx));
+  expect(on.download(y, 4) == pooled && on.download(dx, 3) == gradient);
+}
+
 // clang-format off
 const Check kLibraryChecks[] = {
   {"a product is column-major, and beta = 0 reads nothing", "", [] {
@@ -144,6 +180,11 @@ const Check kLibraryChecks[] = {
     const Conv conv;
     ok(cudnnSetConvolutionGroupCount(conv.settings, 2));
     expect(conv.run() == CUDNN_STATUS_BAD_PARAM);
+  }},
+  {"a convolution's gradients", "", check_convolution_gradients},
+  {"pooling", "", [] {
+    check_pooling(CUDNN_POOLING_MAX_DETERMINISTIC, {4, 4, 4, 2}, {3, 4, 8});
+    check_pooling(CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING, {4, 4, 3, 2}, {2, 3, 10});
   }},
   {"batch norm's statistics", "", check_batch_norm},
   {"a real cuDNN that is not there", "cannot be loaded", [] {

@@ -21,7 +21,7 @@ constexpr size_t kNowhere = std::string::npos;
 constexpr const char* kHostFlags =
     "-O0 -w -pipe -fPIC -shared -nostdinc -nostdlib -fvisibility=hidden -fno-exceptions -fno-rtti "
     "-fno-threadsafe-statics -fno-asynchronous-unwind-tables -fno-stack-protector "
-    "-fno-zero-initialized-in-bss -ffp-contract=off -fsanitize=alignment,bounds";
+    "-ffp-contract=off -fsanitize=alignment,bounds";
 
 std::string read_file(const fs::path& path) {
   std::ostringstream text;
