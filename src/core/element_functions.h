@@ -1,10 +1,14 @@
 // What each unary, binary and reducing function of kernels.h does to single elements. With a
 // constant `function`, a compiler keeps that case alone.
-// Device compilers read this file too, so it uses nothing but C's maths functions.
+// Device compilers read this file too, so it uses nothing but memcpy and C's maths functions.
 #ifndef TNR_CORE_ELEMENT_FUNCTIONS_H
 #define TNR_CORE_ELEMENT_FUNCTIONS_H
 
 #include <tnr/kernels.h>
+
+#ifndef __CUDACC_RTC__
+#include <string.h>
+#endif
 
 #include "core/checked_numbers.h"
 #include "core/special_functions.h"
@@ -175,6 +179,21 @@ inline T reduction_start(int reduction) {
   } else {
     return reduction == TNR_REDUCE_MIN ? kHighest<T> : kLowest<T>;
   }
+}
+
+// An integer that sorts as the value should, with NaN last, so that one sort serves every type and
+// tnr_direction.
+template <class T>
+inline long long sort_key(T value, int direction) {
+  long long key = 0;
+  if constexpr (kIsFloat<T>) {
+    const T magnitude = fabs(value);
+    memcpy(&key, &magnitude, sizeof magnitude);
+    if (value < 0) key = -key;
+  } else {
+    key = value;
+  }
+  return value != value ? kHighest<long long> : direction == TNR_DESCENDING ? ~key : key;
 }
 
 }  // namespace tnr

@@ -7,7 +7,7 @@
 #include <Eigen/LU>
 #include <limits>
 
-#include "core/error.h"
+#include "core/data_errors.h"
 #include "cpu/element_types.h"
 #include "cpu/general_kernels.h"
 
@@ -48,20 +48,13 @@ Eigen::Map<Matrix> read(Context& context, const tnr_view& matrix, double* space)
   return {space, matrix.shape[0], matrix.shape[1]};
 }
 
-[[noreturn]] void refuse_singular() {
-  fail(ErrorKind::data, {"The matrix is singular to working precision.\n"
-                         "Remove dependent rows or columns, or use float64."});
-}
-
 bool all_finite(const double* values, int64_t count) {
   return std::all_of(values, values + count, [](double value) { return std::isfinite(value); });
 }
 
 // Leaves the solution in b.
 void solve_in_place(Eigen::Ref<Matrix> a, Eigen::Map<Matrix> b, double precision) {
-  if (!all_finite(a.data(), a.size())) {
-    fail(ErrorKind::data, {"The matrix holds NaN, NA or Inf.\nReplace those values first."});
-  }
+  if (!all_finite(a.data(), a.size())) refuse_not_finite();
   const Eigen::PartialPivLU<Eigen::Ref<Matrix>> factors(a);
   for (Eigen::Index i = 0; i < a.rows(); ++i) {
     if (a(i, i) == 0) refuse_singular();
@@ -100,10 +93,7 @@ void cholesky(Context& context, const tnr_call& call) {
     const Eigen::LLT<Eigen::Ref<Matrix>> factors(lower);
     const int64_t rows = lower.rows();
     for (int64_t column = 1; column < rows; ++column) std::fill_n(space + column * rows, column, 0);
-    if (factors.info() != Eigen::Success || !all_finite(space, lower.size())) {
-      fail(ErrorKind::data, {"The matrix is not positive definite.\n"
-                             "Check it for missing values, or add a little to its diagonal."});
-    }
+    if (factors.info() != Eigen::Success || !all_finite(space, lower.size())) refuse_not_definite();
     convert(context, column_major(space, y), y);
   }
 }

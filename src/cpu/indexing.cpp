@@ -2,18 +2,13 @@
 // each one's lane in the indexed array.
 #include <cstring>
 
-#include "core/error.h"
+#include "core/data_errors.h"
 #include "cpu/element_types.h"
 #include "cpu/general_kernels.h"
 #include "cpu/move.h"
 
 namespace tnr::cpu::general {
 namespace {
-
-[[noreturn]] void refuse_index(int64_t index, int64_t extent) {
-  fail(ErrorKind::index, {"Index ", static_cast<double>(index) + 1,
-                          " is out of range.\nUse indices from 1 to ", extent, "."});
-}
 
 struct IndexedAxis {
   int64_t extent;

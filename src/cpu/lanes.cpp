@@ -1,6 +1,5 @@
 // Kernels that work on each lane along one axis.
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "core/element_functions.h"
@@ -83,21 +82,6 @@ void scan_lane(const Lane& lane, Scratch& /*scratch*/) {
     element_at<T>(lane.y + i * lane.y_step) = checked_cast<T>(total, fault);
   }
   check(fault);
-}
-
-// An integer that sorts as the value should, so that one sort serves every type and direction.
-template <class T>
-int64_t sort_key(T value, int direction) {
-  int64_t key = 0;
-  if constexpr (kIsFloat<T>) {
-    if (value != value) return kHighest<int64_t>;
-    const double magnitude = fabs(value);
-    std::memcpy(&key, &magnitude, sizeof key);
-    if (value < 0) key = -key;
-  } else {
-    key = value;
-  }
-  return direction == TNR_DESCENDING ? ~key : key;
 }
 
 struct Ranked {

@@ -38,10 +38,7 @@ inline void cross_entropy_block(const tnr_call& call, int64_t first, int64_t row
   float* slopes = data_of<float>(call.outputs[1]) + first * classes;
   std::array<float, kMostBlockRows> margins;
   for (int64_t row = 0; row < rows; ++row) {
-    if (labels[row] < 0 || labels[row] >= classes) {
-      fail(ErrorKind::index, {"Class ", int64_t{labels[row]} + 1,
-                              " is out of range.\nUse classes from 1 to ", classes, "."});
-    }
+    if (labels[row] < 0 || labels[row] >= classes) refuse_class(labels[row], classes);
     const float* x = scores + row * classes;
     const float largest = reduce_scores<TNR_REDUCE_MAX>(x, classes);
     with_number<TNR_BINARY_SUBTRACT>(slopes + row * classes, x, largest, classes);

@@ -12,7 +12,7 @@
 #include <immintrin.h>
 #endif
 
-#include "core/error.h"
+#include "core/data_errors.h"
 #include "cpu/context.h"
 #include "cpu/draws.h"
 #include "cpu/general_kernels.h"
