@@ -18,8 +18,16 @@ namespace fs = std::filesystem;
 using Files = std::map<std::string, std::string>;
 constexpr size_t kNowhere = std::string::npos;
 
-constexpr const char* kHostFlags =
-    "-O0 -w -pipe -fPIC -shared -nostdinc -nostdlib -fvisibility=hidden -fno-exceptions -fno-rtti "
+// A barrier is known by its address, so the compiler must not copy or merge branches. GCC's -Og
+// does neither, and compiles about as quickly as -O0.
+#ifdef __clang__
+#define STAND_IN_OPTIMISATION "-O0"
+#else
+#define STAND_IN_OPTIMISATION "-Og"
+#endif
+
+constexpr const char* kHostFlags = STAND_IN_OPTIMISATION
+    " -w -pipe -fPIC -shared -nostdinc -nostdlib -fvisibility=hidden -fno-exceptions -fno-rtti "
     "-fno-threadsafe-statics -fno-asynchronous-unwind-tables -fno-stack-protector "
     "-ffp-contract=off -fsanitize=alignment,bounds";
 
