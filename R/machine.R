@@ -9,19 +9,23 @@
 #'
 #' @return
 #' * `tnr_features()`: a named logical vector, with `avx2`, `avx512`, `cuda`, `cudnn` and `mpi`.
-#' * `tnr_devices()`: a data frame with a row for each device: its `device` string, its `name`, and
-#'   the `cores` that this process may use.
+#'   `cuda` and `cudnn` say that they have passed their tests on a GPU here.
+#' * `tnr_devices()`: a data frame with a row for each device: its `device` string, its `name`, the
+#'   CPU's `cores` that this process may use, and a GPU's `memory` in bytes and compute
+#'   `capability`.
 #' * `tnr_ops()`: a data frame with a row for each operator: its `name`, whether it runs on `cpu`
-#'   and on `cuda`, and whether it has a `gradient`.
-#' @seealso [tnr_threads()].
+#'   and on `cuda`, and whether it has a `gradient`. The `cuda` column needs no GPU.
+#' @seealso [tnr_doctor()], [tnr_threads()].
 #' @examples
 #' tnr_features()
 #' tnr_devices()
 #' head(tnr_ops())
 #' @export
-tnr_features <- function() {
+tnr_features <- function() features_of(engine_diagnosis())
+
+features_of <- function(gpu) {
   level <- engine_option("instruction_set")
-  c(avx2 = level >= 1, avx512 = level >= 2, cuda = FALSE, cudnn = FALSE, mpi = FALSE)
+  c(avx2 = level >= 1, avx512 = level >= 2, cuda = gpu$ready, cudnn = gpu$cudnn, mpi = FALSE)
 }
 
 # In the engine's order, which counts from 0.
@@ -31,9 +35,13 @@ instruction_sets <- c("portable", "avx2", "avx512")
 #' @export
 tnr_devices <- function() {
   kernels <- instruction_sets[engine_option("instruction_set") + 1]
+  cards <- cards_of(engine_diagnosis())
+  cards <- cards[cards$ready, ]
   data.frame(
-    device = "cpu", name = paste0(R.version$arch, " (", kernels, ")"),
-    cores = as.integer(engine_option("usable_cores"))
+    device = c("cpu", cards$device),
+    name = c(paste0(R.version$arch, " (", kernels, ")"), cards$name),
+    cores = c(as.integer(engine_option("usable_cores")), rep(NA, nrow(cards))),
+    memory = c(NA, cards$memory), capability = c(NA, cards$capability)
   )
 }
 
@@ -44,21 +52,6 @@ tnr_ops <- function() {
   ops <- ops[order(ops$name, method = "radix"), ]
   rownames(ops) <- NULL
   ops
-}
-
-# The engine's name for the device that the user asked for.
-resolve_device <- function(device) {
-  is_name <- is.character(device) && length(device) == 1
-  if (!is_name || !grepl("^(auto|cpu|cuda(:[0-9]+)?)$", device)) {
-    stop_argument("device", "\"auto\", \"cpu\", \"cuda\" or \"cuda:N\"", device)
-  }
-  if (startsWith(device, "cuda")) {
-    stop_tnr(
-      "device", "Device \"", device, "\" is not available: this build of tnr has no GPU support.",
-      fix = "Use device = \"cpu\"."
-    )
-  }
-  "cpu"
 }
 
 #' Set the number of threads

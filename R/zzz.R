@@ -1,6 +1,13 @@
 .onLoad <- function(libname, pkgname) {
   engine_option("threads", default_threads())
   engine_option("instruction_set", default_instruction_set())
+  session$loaded_in <- Sys.getpid()
+  engine_places()
+}
+
+.onAttach <- function(libname, pkgname) {
+  notice <- engine_startup_notice()
+  if (nzchar(notice)) packageStartupMessage(notice)
 }
 
 # The library stays loaded: R cannot free a tensor whose class's code has gone.

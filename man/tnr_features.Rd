@@ -15,10 +15,12 @@ tnr_ops()
 \value{
 \itemize{
 \item \code{tnr_features()}: a named logical vector, with \code{avx2}, \code{avx512}, \code{cuda}, \code{cudnn} and \code{mpi}.
-\item \code{tnr_devices()}: a data frame with a row for each device: its \code{device} string, its \code{name}, and
-the \code{cores} that this process may use.
+\code{cuda} and \code{cudnn} say that they have passed their tests on a GPU here.
+\item \code{tnr_devices()}: a data frame with a row for each device: its \code{device} string, its \code{name}, the
+CPU's \code{cores} that this process may use, and a GPU's \code{memory} in bytes and compute
+\code{capability}.
 \item \code{tnr_ops()}: a data frame with a row for each operator: its \code{name}, whether it runs on \code{cpu}
-and on \code{cuda}, and whether it has a \code{gradient}.
+and on \code{cuda}, and whether it has a \code{gradient}. The \code{cuda} column needs no GPU.
 }
 }
 \description{
@@ -36,5 +38,5 @@ tnr_devices()
 head(tnr_ops())
 }
 \seealso{
-\code{\link[=tnr_threads]{tnr_threads()}}.
+\code{\link[=tnr_doctor]{tnr_doctor()}}, \code{\link[=tnr_threads]{tnr_threads()}}.
 }

@@ -66,7 +66,9 @@ The default is half of \code{epochs}, and at least 10. \code{Inf} runs every epo
 undoes it. An array has one mean and deviation for each position on its last axis. \code{FALSE}
 uses the numbers as they are.}
 
-\item{device}{\code{"auto"}, \code{"cpu"}, \code{"cuda"} or \code{"cuda:N"}.}
+\item{device}{\code{"cpu"}, \code{"cuda"} for the first NVIDIA GPU, or \code{"cuda:N"} for another, from 0.
+\code{"auto"} takes a GPU that works, unless the job is small or R has been forked. A fit made on
+one device can be used on any other. See \code{\link[=tnr_doctor]{tnr_doctor()}} and \code{\link[=tnr_gpu_options]{tnr_gpu_options()}}.}
 
 \item{verbose}{Whether to show a progress bar and a closing line. Knitted documents get neither.}
 }

@@ -33,6 +33,14 @@ SEXP advance(SEXP trainer, SEXP seconds);
 SEXP evaluate(SEXP trainer, SEXP data);
 SEXP weights(SEXP trainer);
 
+// r_doctor_entries.cpp
+SEXP places(SEXP backends, SEXP cache, SEXP settings);
+SEXP has_driver();
+SEXP startup_notice();
+SEXP diagnosis(SEXP afresh);
+SEXP open_device(SEXP name);
+SEXP remember_folder(SEXP folder);
+
 // r_machine_entries.cpp
 SEXP release(SEXP handle);
 SEXP option(SEXP name, SEXP value, SEXP device);

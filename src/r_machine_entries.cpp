@@ -1,6 +1,7 @@
 #include "r_entries.h"
 
 #include "device/devices.h"
+#include "device/gpu/doctor.h"
 #include "ops/registry.h"
 #include "r_arrays.h"
 
@@ -28,10 +29,11 @@ SEXP ops() {
   const auto for_every_op = [&](bool value) {
     return Rcpp::wrap(std::vector<bool>(names.size(), value));
   };
+  const tnr_backend* cuda = gpu::cuda_backend();
   return Record()
       .add("name", Rcpp::wrap(names))
       .add("cpu", for_every_op(runs_every_op(cpu_device().backend())))
-      .add("cuda", for_every_op(false))
+      .add("cuda", for_every_op(cuda != nullptr && runs_every_op(*cuda)))
       .add("gradient", Rcpp::wrap(gradients))
       .list();
 }

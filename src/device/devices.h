@@ -11,7 +11,8 @@
 namespace tnr {
 
 Device& cpu_device();
-Device& device_named(const std::string& name);
+// Opens "cuda:N" at its first use, which may have to wait for the probe.
+Device& device_named(const std::string& name, const std::function<void()>& waiting = {});
 const std::vector<Device*>& open_devices();
 
 // Makes a device reachable by its name.

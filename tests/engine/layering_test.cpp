@@ -12,7 +12,9 @@ namespace {
 const std::map<std::string, std::set<std::string>> kMayInclude{
     {"core", {"core"}},
     {"cpu", {"cpu", "core"}},
+    {"cuda", {"cuda", "core"}},
     {"device", {"device", "core"}},
+    {"probe", {"probe", "device", "core"}},
     {"ops", {"ops", "device", "core"}},
     {"graph", {"graph", "ops", "device", "core"}},
     {"train", {"train", "graph", "ops", "device", "core"}}};

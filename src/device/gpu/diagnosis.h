@@ -3,12 +3,16 @@
 #define TNR_DEVICE_GPU_DIAGNOSIS_H
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace tnr::gpu {
 
 using Strings = std::vector<std::string>;
+
+// Called many times a second while a probe runs. It may throw, which ends the probe.
+using Waiting = std::function<void()>;
 
 // tnr's own folders. Nothing is kept where `cache` or `settings` is empty.
 struct Places {
@@ -32,6 +36,7 @@ struct Card {
   int64_t memory = 0;
   // What passed its test on this card.
   bool ready = false, cudnn = false, graphs = false;
+  std::string trouble;  // why it is not ready, where that is peculiar to it
 };
 
 struct Library {

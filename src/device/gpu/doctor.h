@@ -3,16 +3,12 @@
 #ifndef TNR_DEVICE_GPU_DOCTOR_H
 #define TNR_DEVICE_GPU_DOCTOR_H
 
-#include <functional>
 #include <memory>
 
 #include "device/device.h"
 #include "device/gpu/diagnosis.h"
 
 namespace tnr::gpu {
-
-// Called many times a second while a probe runs. It may throw, which ends the probe.
-using Waiting = std::function<void()>;
 
 // Comes before the calls below. device_named("cuda:N") relies on it too.
 void set_places(const Places& places);
@@ -30,6 +26,8 @@ Diagnosis current_diagnosis(const Waiting& waiting = {});
 
 // A new context on a card that is ready, named "cuda:N". Otherwise throws the first cause.
 std::unique_ptr<Device> open_card(int index, const Waiting& waiting = {});
+// Throws in a child that was forked after a card was opened.
+void refuse_if_forked();
 // tnr's CUDA back end, which need not be attached to NVIDIA's libraries; null where it is unusable.
 const tnr_backend* cuda_backend();
 

@@ -1,0 +1,56 @@
+# The process that loaded tnr, and whether it has said why it uses no GPU.
+session <- new.env(parent = emptyenv())
+
+# In floating-point operations. The CPU does this much in the second or so that a GPU needs to
+# start.
+least_gpu_work <- 1e11
+
+# The engine's name for the device that the user asked for, to do `work` operations on.
+resolve_device <- function(device, work = 0) {
+  is_name <- is.character(device) && length(device) == 1
+  if (!is_name || !grepl("^(auto|cpu|cuda(:[0-9]+)?)$", device)) {
+    stop_argument("device", "\"auto\", \"cpu\", \"cuda\" or \"cuda:N\"", device)
+  }
+  if (device == "auto") {
+    return(choose_device(work))
+  }
+  if (device == "cpu") {
+    return("cpu")
+  }
+  name <- if (device == "cuda") "cuda:0" else sub(":0+([0-9])", ":\\1", device)
+  engine_open_device(name)
+  name
+}
+
+choose_device <- function(work) {
+  if (!isTRUE(work >= least_gpu_work) || is_forked()) {
+    return("cpu")
+  }
+  cards <- cards_of(engine_diagnosis())
+  name <- c(cards$device[cards$ready], "cuda:0")[1]
+  tryCatch(resolve_device(name), tnr_error_device = fall_back, tnr_error_memory = fall_back)
+}
+
+fall_back <- function(error) {
+  if (is.null(session$has_explained) && engine_has_driver()) {
+    session$has_explained <- TRUE
+    why <- strsplit(conditionMessage(error), "\n", fixed = TRUE, useBytes = TRUE)[[1]][1]
+    message("tnr is using the CPU. ", why, "\nRun `tnr_doctor()` to see how to fix it.")
+  }
+  "cpu"
+}
+
+# The process id alone misses a child of mclapply() that is the first to load tnr.
+is_forked <- function() {
+  is_child <- if (isNamespaceLoaded("parallel")) get0("isChild", asNamespace("parallel"))
+  Sys.getpid() != session$loaded_in || (is.function(is_child) && isTRUE(is_child()))
+}
+
+cards_of <- function(diagnosis) {
+  cards <- diagnosis$cards
+  data.frame(
+    device = sprintf("cuda:%d", seq_along(cards$name) - 1L), name = cards$name,
+    capability = cards$capability / 10, memory = cards$memory,
+    ready = cards$ready == 1, cudnn = cards$cudnn == 1
+  )
+}

@@ -1,0 +1,256 @@
+#include "device/gpu/examine.h"
+
+#include "core/error.h"
+#include "device/gpu/files.h"
+#include "device/gpu/search.h"
+
+namespace tnr::gpu {
+namespace {
+
+std::string find_in(const Strings& folders, const std::string& name) {
+  for (const std::string& folder : folders) {
+    std::string path = join({folder, "/", name});
+    if (file_info(path).is_file && read_binary(path).fits_this_process()) return path;
+  }
+  return {};
+}
+
+// Windows supplies the api-ms names without a file.
+bool is_from_others(const std::string& name) {
+  return parse_file_name(name).library.empty() && !starts_with(name, "api-ms-") &&
+         !starts_with(name, "ext-ms-");
+}
+
+// Finds what a file needs where the loader would not look, so that nobody has to move it.
+void note_needs(Copy& copy, const std::string& path, const Binary& binary, const Strings& folders,
+                const Strings& system) {
+  for (const std::string& name : binary.needed) {
+    const FileName parsed = parse_file_name(name);
+    if (copy.library == "cudnn" && parsed.library == "cublas") copy.cuda = parsed.version.major;
+    if (!is_from_others(name) || !find_in(system, name).empty()) continue;
+    std::string found = find_in({folder_of(path)}, name);
+    if (found.empty()) found = find_in(folders, name);
+    if (!found.empty()) add_once(copy.dependencies, found);
+  }
+}
+
+// Returns the files that are fit to be opened.
+Strings read_headers(const Examiner& examiner, Copy& copy) {
+  const Strings system = loader_folders();
+  Strings sound;
+  for (const std::string& path : copy.files()) {
+    const Binary binary = read_binary(path);
+    if (!binary.damage.empty() || !binary.fits_this_process()) {
+      // One fault of this kind says enough, and the main file's says most.
+      if (copy.problems.empty() || path == copy.path) {
+        copy.problems = {problem::bad_file(copy.library, path, binary)};
+      }
+      continue;
+    }
+    sound.push_back(path);
+    note_needs(copy, path, binary, examiner.folders, system);
+    if (path == copy.path) copy.missing = examiner.missing_from(copy.library, binary);
+  }
+  return sound;
+}
+
+// The first of the copy's kind of files that the loader took from somewhere else.
+std::string borrowed_part(const Copy& copy, const Strings& mapped) {
+  for (const std::string& path : mapped) {
+    if (parse_file_name(path).library == copy.library && !is_same_as_any(path, copy.files()))
+      return path;
+  }
+  return {};
+}
+
+// cuDNN's graph part comes first and speaks for it; otherwise the main file does.
+void take_version(Copy& copy, const ProbeResult& result) {
+  const bool is_cudnn = copy.library == "cudnn";
+  Strings mapped;
+  for (const Strings& row : result.rows) {
+    if (row.size() == 2 && row[0] == "mapped") add_once(mapped, row[1]);
+    if (row.size() == 2 && row[0] == "capability") {
+      copy.capabilities.push_back(static_cast<int>(number_in(row[1])));
+    }
+    if (row.size() == 2 && row[0] == "cuda" && copy.version.known()) {
+      copy.cuda = static_cast<int>(number_in(row[1]));
+    }
+    if (row.size() != 3 || row[0] != "version" || copy.version.known()) continue;
+    if (is_cudnn ? borrowed_part(copy, mapped).empty() : row[1] == copy.path) {
+      copy.version = parse_version(row[2]);
+    }
+  }
+  if (!is_cudnn) copy.cuda = copy.best_version().major;
+}
+
+void keep_matching_builtins(Copy& copy) {
+  if (copy.library != "nvrtc" || !copy.version.known()) return;
+  Strings matching;
+  for (const std::string& path : copy.parts) {
+    if (version_by_name(path).minor == copy.version.minor) matching.push_back(path);
+  }
+  copy.parts = matching;
+}
+
+Problems mixing_problems(const Copy& copy, const ProbeResult& result) {
+  for (const Strings& row : rows_named(result.rows, "version", 2)) {
+    if (copy.version.known() && row[2] != copy.version.text()) {
+      return {problem::parts_differ(copy, row[1], row[2])};
+    }
+  }
+  for (const std::string& part : result.values("mismatch")) {
+    return {problem::parts_differ(copy, part, "another release")};
+  }
+  const std::string borrowed =
+      copy.library == "cudnn" ? borrowed_part(copy, result.values("mapped")) : "";
+  if (!borrowed.empty()) return {problem::parts_differ(copy, borrowed, "from another copy")};
+  return {};
+}
+
+// Such a file cannot open by itself. The test on the card opens it after what it needs.
+bool needs_another_library(const std::string& path, const Strings& opened) {
+  for (const std::string& name : read_binary(path).needed) {
+    const FileName needed = parse_file_name(name);
+    bool is_met = needed.library.empty();
+    for (const std::string& other : opened) {
+      const FileName have = parse_file_name(other);
+      is_met = is_met || (have.library == needed.library && have.part == needed.part);
+    }
+    if (!is_met) return true;
+  }
+  return false;
+}
+
+Problems loading_problems(const Examiner& examiner, const Copy& copy, const ProbeResult& result,
+                          Strings opened) {
+  for (const Strings& row : rows_named(result.rows, "unloadable", 2)) {
+    const Problem problem = examiner.explain_load(copy, row[1], row[2]);
+    if (problem.code == code::kDependencyMissing || !needs_another_library(row[1], opened))
+      return {problem};
+    for (std::string& path : opened) {
+      if (path == row[1]) path.clear();
+    }
+  }
+  return {};
+}
+
+ProbeResult ask_copy(const Prober& prober, const std::string& library, const Strings& files) {
+  Strings job{"versions", library};
+  for (const std::string& path : files) job.push_back(path);
+  return files.empty() ? ProbeResult{} : prober.run(job);
+}
+
+Problems rival_problems(const Prober& prober, const Copy& copy) {
+  const Strings rivals = rivals_of(copy.files());
+  if (rivals.empty()) return {};
+  Copy rival;
+  rival.library = copy.library;
+  rival.path = rivals[0];
+  for (const std::string& path : rivals) {
+    if (parse_file_name(path).part.empty()) rival.path = path;
+  }
+  for (const Strings& row : rows_named(ask_copy(prober, copy.library, rivals).rows, "version", 2)) {
+    rival.version = parse_version(row[2]);
+  }
+  return {problem::already_loaded(copy, rival)};
+}
+
+Strings absent_parts(const Copy& copy, const Strings& wanted) {
+  Strings present, absent;
+  for (const std::string& path : copy.parts) present.push_back(parse_file_name(path).part);
+  for (const std::string& part : wanted) {
+    if (!is_among(part, present))
+      absent.push_back(file_name_for({copy.library, part, copy.best_version()}));
+  }
+  return absent;
+}
+
+}  // namespace
+
+void append(Problems& problems, const Problems& more) {
+  for (const Problem& problem : more) problems.push_back(problem);
+}
+
+Problems version_problems(const Copy& copy) {
+  const int major = copy.best_version().major;
+  const bool is_usable =
+      copy.library == "cudnn" ? major == kCudnnMajor : major >= kOldestCuda && major <= kNewestCuda;
+  return major < 0 || is_usable ? Problems{} : Problems{problem::wrong_version(copy)};
+}
+
+Problems part_problems(const Copy& copy) {
+  const auto lacking = [&](const char* code, const Strings& wanted) {
+    const Strings absent = absent_parts(copy, wanted);
+    return absent.empty() ? Problems{} : Problems{problem::parts_missing(copy, code, absent)};
+  };
+  if (copy.library == "nvrtc") return lacking(code::kBuiltinsMissing, {"builtins"});
+  if (copy.library == "cublas") return lacking(code::kCublasLtMissing, {"Lt"});
+  // Those that every release of cuDNN 9 has and tnr's calls reach. Any others are opened too.
+  const char* const engines = "engines_precompiled engines_runtime_compiled heuristic";
+  if (absent_parts(copy, {"graph", "ops", "cnn"}).empty()) {
+    return lacking(code::kCudnnEnginesMissing, split(engines, ' '));
+  }
+  return lacking(code::kCudnnPartsMissing, split(join({"graph ops cnn adv ", engines}), ' '));
+}
+
+Strings Examiner::missing_from(const std::string& library, const Binary& binary) const {
+  Strings missing;
+  for (const Strings& row : needs) {
+    if (row[1] == library && binary.lists_exports && !is_among(row[2], binary.exported)) {
+      missing.push_back(row[2]);
+    }
+  }
+  return missing;
+}
+
+Problem Examiner::explain_load(const Copy& copy, const std::string& path,
+                               const std::string& reason) const {
+  Strings places = loader_folders(), absent;
+  for (const std::string& file : copy.files()) add_once(places, folder_of(file));
+  for (const std::string& name : read_binary(path).needed) {
+    if (is_from_others(name) && find_in(places, name).empty()) absent.push_back(name);
+  }
+  // The GNU loader's words for a runtime that is too old: version `GLIBCXX_3.4.30' not found
+  if (const size_t at = reason.find("version `"); absent.empty() && at != std::string::npos) {
+    const std::string name = reason.substr(at + 9, reason.find('\'', at) - at - 9);
+    if (is_from_others(name)) absent.push_back(name);
+  }
+  if (!absent.empty()) return problem::dependency_missing(copy.library, path, absent);
+  const bool is_mixed = contains(reason, "undefined symbol") && !copy.parts.empty();
+  if (is_mixed && copy.library == "cudnn")
+    return problem::parts_differ(copy, path, "another release");
+  if (is_mixed && copy.library == "cublas" && path == copy.path) {
+    return problem::parts_differ(copy, copy.parts[0], "another release");
+  }
+  return problem::load_failed(copy.library, path, reason);
+}
+
+void Examiner::examine_library(Copy& copy, const Driver& driver) const {
+  const Strings sound = read_headers(*this, copy);
+  Strings files = driver.opens ? Strings{driver.copy.path} : Strings{};
+  for (const std::string& path : copy.dependencies) files.push_back(path);
+  for (const std::string& path : sound) files.push_back(path);
+  const ProbeResult result = sound.empty() ? ProbeResult{} : ask_copy(prober, copy.library, files);
+  take_version(copy, result);
+  keep_matching_builtins(copy);
+  if (const Problems wrong = version_problems(copy); !wrong.empty() && copy.version.known()) {
+    copy.problems = wrong;
+    return;
+  }
+  const bool is_damaged = !copy.problems.empty();
+  const Problems lacking = part_problems(copy);
+  // A library that lacks a part is expected to give up when it is asked something.
+  const bool may_crash = is_damaged || (!lacking.empty() && result.step == kAsking);
+  if (result.outcome == Outcome::hung || (result.outcome == Outcome::crashed && !may_crash)) {
+    copy.problems.push_back(problem::probe_failed(copy.library, result));
+  }
+  if (!is_damaged) append(copy.problems, loading_problems(*this, copy, result, files));
+  if (const Problems wrong = version_problems(copy); !wrong.empty())
+    return append(copy.problems, wrong);
+  if (!copy.missing.empty()) copy.problems.push_back(problem::entry_points_missing(copy));
+  if (!is_damaged) append(copy.problems, lacking);
+  if (copy.problems.empty()) copy.problems = mixing_problems(copy, result);
+  if (copy.problems.empty()) copy.problems = rival_problems(prober, copy);
+}
+
+}  // namespace tnr::gpu

@@ -1,0 +1,22 @@
+// The folders in which NVIDIA's files may be, the most wanted first.
+#ifndef TNR_DEVICE_GPU_SEARCH_H
+#define TNR_DEVICE_GPU_SEARCH_H
+
+#include "device/gpu/diagnosis.h"
+
+namespace tnr::gpu {
+
+std::string remembered_folder(const Places& places);
+void set_remembered_folder(const Places& places, const std::string& folder);
+
+// Those in TNR_CUDA_PATH, or else the remembered one, whether they exist or not.
+Strings pointed_folders(const Places& places);
+// Where the system's loader looks for a bare name.
+Strings loader_folders();
+
+Strings driver_folders(const Places& places);
+Strings library_folders(const Places& places);
+
+}  // namespace tnr::gpu
+
+#endif

@@ -1,0 +1,17 @@
+# R CMD check expects everything in libs/ to register routines with R, so the CUDA library and the
+# probe go to backends/. R supplies the names in capitals.
+# nolint start: object_usage_linter.
+install_files <- function(files, folder) {
+  folder <- file.path(R_PACKAGE_DIR, folder)
+  dir.create(folder, recursive = TRUE, showWarnings = FALSE)
+  all(file.copy(files, folder, overwrite = TRUE))
+}
+
+engine <- c(paste0("tnr", SHLIB_EXT), Sys.glob("symbols.rds"))
+if (!install_files(engine, paste0("libs", R_ARCH))) stop("tnr's engine could not be installed.")
+# nolint end
+
+backends <- Sys.glob("generated/backends/*")
+if (!install_files(backends, "backends") || length(backends) < 2) {
+  message("tnr's GPU support could not be built. tnr will work on the CPU; see tnr_doctor().")
+}

@@ -1,0 +1,65 @@
+#include "probe/jobs.h"
+
+#include "core/error.h"
+#include "device/gpu/loader.h"
+#include "device/self_test.h"
+
+namespace tnr::gpu {
+namespace {
+
+std::vector<Library> libraries_from(const Strings& names_and_files) {
+  std::vector<Library> libraries;
+  for (size_t i = 0; i + 1 < names_and_files.size(); i += 2) {
+    if (libraries.empty() || libraries.back().name != names_and_files[i]) {
+      libraries.emplace_back().name = names_and_files[i];
+    }
+    libraries.back().path = names_and_files[i + 1];
+    libraries.back().files.push_back(names_and_files[i + 1]);
+  }
+  return libraries;
+}
+
+std::string main_file(const std::vector<Library>& libraries, const char* name) {
+  for (const Library& library : libraries) {
+    if (library.name == name) return library.path;
+  }
+  return {};
+}
+
+}  // namespace
+
+// Each step names the library that it leans on most, which is blamed if the step fails.
+void test_card(const std::string& backend, int index, const Strings& libraries_and_files) {
+  const std::vector<Library> libraries = libraries_from(libraries_and_files);
+  const auto begin = [&](const char* step, const char* library) {
+    announce(step, main_file(libraries, library), kTestSeconds);
+  };
+  announce(kLoading, backend);
+  const tnr_backend& table = open_backend(backend);
+  // No kernel comes from the disk's cache, which would hide a broken compiler.
+  attach_libraries(table, libraries, "", announce);
+  begin(kOpeningCard, "driver");
+  // It stays open, since closing a card after a fault may hang before the fault is reported.
+  static Device& device = *new Device(table, index, join({"cuda:", index}));
+  const bool has_cudnn = !main_file(libraries, "cudnn").empty();
+  if (has_cudnn) device.set_option("cudnn", 0);
+  begin(kTestingKernel, "nvrtc");
+  test_kernel(device);
+  begin(kTestingProduct, "cublas");
+  test_matrix_product(device);
+  begin(kTestingConvolution, "cublas");
+  test_convolution(device);
+  say({"passed", "card"});
+  if (has_cudnn) {
+    begin(kTestingConvolution, "cudnn");
+    device.set_option("cudnn", 1);
+    if (device.option("cudnn") == 0) fail(ErrorKind::device, {"cuDNN did not start."});
+    test_convolution(device);
+    say_mapped_files();
+    say({"passed", "cudnn"});
+  }
+  begin(kTestingReplay, "driver");
+  if (replay_agrees(device)) say({"passed", "graphs"});
+}
+
+}  // namespace tnr::gpu
