@@ -26,16 +26,23 @@ choose_device <- function(work) {
   if (!isTRUE(work >= least_gpu_work) || is_forked()) {
     return("cpu")
   }
-  cards <- cards_of(engine_diagnosis())
-  name <- c(cards$device[cards$ready], "cuda:0")[1]
-  tryCatch(resolve_device(name), tnr_error_device = fall_back, tnr_error_memory = fall_back)
+  diagnosis <- engine_diagnosis()
+  if (!diagnosis$ready) {
+    return(fall_back(diagnosis$problems$cause[1]))
+  }
+  cards <- cards_of(diagnosis)
+  tryCatch(resolve_device(cards$device[cards$ready][1]), tnr_error = function(error) {
+    fall_back(sub("\n.*", "", conditionMessage(error)))
+  })
 }
 
-fall_back <- function(error) {
+fall_back <- function(cause) {
   if (is.null(session$has_explained) && engine_has_driver()) {
     session$has_explained <- TRUE
-    why <- strsplit(conditionMessage(error), "\n", fixed = TRUE, useBytes = TRUE)[[1]][1]
-    message("tnr is using the CPU. ", why, "\nRun `tnr_doctor()` to see how to fix it.")
+    message(
+      "tnr is using the CPU, since it cannot use a GPU. ", cause,
+      "\nRun `tnr_doctor()` to see how to fix it."
+    )
   }
   "cpu"
 }

@@ -28,15 +28,13 @@ tnr_use_cuda <- function(dir) {
     engine_remember_folder("")
     return(invisible())
   }
-  if (!is.character(dir) || length(dir) != 1 || is.na(dir) || grepl("[\r\n]", dir, useBytes = TRUE)) {
+  is_path <- is.character(dir) && length(dir) == 1 && !is.na(dir)
+  if (!is_path || grepl("[\r\n]", dir, useBytes = TRUE)) {
     stop_argument("dir", "the path of one folder, or NULL", dir)
   }
   if (!dir.exists(dir)) {
-    is_file <- file.exists(dir)
-    stop_tnr(
-      "argument", if (is_file) "This is a file, not a folder: " else "There is no such folder: ", dir,
-      fix = "Give the folder that holds NVIDIA's libraries."
-    )
+    what <- if (file.exists(dir)) "This is a file, not a folder: " else "There is no such folder: "
+    stop_tnr("argument", what, dir, fix = "Give the folder that holds NVIDIA's libraries.")
   }
   dir <- normalizePath(dir, "/")
   engine_remember_folder(dir)

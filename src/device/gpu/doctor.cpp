@@ -3,8 +3,8 @@
 #include "core/error.h"
 #include "core/process.h"
 #include "device/gpu/checkup.h"
-#include "device/gpu/examine.h"
 #include "device/gpu/loader.h"
+#include "device/gpu/requirements.h"
 #include "device/gpu/search.h"
 #include "device/gpu/verdict_cache.h"
 
@@ -72,6 +72,27 @@ bool still_holds(const std::optional<Verdict>& verdict, const Rows& stamps) {
     if (!rivals_of(library.files).empty()) return false;
   }
   return true;
+}
+
+// A fault that may pass is remembered for the session, so that each fit does not wait for it
+// again, unless the user `insists` on a GPU.
+Diagnosis verdict_in_force(const Waiting& waiting, bool insists) {
+  Session& state = session();
+  if (state.in_use) return for_this_process(*state.in_use);
+  if (const Strings drivers = find_drivers(state.places); !has_real_driver(drivers)) {
+    return without_driver(drivers);
+  }
+  const Survey survey = survey_files(state.places);
+  const Rows stamps = stamps_of(survey, state.places);
+  if (still_holds(state.latest, stamps)) {
+    const Diagnosis& latest = state.latest->diagnosis;
+    if (!insists || latest.ready() || is_lasting(latest)) return latest;
+  }
+  const std::optional<Verdict> last = last_verdict(state.places);
+  if (!still_holds(last, stamps) || !is_lasting(last->diagnosis))
+    return examine_afresh(survey, waiting);
+  state.latest = last;
+  return last->diagnosis;
 }
 
 // The first cuDNN's problem, unless some copy's names look right.
@@ -159,25 +180,11 @@ Diagnosis diagnose(const Waiting& waiting) {
   return for_this_process(examine_afresh(survey_files(session().places), waiting));
 }
 
-Diagnosis current_diagnosis(const Waiting& waiting) {
-  Session& state = session();
-  if (state.in_use) return for_this_process(*state.in_use);
-  if (const Strings drivers = find_drivers(state.places); !has_real_driver(drivers)) {
-    return without_driver(drivers);
-  }
-  const Survey survey = survey_files(state.places);
-  const Rows stamps = stamps_of(survey, state.places);
-  if (still_holds(state.latest, stamps)) return state.latest->diagnosis;
-  const std::optional<Verdict> last = last_verdict(state.places);
-  if (!still_holds(last, stamps) || !is_lasting(last->diagnosis))
-    return examine_afresh(survey, waiting);
-  state.latest = last;
-  return last->diagnosis;
-}
+Diagnosis current_diagnosis(const Waiting& waiting) { return verdict_in_force(waiting, false); }
 
 std::unique_ptr<Device> open_card(int index, const Waiting& waiting) {
   refuse_if_forked();
-  const Diagnosis diagnosis = current_diagnosis(waiting);
+  const Diagnosis diagnosis = verdict_in_force(waiting, true);
   if (!is_ready(diagnosis, index)) refuse(diagnosis, index);
   try {
     return start_card(diagnosis, index);

@@ -28,10 +28,6 @@ struct Examiner {
   Problem explain_load(const Copy& copy, const std::string& path, const std::string& reason) const;
 };
 
-// What is wrong with a copy's version and its set of parts. It opens no file.
-Problems version_problems(const Copy& copy);
-Problems part_problems(const Copy& copy);
-
 void append(Problems& problems, const Problems& more);
 
 }  // namespace tnr::gpu

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "device/gpu/files.h"
+#include "device/gpu/requirements.h"
 #include "device/gpu/search.h"
 
 namespace tnr::gpu {
@@ -49,7 +50,9 @@ Strings read_headers(const Examiner& examiner, Copy& copy) {
     }
     sound.push_back(path);
     note_needs(copy, path, binary, examiner.folders, system);
-    if (path == copy.path) copy.missing = examiner.missing_from(copy.library, binary);
+    if (path != copy.path) continue;
+    copy.missing = examiner.missing_from(copy.library, binary);
+    copy.built_as = parse_file_name(binary.own_name).version;
   }
   return sound;
 }
@@ -63,7 +66,8 @@ std::string borrowed_part(const Copy& copy, const Strings& mapped) {
   return {};
 }
 
-// cuDNN's graph part comes first and speaks for it; otherwise the main file does.
+// cuDNN's graph part comes first and speaks for it; otherwise the main file does. Main files pass
+// the question on to a part, so an answer does not count once a part has been borrowed.
 void take_version(Copy& copy, const ProbeResult& result) {
   const bool is_cudnn = copy.library == "cudnn";
   Strings mapped;
@@ -76,9 +80,15 @@ void take_version(Copy& copy, const ProbeResult& result) {
       copy.cuda = static_cast<int>(number_in(row[1]));
     }
     if (row.size() != 3 || row[0] != "version" || copy.version.known()) continue;
-    if (is_cudnn ? borrowed_part(copy, mapped).empty() : row[1] == copy.path) {
+    if (borrowed_part(copy, mapped).empty() && (is_cudnn || row[1] == copy.path)) {
       copy.version = parse_version(row[2]);
     }
+  }
+  // The real cuBLAS gives cuBLASLt's version, so a full name says more about the main file.
+  const Version named = version_by_name(copy.path);
+  if (copy.library == "cublas" && named.patch >= 0 && !copy.parts.empty() &&
+      version_by_name(copy.parts[0]).text() == copy.version.text()) {
+    copy.version = named;
   }
   if (!is_cudnn) copy.cuda = copy.best_version().major;
 }
@@ -96,6 +106,13 @@ Problems mixing_problems(const Copy& copy, const ProbeResult& result) {
   for (const Strings& row : rows_named(result.rows, "version", 2)) {
     if (copy.version.known() && row[2] != copy.version.text()) {
       return {problem::parts_differ(copy, row[1], row[2])};
+    }
+  }
+  const Version named = version_by_name(copy.path);
+  for (const std::string& part : copy.parts) {
+    const Version other = version_by_name(part);
+    if (named.patch >= 0 && other.patch >= 0 && other.text() != named.text()) {
+      return {problem::parts_differ(copy, part, other.text())};
     }
   }
   for (const std::string& part : result.values("mismatch")) {
@@ -155,42 +172,10 @@ Problems rival_problems(const Prober& prober, const Copy& copy) {
   return {problem::already_loaded(copy, rival)};
 }
 
-Strings absent_parts(const Copy& copy, const Strings& wanted) {
-  Strings present, absent;
-  for (const std::string& path : copy.parts) present.push_back(parse_file_name(path).part);
-  for (const std::string& part : wanted) {
-    if (!is_among(part, present))
-      absent.push_back(file_name_for({copy.library, part, copy.best_version()}));
-  }
-  return absent;
-}
-
 }  // namespace
 
 void append(Problems& problems, const Problems& more) {
   for (const Problem& problem : more) problems.push_back(problem);
-}
-
-Problems version_problems(const Copy& copy) {
-  const int major = copy.best_version().major;
-  const bool is_usable =
-      copy.library == "cudnn" ? major == kCudnnMajor : major >= kOldestCuda && major <= kNewestCuda;
-  return major < 0 || is_usable ? Problems{} : Problems{problem::wrong_version(copy)};
-}
-
-Problems part_problems(const Copy& copy) {
-  const auto lacking = [&](const char* code, const Strings& wanted) {
-    const Strings absent = absent_parts(copy, wanted);
-    return absent.empty() ? Problems{} : Problems{problem::parts_missing(copy, code, absent)};
-  };
-  if (copy.library == "nvrtc") return lacking(code::kBuiltinsMissing, {"builtins"});
-  if (copy.library == "cublas") return lacking(code::kCublasLtMissing, {"Lt"});
-  // Those that every release of cuDNN 9 has and tnr's calls reach. Any others are opened too.
-  const char* const engines = "engines_precompiled engines_runtime_compiled heuristic";
-  if (absent_parts(copy, {"graph", "ops", "cnn"}).empty()) {
-    return lacking(code::kCudnnEnginesMissing, split(engines, ' '));
-  }
-  return lacking(code::kCudnnPartsMissing, split(join({"graph ops cnn adv ", engines}), ' '));
 }
 
 Strings Examiner::missing_from(const std::string& library, const Binary& binary) const {

@@ -88,8 +88,8 @@ Problem problem::not_found(const std::string& library) {
 
 Problem problem::wrong_version(const Copy& copy) {
   const std::string needed = needed_version(copy.library);
-  const bool is_renamed = copy.version.known() && parse_file_name(copy.path).version.known() &&
-                          parse_file_name(copy.path).version.major != copy.version.major;
+  const Version named = parse_file_name(copy.path).version;
+  const bool is_renamed = named.known() && named.major != copy.best_version().major;
   return {copy.library == "cudnn" ? code::kCudnnVersion : code::kCudaUnsupported,
           copy.library,
           copy.path,

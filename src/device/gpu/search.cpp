@@ -78,6 +78,7 @@ class FolderList {
   // Each may hold the libraries, or be the top of an installation that does.
   void add_roots(const Strings& roots) {
     for (const std::string& root : roots) {
+      if (root.empty()) continue;
       add(root);
       add_all(expand_all(root, kLayout.below_root));
       for (const std::string& packages : expand_all(root, kLayout.packages)) {
@@ -158,6 +159,12 @@ Strings library_folders(const Places& places) {
   for (const char* name : {"CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONPATH"}) {
     list.add_roots(folders_in(name));
   }
+  // A toolkit or a Python whose programs are in use has its top one folder above them.
+  Strings programs = folders_in("PATH");
+  for (const std::string& python : folders_in("RETICULATE_PYTHON")) {
+    programs.push_back(folder_of(python));
+  }
+  for (const std::string& folder : programs) list.add_roots({folder_of(folder)});
   list.add_roots(expand_all(kWindows ? variable("ProgramFiles") : "", kLayout.installed));
   if (!home_folder().empty()) list.add_roots(expand_all(home_folder(), kLayout.environments));
   // A copy that another package has loaded may be the only one that can be used.

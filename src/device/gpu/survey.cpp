@@ -81,10 +81,17 @@ Strings Copy::files() const {
   return all;
 }
 
+Version Copy::best_version() const {
+  if (version.known()) return version;
+  const Version named = version_by_name(path);
+  return built_as.known() && built_as.major != named.major ? built_as : named;
+}
+
 std::string Copy::version_text() const {
   if (version.known()) return version.text();
-  const Version named = library == "driver" ? Version{} : version_by_name(path);
-  return named.known() ? named.text() + " (by its name)" : "unknown";
+  const Version named = library == "driver" ? Version{} : best_version();
+  if (!named.known()) return "unknown";
+  return named.text() + (named.major == version_by_name(path).major ? " (by its name)" : "");
 }
 
 bool is_in_stubs(const std::string& path) {

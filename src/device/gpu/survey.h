@@ -15,6 +15,7 @@ struct Copy {
   // Known once it has been examined.
   Strings dependencies;  // others' libraries that the loader would not find by itself
   Version version;
+  Version built_as;               // from the name in its headers, which a renamed file keeps
   int cuda = -1;                  // the major version that it was built for
   std::vector<int> capabilities;  // those that NVRTC compiles for
   Strings missing;                // entry points
@@ -22,7 +23,7 @@ struct Copy {
 
   Strings files() const;
   // What the library said, or else what its name does.
-  Version best_version() const { return version.known() ? version : version_by_name(path); }
+  Version best_version() const;
   std::string version_text() const;
 };
 

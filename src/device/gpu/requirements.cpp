@@ -1,0 +1,42 @@
+#include "device/gpu/requirements.h"
+
+#include "core/error.h"
+
+namespace tnr::gpu {
+namespace {
+
+Strings absent_parts(const Copy& copy, const Strings& wanted) {
+  Strings present, absent;
+  for (const std::string& path : copy.parts) present.push_back(parse_file_name(path).part);
+  for (const std::string& part : wanted) {
+    if (!is_among(part, present))
+      absent.push_back(file_name_for({copy.library, part, copy.best_version()}));
+  }
+  return absent;
+}
+
+}  // namespace
+
+Problems version_problems(const Copy& copy) {
+  const int major = copy.best_version().major;
+  const bool is_usable =
+      copy.library == "cudnn" ? major == kCudnnMajor : major >= kOldestCuda && major <= kNewestCuda;
+  return major < 0 || is_usable ? Problems{} : Problems{problem::wrong_version(copy)};
+}
+
+Problems part_problems(const Copy& copy) {
+  const auto lacking = [&](const char* code, const Strings& wanted) {
+    const Strings absent = absent_parts(copy, wanted);
+    return absent.empty() ? Problems{} : Problems{problem::parts_missing(copy, code, absent)};
+  };
+  if (copy.library == "nvrtc") return lacking(code::kBuiltinsMissing, {"builtins"});
+  if (copy.library == "cublas") return lacking(code::kCublasLtMissing, {"Lt"});
+  // Those that every release of cuDNN 9 has and tnr's calls reach. Any others are opened too.
+  const char* const engines = "engines_precompiled engines_runtime_compiled heuristic";
+  if (absent_parts(copy, {"graph", "ops", "cnn"}).empty()) {
+    return lacking(code::kCudnnEnginesMissing, split(engines, ' '));
+  }
+  return lacking(code::kCudnnPartsMissing, split(join({"graph ops cnn adv ", engines}), ' '));
+}
+
+}  // namespace tnr::gpu
