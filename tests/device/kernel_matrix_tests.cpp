@@ -104,5 +104,19 @@ DEVICE_TEST(kernel_decompositions_refuse_unfit_matrices) {
   }
 }
 
+// The condition numbers of Hilbert's matrices pass 1 / epsilon at these sizes.
+DEVICE_TEST(kernel_solve_draws_the_line_at_working_precision) {
+  for (const auto& [dtype, first_singular] : {std::pair{DType::float32, 6}, {DType::float64, 12}}) {
+    for (const int n : {first_singular - 1, first_singular}) {
+      Array a(dtype, {n, n});
+      for (int i = 0; i < n; ++i) {
+        for (int j = 0; j < n; ++j) a.set(i * n + j, 1.0 / (i + j + 1));
+      }
+      EXPECT(run_on(plain_gpu(), {TNR_KERNEL_SOLVE, {a, a}, {a}}).error.empty() ==
+             (n < first_singular));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tnr::test

@@ -138,13 +138,37 @@ DEVICE_TEST(kernel_optimizer_step) {
 }
 
 DEVICE_TEST(kernel_linear_adds_its_bias) {
-  for (const int activation : {TNR_ACTIVATION_NONE, TNR_ACTIVATION_RELU}) {
-    const int64_t rows = for_card(911);
-    expect_same_results({TNR_KERNEL_LINEAR,
-                         {floats({rows, 2}), floats({2, 37}), floats({37})},
-                         {Array(kFloat, {rows, 37})},
-                         tnr_function_params{activation}},
-                        1e-6);
+  const int64_t rows = for_card(911);
+  for (const DType dtype : kFloats) {
+    for (const int activation : {TNR_ACTIVATION_NONE, TNR_ACTIVATION_RELU}) {
+      expect_same_results({TNR_KERNEL_LINEAR,
+                           {Array(dtype, {rows, 2}).randomize(), Array(dtype, {2, 37}).randomize(),
+                            Array(dtype, {37}).randomize()},
+                           {Array(dtype, {rows, 37})},
+                           tnr_function_params{activation}},
+                          rounding_of(dtype));
+    }
+  }
+}
+
+// Small models are bound by launches, and large reductions need the whole card.
+DEVICE_TEST(kernel_reductions_take_more_launches_only_when_large) {
+  if (!on_stand_in()) throw Skip{"only the stand-in counts launches"};
+  const auto launches = [](const Case& call) {
+    const int64_t before = stand_in_counter("launches");
+    EXPECT(run_on(plain_gpu(), call).error.empty());
+    return stand_in_counter("launches") - before;
+  };
+  const Array column = floats({29});
+  for (const auto& [rows, sum, norm] : {std::array{256, 1, 1}, {600, 2, 2}, {2100, 2, 3}}) {
+    const Array x = floats({rows, 29});
+    EXPECT(launches(
+               {TNR_KERNEL_REDUCE, {x}, {floats({1, 29})}, tnr_function_params{TNR_REDUCE_SUM}}) ==
+           sum);
+    EXPECT(launches({TNR_KERNEL_BATCH_NORM,
+                     {x, column, column},
+                     {x, column, column},
+                     tnr_norm_params{1e-3, 0}}) == norm);
   }
 }
 
