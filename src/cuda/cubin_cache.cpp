@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path path_of(const std::string& folder, uint64_t key) {
-  return fs::u8path(folder) / "kernels" / (std::to_string(key) + ".cubin");
+  return fs::u8path(folder) / (std::to_string(key) + ".cubin");
 }
 
 // The driver trusts the sizes inside a cubin, so each file starts with a line that vouches for it.
