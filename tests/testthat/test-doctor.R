@@ -8,14 +8,14 @@ local_user_folders <- function(cuda_path = NA, frame = parent.frame()) {
   top
 }
 
-skip_with_driver <- function() skip_if(engine_has_driver(), "this machine has NVIDIA's driver")
+skip_with_driver <- function() testthat::skip_if(engine_has_driver(), "there is an NVIDIA driver")
 
 toolkit <- Sys.getenv("CUDA_HOME", "/usr/local/cuda")
 
 # A library's version as its header defines it.
 header_version <- function(header, macros) {
   path <- file.path(toolkit, "include", header)
-  skip_if_not(file.exists(path), paste("there is no CUDA toolkit with", header))
+  testthat::skip_if_not(file.exists(path), paste("there is no CUDA toolkit with", header))
   lines <- readLines(path)
   value_of <- function(macro) {
     sub(".* ", "", trimws(grep(paste0("^#define ", macro, " "), lines, value = TRUE)))

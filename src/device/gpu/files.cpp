@@ -8,6 +8,8 @@
 namespace tnr::gpu {
 namespace {
 
+constexpr size_t kLongestFile = 1 << 20;
+
 // Pads each number, so that "v9.10" sorts after "v9.8".
 std::string sort_key(const std::string& name) {
   std::string key, digits;
@@ -71,8 +73,12 @@ Strings expand(const std::string& folder, const std::string& pattern) {
 std::string read_text(const std::string& path) {
   const OpenFile file(file_info(path).is_file ? open_file(path, false) : nullptr, std::fclose);
   if (!file) return {};
-  std::string text(1 << 20, '\0');
-  text.resize(std::fread(text.data(), 1, text.size(), file.get()));
+  std::string text, block(4096, '\0');
+  while (text.size() < kLongestFile) {
+    const size_t count = std::fread(block.data(), 1, block.size(), file.get());
+    if (count == 0) break;
+    text.append(block, 0, count);
+  }
   return text;
 }
 

@@ -84,11 +84,9 @@ Strings ProbeResult::values(const char* kind) const {
   return found;
 }
 
-ProbeResult run_probe(const std::string& program, const Strings& job, const Waiting& waiting,
-                      int first_seconds) {
+ProbeResult run_probe(const std::string& program, const Strings& job, const Waiting& waiting) {
   ProbeResult result;
   result.file = program;
-  result.seconds = first_seconds;
   Strings words;
   for (const std::string& word : job) words.push_back(escaped(word));
   const std::unique_ptr<Child> child = start_child(program, words, result.detail);

@@ -21,9 +21,7 @@ struct ProbeResult {
   Strings values(const char* kind) const;
 };
 
-// The first step has `first_seconds`; the probe announces the limits of the others.
-ProbeResult run_probe(const std::string& program, const Strings& job, const Waiting& waiting,
-                      int first_seconds = kLoadSeconds);
+ProbeResult run_probe(const std::string& program, const Strings& job, const Waiting& waiting);
 
 struct Prober {
   std::string program;  // empty where it does not work; no job is then started

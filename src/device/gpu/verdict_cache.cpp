@@ -85,8 +85,10 @@ std::string stamp_in(const Rows& stamps, const std::string& name) {
 
 std::string describe_change(const std::string& name, const std::string& was,
                             const std::string& is) {
-  if (contains(name, "/"))
-    return name + (is.empty() ? " is gone." : was.empty() ? " is new." : " has changed.");
+  if (contains(name, "/")) {
+    if (!is.empty()) return name + (was.empty() ? " is new to tnr." : " has changed.");
+    return name + (file_info(name).is_file ? " is no longer where tnr looks." : " is gone.");
+  }
   const auto shown = [](const std::string& value) {
     return value.empty() ? "not set" : join({"\"", value, "\""});
   };
@@ -154,8 +156,8 @@ Strings changes_since_good(const Places& places, const Verdict& verdict) {
   for (const Library& was : good->diagnosis.libraries) {
     for (const Library& is : verdict.diagnosis.libraries) {
       if (was.name != is.name || was.files.empty() || was.version == is.version) continue;
-      changes.push_back(join({title_of(was.name), " was version ", was.version, ", and is now ",
-                              is.path.empty() ? "gone" : "version " + is.version, "."}));
+      changes.push_back(join({title_of(was.name), " was ", was.version, ", and is now ",
+                              is.path.empty() ? "not found" : is.version, "."}));
     }
   }
   for (const Rows* stamps : {&good->stamps, &verdict.stamps}) {
