@@ -77,7 +77,7 @@ DEVICE_TEST(training_goes_on_when_capture_fails) {
 // A card with this much memory left, once its libraries have taken their share.
 std::unique_ptr<Device> gpu_with_room(int64_t bytes) {
   auto device = fresh_gpu();
-  losses(table_classifier(), 16, *device);
+  losses(table_classifier(), 20, *device);
   device->trim();
   const int64_t ample = int64_t{64} << 20;
   device->set_option("memory_limit", ample);
