@@ -225,7 +225,7 @@ source_rows <- function(x = normal_array(5, 3)) {
       outputs = list(cbind(input) * weight), inputs = list(input), weights = list(weight),
       values = inputs
     )
-    data <- list(engine_observations(c(1, 2), device = test_device()))
+    data <- list(engine_observations(c(1, 2)))
     engine_predict(engine_predictor(model, test_device()), data, 2)[[1]]
   }
   quartiles <- function(normal) {

@@ -19,6 +19,6 @@ on_stand_in <- function(job, ..., variables = character()) {
   callr::r(job, list(...), env = c(
     callr::rcmd_safe_env(), variables,
     LD_LIBRARY_PATH = file.path(folder, "driver"), TNR_CUDA_PATH = file.path(folder, "libs"),
-    R_USER_CACHE_DIR = file.path(tempdir(), "stand-in"), R_USER_CONFIG_DIR = tempfile()
+    R_USER_CACHE_DIR = tempfile(), R_USER_CONFIG_DIR = tempfile()
   ))
 }
