@@ -92,7 +92,14 @@ Diagnosis check_up(Survey survey, const Places& places, const Waiting& waiting) 
   append(diagnosis.problems, backend_problems);
   append(diagnosis.problems, choice.problems);
   append(diagnosis.problems, choice.cudnn_problems);
-  for (Problem& problem : diagnosis.problems) complete_fix(problem, suitable_for(choice, driver));
+  const Suitable suitable = suitable_for(choice, driver);
+  for (Problem& problem : diagnosis.problems) {
+    // One update should do, so it must go far enough for the libraries.
+    if (problem.code == code::kDriverTooOld && driver.copy.version.major < kOldestCuda) {
+      problem = problem::driver_too_old(driver.copy, suitable.cuda);
+    }
+    complete_fix(problem, suitable);
+  }
   return diagnosis;
 }
 

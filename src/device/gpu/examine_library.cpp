@@ -102,6 +102,15 @@ void keep_matching_builtins(Copy& copy) {
   copy.parts = matching;
 }
 
+// cuBLAS gives its companion's version as its own, so only the files' names can tell them apart.
+Problems pair_problems(Copy cublas) {
+  cublas.version = version_by_name(cublas.path);
+  const Version companion = version_by_name(cublas.parts.at(0));
+  const bool are_full = cublas.version.patch >= 0 && companion.patch >= 0;
+  if (!are_full || companion.text() == cublas.version.text()) return {};
+  return {problem::parts_differ(cublas, cublas.parts[0], companion.text())};
+}
+
 Problems mixing_problems(const Copy& copy, const ProbeResult& result) {
   for (const Strings& row : rows_named(result.rows, "version", 2)) {
     if (copy.version.known() && row[2] != copy.version.text()) {
@@ -115,6 +124,7 @@ Problems mixing_problems(const Copy& copy, const ProbeResult& result) {
       return {problem::parts_differ(copy, part, other.text())};
     }
   }
+  if (copy.library == "cublas") return pair_problems(copy);
   for (const std::string& part : result.values("mismatch")) {
     return {problem::parts_differ(copy, part, "another release")};
   }

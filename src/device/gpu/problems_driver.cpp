@@ -97,14 +97,18 @@ Problem problem::driver_refuses(const Copy& driver, int status) {
 }
 
 Problem problem::no_device(const Copy& driver) {
-  const std::string visible = variable("CUDA_VISIBLE_DEVICES");
+  const bool is_set = has_variable("CUDA_VISIBLE_DEVICES");
   const std::string setting =
-      visible.empty() ? "" : join({", and CUDA_VISIBLE_DEVICES is \"", visible, "\""});
-  return driver_problem(code::kNoDevice, driver.path, "no GPU", "an NVIDIA GPU",
-                        join({"NVIDIA's driver sees no GPU", setting, "."}),
-                        "CUDA_VISIBLE_DEVICES can hide a GPU. To remove it, run in R: "
-                        "Sys.unsetenv(\"CUDA_VISIBLE_DEVICES\")\n"
-                        "On a cluster or in a container, ask for a GPU when you start the job.");
+      is_set ? join({", and CUDA_VISIBLE_DEVICES is \"", variable("CUDA_VISIBLE_DEVICES"), "\""})
+             : "";
+  const char* first = is_set ? "CUDA_VISIBLE_DEVICES can hide a GPU. To remove it, run in R: "
+                               "Sys.unsetenv(\"CUDA_VISIBLE_DEVICES\")"
+                             : "Check that this computer has an NVIDIA GPU and that it is switched "
+                               "on, then restart the computer.";
+  return driver_problem(
+      code::kNoDevice, driver.path, "no GPU", "an NVIDIA GPU",
+      join({"NVIDIA's driver sees no GPU", setting, "."}),
+      join({first, "\nOn a cluster or in a container, ask for a GPU when you start the job."}));
 }
 
 Problem problem::driver_off_path(const std::string& driver) {

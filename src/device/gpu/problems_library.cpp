@@ -145,8 +145,8 @@ Problem problem::parts_missing(const Copy& copy, const char* code, const Strings
           copy.path,
           copy.version_text(),
           joined(names, ", "),
-          join({subject(copy), " lacks its ", kind, names.size() == 1 ? " " : "s ", listed(names),
-                "."}),
+          join({subject(copy), " lacks its ", kind, names.size() == 1 ? " " : "s ",
+                listed(names, 3), "."}),
           join({"If you copied ", file_name_of(copy.path),
                 " here, copy the rest of the folder that it came from too. Otherwise:\n",
                 kInstallSteps})};

@@ -156,6 +156,9 @@ Strings changes_since_good(const Places& places, const Verdict& verdict) {
   for (const Library& was : good->diagnosis.libraries) {
     for (const Library& is : verdict.diagnosis.libraries) {
       if (was.name != is.name || was.files.empty() || was.version == is.version) continue;
+      // A file that can no longer tell its version is listed below.
+      if (!is.path.empty() && (is.version == "unknown" || contains(is.version, "by its name")))
+        continue;
       changes.push_back(join({title_of(was.name), " was ", was.version, ", and is now ",
                               is.path.empty() ? "not found" : is.version, "."}));
     }
