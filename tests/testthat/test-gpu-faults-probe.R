@@ -1,0 +1,76 @@
+# Libraries that misbehave in the probe, and faults of tnr's own files.
+
+test_that("F28: a library that aborts, crashes or exits as it loads is named", {
+  computer <- gpu_computer()
+  part <- add_unruly_part(computer)
+  for (act in c("abort", "segfault", "exit")) {
+    expect_cudnn_fault(diagnose(computer, MOCK_ON_LOAD = act), "probe_crashed", part)
+  }
+})
+
+test_that("F28: a library that hangs as it loads is named, and its process is ended", {
+  computer <- gpu_computer()
+  part <- add_unruly_part(computer)
+  witness <- file.path(computer$root, "witness")
+  report <- diagnose(computer, MOCK_ON_LOAD = "hang", MOCK_WITNESS = witness)
+  expect_cudnn_fault(report, "probe_hung", part)
+  expect_false(dir.exists(file.path("/proc", readLines(witness))))
+})
+
+test_that("stray output from a library does no harm", {
+  computer <- gpu_computer()
+  add_unruly_part(computer)
+  expect_ready(diagnose(computer, MOCK_ON_LOAD = "chatter"), computer$libs)
+})
+
+test_that("a crash in the middle of a computation is laid at the right library's door", {
+  computer <- gpu_computer()
+  report <- diagnose(computer, TNR_STAND_IN_FAIL = "cublasCreate_v2:segv")
+  expect_fault(report, "probe_crashed", in_libs(computer, "libcublas.so.13"))
+  report <- diagnose(computer, TNR_STAND_IN_FAIL = "cudnnCreate:abort")
+  expect_cudnn_fault(report, "probe_crashed", in_libs(computer, "libcudnn.so.9"))
+})
+
+test_that("a wrong kernel, product or convolution is not ready", {
+  computer <- gpu_computer()
+  files <- c(kernel = "libnvrtc.so.13", gemm = "libcublas.so.13", convolution = "libcudnn.so.9")
+  for (wrong in names(files)) {
+    report <- diagnose(computer, TNR_STAND_IN_WRONG = wrong)
+    path <- in_libs(computer, files[[wrong]])
+    expect_fault(report, "self_test_failed", path, gpu_ready = wrong == "convolution")
+  }
+})
+
+test_that("F28: tnr's back end is stale, damaged or absent", {
+  computer <- gpu_computer()
+  backend <- file.path(add_own_tnr(computer), "tnr_cuda.so")
+  edit_bytes(backend, function(bytes) bytes[1:5000])
+  expect_fault(diagnose(computer), "backend_stale", backend)
+  add_mock(backend, "stale_backend")
+  expect_fault(diagnose(computer), "backend_stale", backend)
+  file.remove(backend)
+  expect_fault(diagnose(computer), "backend_missing", backend)
+})
+
+test_that("F28: tnr's probe may not be run, or is absent", {
+  computer <- gpu_computer()
+  probe <- file.path(add_own_tnr(computer), "tnr_probe")
+  Sys.chmod(probe, "644")
+  expect_fault(diagnose(computer), "backend_stale", probe)
+  file.remove(probe)
+  expect_fault(diagnose(computer), "backend_missing", probe)
+})
+
+test_that("an interrupt stops tnr_doctor() and its probe, and the next call works", {
+  computer <- gpu_computer()
+  add_unruly_part(computer)
+  witness <- file.path(computer$root, "witness")
+  seen <- in_fresh_r(computer, witness = witness, function(witness) {
+    Sys.setenv(MOCK_ON_LOAD = "hang", MOCK_WITNESS = witness, MOCK_INTERRUPT = Sys.getpid())
+    outcome <- tryCatch(tnr_doctor(), interrupt = function(condition) "interrupted")
+    lives_on <- dir.exists(file.path("/proc", readLines(witness)))
+    Sys.unsetenv(c("MOCK_ON_LOAD", "MOCK_INTERRUPT"))
+    list(outcome = outcome, lives_on = lives_on, ready = tnr_doctor()$cudnn_ready)
+  })
+  expect_identical(seen$value, list(outcome = "interrupted", lives_on = FALSE, ready = TRUE))
+})
