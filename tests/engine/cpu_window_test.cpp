@@ -89,8 +89,10 @@ TEST(CpuWindows, PoolingMatchesPlainLoops) {
     auto x = Array<float>(windows.x_shape).randomize(random, -3, 1);
     for (int64_t i = 0; i < x.size(); ++i) x[i] = std::round(x[i]);  // many ties
     const auto dy = Array<float>(windows.y_shape).randomize(random);
+    // NOLINTBEGIN(performance-unnecessary-copy-initialization): the kernels write to these
     const Array<float> largest = dy;
     const Array<float> mean = dy;
+    // NOLINTEND(performance-unnecessary-copy-initialization)
     const Array<float> dx_largest = x;
     const Array<float> dx_mean = x;
     cpu.run({TNR_KERNEL_MAX_POOL, {x.view()}, {largest.view()}, &windows.params});
