@@ -8,13 +8,17 @@ ENGINE ?= $(filter-out src/cuda/% src/probe/%,$(wildcard src/*/*.cpp src/*/*/*.c
 TESTS ?= $(wildcard tests/engine/*.cpp)
 
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# Sanitized code is slow to optimise, and only the kernels run long enough to repay it.
+OPTIMISATION = $(if $(SANITIZE),$(if $(findstring /isa/,$@),-O1,-O0),-O2)
 FLAGS = -std=gnu++17 -pthread -Wall -Wextra -Werror -Isrc -Iinst/include -isystem $(EIGEN) \
-  $(if $(SANITIZE),-O1 -g1 $(SANITIZERS),-O2 -g1) $(EXTRA_FLAGS)
+  -g1 $(OPTIMISATION) $(if $(SANITIZE),$(SANITIZERS)) $(EXTRA_FLAGS)
 export CCACHE_NOHASHDIR = 1
 COMPILE = $(shell command -v ccache) $(CXX)
 OBJECTS = $(patsubst %.cpp,$(BUILD)/%.o,$(ENGINE) $(TESTS))
 
-.PHONY: test
+.PHONY: all test
+all: $(BUILD)/engine-tests
+
 test: $(BUILD)/engine-tests
 	$< --gtest_brief=1
 
