@@ -12,6 +12,7 @@ if (!install_files(engine, paste0("libs", R_ARCH))) stop("tnr's engine could not
 # nolint end
 
 backends <- Sys.glob("generated/backends/*")
-if (!install_files(backends, "backends") || length(backends) < 2) {
+is_whole <- length(backends) == 2 || identical(basename(backends), "without-cuda")
+if (!install_files(backends, "backends") || !is_whole) {
   message("tnr's GPU support could not be built. tnr will work on the CPU; see tnr_doctor().")
 }
