@@ -89,6 +89,17 @@ DEVICE_TEST(convolution_needs_no_workspace) {
                1e-4, "a convolution");
 }
 
+DEVICE_TEST(convolution_takes_a_leaner_algorithm_on_a_full_card) {
+  if (!on_stand_in() || gpu().option("cudnn") == 0) throw Skip{"it needs the stand-in's cuDNN"};
+  const auto device = fresh_gpu();
+  const Value x = noise({1, 4, 4, 32}, 1);
+  const Value w = noise({3, 3, 32, 32}, 2);
+  // The filter fits twice, for cuDNN's order, but the best algorithm's workspace is as large again.
+  device->set_option("memory_limit", bytes_of(w.type()) * 5 / 2);
+  expect_close(apply_op("conv", {moved(x, *device), moved(w, *device)}).tensor(),
+               apply_op("conv", {x, w}).tensor(), 1e-4, "a convolution");
+}
+
 DEVICE_TEST(a_forked_child_is_refused_and_keeps_the_cpu) {
   const Value x = moved(noise({4}, 1), gpu());
   const pid_t child = fork();
