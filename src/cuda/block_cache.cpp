@@ -21,7 +21,16 @@ BlockCache::~BlockCache() {
   for (const auto& block : free_) card_.driver().cuMemFree(address_of(block.second));
 }
 
+BlockCache::CardMemory BlockCache::card_memory() {
+  CardMemory memory;
+  card_.check(card_.driver().cuMemGetInfo(&memory.available, &memory.total),
+              "measuring its memory");
+  return memory;
+}
+
 void* BlockCache::try_driver(size_t size) {
+  // On Windows a full card does not refuse: it goes on in the host's memory, many times slower.
+  if (!is_capturing() && !free_.empty() && card_memory().available < size) trim();
   if (held_bytes_ + size > limit) return nullptr;
   Address address = 0;
   const int result = card_.driver().cuMemAlloc(&address, size);
@@ -77,18 +86,8 @@ size_t BlockCache::cached_bytes() const {
 }
 
 size_t BlockCache::free_bytes() {
-  size_t available = 0;
-  size_t total = 0;
-  card_.check(card_.driver().cuMemGetInfo(&available, &total), "measuring its memory");
   const size_t used = held_bytes_ - cached_bytes();
-  return std::min(available + cached_bytes(), limit - std::min(limit, used));
-}
-
-size_t BlockCache::total_bytes() {
-  size_t available = 0;
-  size_t total = 0;
-  card_.check(card_.driver().cuMemGetInfo(&available, &total), "measuring its memory");
-  return total;
+  return std::min(card_memory().available + cached_bytes(), limit - std::min(limit, used));
 }
 
 }  // namespace tnr::cuda

@@ -27,7 +27,7 @@ class BlockCache {
 
   // What could be allocated now, the cache included, and the card's whole memory.
   size_t free_bytes();
-  size_t total_bytes();
+  size_t total_bytes() { return card_memory().total; }
 
   // A graph's temporaries must stay its own. While it is captured, released blocks go to `kept`.
   void keep_released_in(FreeBlocks* kept) { kept_ = kept; }
@@ -38,6 +38,12 @@ class BlockCache {
   bool exact_sizes = false;  // lets a test catch the smallest overrun
 
  private:
+  struct CardMemory {
+    size_t available = 0;
+    size_t total = 0;
+  };
+
+  CardMemory card_memory();
   void* try_driver(size_t size);
   size_t cached_bytes() const;
 
