@@ -94,8 +94,8 @@ engine_start_epoch <- function(trainer, order, rates) {
 }
 
 # Trains until the epoch ends or about `seconds` have passed. Returns list(steps, means): the
-# steps done in this epoch, and each output's mean over their rows. After an interrupt the trainer
-# holds the weights of its last whole step.
+# steps done in this epoch, and each output's mean over their rows, which a GPU gives only at the
+# epoch's end. After an interrupt the trainer holds the weights of its last whole step.
 engine_advance <- function(trainer, seconds) .Call(C_advance, trainer, seconds)
 
 # Each output's mean over `data`, with the current weights, as in prediction.

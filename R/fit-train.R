@@ -24,7 +24,7 @@ train_network <- function(fit, data, verbose) {
 }
 
 # The changing state of a fit in training. `records` has each finished epoch's row of the history,
-# and `best` the epoch with the lowest validation loss, with its weights.
+# `best` the epoch with the lowest validation loss, with its weights, and `loss` the latest seen.
 start_run <- function(fit, data) {
   model <- engine_model(fit)
   outcome <- outcome_symbol(fit$outcome)
@@ -37,7 +37,8 @@ start_run <- function(fit, data) {
   )
   list2env(parent = emptyenv(), list(
     fit = fit, trainer = trainer, steps = engine_steps_per_epoch(trainer),
-    validation = data$validation, measures = names(measures), records = list(), best = NULL
+    validation = data$validation, measures = names(measures), records = list(), best = NULL,
+    loss = NA_real_
   ))
 }
 
@@ -64,8 +65,11 @@ train_epoch <- function(run, epoch, rates, progress) {
   engine_start_epoch(run$trainer, sample.int(run$fit$rows[["training"]]), rates)
   repeat {
     state <- engine_advance(run$trainer, seconds_between_reports)
-    if (!is.finite(state$means[1])) stop_diverged(run$fit, epoch, "The loss")
-    progress$update(epoch, state$steps, state$means[1])
+    if (length(state$means) > 0) {
+      run$loss <- state$means[1]
+      if (!is.finite(run$loss)) stop_diverged(run$fit, epoch, "The loss")
+    }
+    progress$update(epoch, state$steps, run$loss)
     if (state$steps == run$steps) {
       return(state$means)
     }

@@ -121,6 +121,7 @@ void Trainer::advance(double seconds, const Poll& poll) {
 }
 
 std::vector<double> Trainer::means() {
+  if (arena_->device().is_asynchronous() && steps_done_ < steps_per_epoch_) return {};
   std::vector<double> means = to_host(state_.totals);
   for (double& total : means) total /= static_cast<double>(first_row(steps_done_));
   return means;

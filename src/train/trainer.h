@@ -22,7 +22,8 @@ class Trainer {
   // after the last whole step.
   void advance(double seconds, const Poll& poll);
 
-  // Each output's mean over this epoch's steps so far.
+  // Each output's mean over this epoch's steps so far. Where reading them would wait for the
+  // device, there are none until the epoch ends.
   std::vector<double> means();
   // Each output's mean over other data, as in prediction.
   std::vector<double> evaluate(const Tensors& data, const Poll& poll);

@@ -57,7 +57,11 @@ DEVICE_TEST(training_replays_each_step_and_never_waits) {
   EXPECT((cudnn_calls > 0) == (gpu().option("cudnn") != 0));
   const auto in_an_epoch = [&](const char* counter) {
     trainer.start_epoch(positions(1, 0, 80).tensor(), scalar(0.003, DType::float64).tensor());
-    return counted(counter, [&] { trainer.advance(INFINITY, {}); });
+    return counted(counter, [&] {
+      trainer.advance(0, {});
+      EXPECT(trainer.means().empty());
+      trainer.advance(INFINITY, {});
+    });
   };
   EXPECT(in_an_epoch("graph_launches") == 5);
   EXPECT(in_an_epoch("launches") == 2 * 5 + 1);  // the batches' gathers, and the learning rate
