@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "device/gpu/imports.h"
 #include "doctor_harness.h"
 
 namespace tnr::gpu {
@@ -48,7 +49,9 @@ Image pe() {
   image.set(84, 240, 2).set(88, 0x20B, 2).set(88 + 112, 4096, 4).set(88 + 120, 4160, 4);
   image.set(328 + 12, 4096, 4).set(328 + 16, 512, 4).set(328 + 20, 512, 4);
   image.set(512 + 12, 4296, 4).set(512 + 24, 1, 4).set(512 + 32, 4140, 4).set(556, 4326, 4);
-  image.set(576 + 12, 4356, 4);
+  image.set(576, 4384, 4).set(576 + 12, 4356, 4);
+  // It imports one function by number, and one by name.
+  image.set(800, 1ULL << 63 | 5, 8).set(808, 4424, 8).text(842, "inflate");
   return image.text(712, "cudnn64_9.dll").text(742, "cudnnCreate").text(772, "zlibwapi.dll");
 }
 
@@ -73,6 +76,27 @@ TEST_F(Headers, PeGivesItsNames) {
   EXPECT_EQ(binary.own_name, "cudnn64_9.dll");
   EXPECT_EQ(binary.needed, Strings{"zlibwapi.dll"});
   EXPECT_EQ(binary.exported, Strings{"cudnnCreate"});
+}
+
+TEST_F(Headers, ImportsAreHeldAgainstTheFileThatWouldBeTaken) {
+  const std::string wanting = put("wanting.dll", pe().bytes);
+  const std::string old = put("ZLIBWAPI.DLL", pe().set(88 + 120, 0, 4).bytes);
+  const std::vector<UnmetImport> unmet = unmet_imports(wanting, {{old}, {}, ""});
+  ASSERT_EQ(unmet.size(), 1U);
+  EXPECT_EQ(unmet[0].wanted_by, wanting);
+  EXPECT_EQ(unmet[0].provider, old);
+  EXPECT_EQ(unmet[0].entry_points, Strings{"inflate"});
+
+  // This one offers the function, and imports from itself.
+  put("ZLIBWAPI.DLL", pe().set(556, 4426, 4).bytes);
+  EXPECT_TRUE(unmet_imports(wanting, {{old}, {}, ""}).empty());
+}
+
+TEST_F(Headers, AnImportedFileThatIsAbsentIsNamed) {
+  const std::vector<UnmetImport> unmet = unmet_imports(put("wanting.dll", pe().bytes), {});
+  ASSERT_EQ(unmet.size(), 1U);
+  EXPECT_EQ(unmet[0].name, "zlibwapi.dll");
+  EXPECT_EQ(unmet[0].provider, "");
 }
 
 TEST_F(Headers, OtherProcessorsAreNamed) {

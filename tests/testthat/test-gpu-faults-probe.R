@@ -61,6 +61,17 @@ test_that("F28: tnr's probe may not be run, or is absent", {
   expect_fault(diagnose(computer), "backend_missing", probe)
 })
 
+test_that("a tnr that was built without CUDA says so, and blames no file", {
+  computer <- gpu_computer()
+  backends <- add_own_tnr(computer)
+  file.remove(dir(backends, full.names = TRUE))
+  file.create(file.path(backends, "without-cuda"))
+  report <- diagnose(computer)
+  expect_identical(report$problems$code, "built_without_cuda")
+  expect_match(report$verdict, "--without-cuda or TNR_WITHOUT_CUDA")
+  expect_length(report$startup, 0)
+})
+
 test_that("an interrupt stops tnr_doctor() and its probe, and the next call works", {
   computer <- gpu_computer()
   add_unruly_part(computer)

@@ -10,6 +10,7 @@ namespace {
 
 constexpr uint64_t kLargestTable = uint64_t{64} << 20;
 constexpr size_t kLongestName = 256;
+constexpr int kMostImports = 1 << 17;
 
 // Thrown by the readers below, so that no offset from the file is trusted.
 struct Damage {
@@ -150,6 +151,25 @@ struct PeImage {
   }
 };
 
+void read_pe_imports(const PeImage& image, uint64_t address, Binary& binary) {
+  constexpr uint64_t kByNumber = uint64_t{1} << 63;
+  int count = 0;
+  for (; address != 0; address += 20) {
+    const Bytes record = image.read(address, 20);
+    if (record.number(12, 4) == 0) break;
+    Import& from = binary.imports.emplace_back();
+    from.file = image.name(record.number(12, 4));
+    binary.needed.push_back(from.file);
+    // Some linkers write only the second of the two lists.
+    for (uint64_t at = record.number(record.number(0, 4) != 0 ? 0 : 16, 4);; at += 8) {
+      if (++count > kMostImports) garbled();
+      const uint64_t entry = image.read(at, 8).number(0, 8);
+      if (entry == 0) break;
+      if ((entry & kByNumber) == 0) from.entry_points.push_back(image.name(entry + 2));
+    }
+  }
+}
+
 void read_pe(const Source& source, Binary& binary) {
   const uint64_t start = source.read(0, 64).number(60, 4);
   const Bytes header = source.read(start, 26);
@@ -171,11 +191,7 @@ void read_pe(const Source& source, Binary& binary) {
     }
   }
   binary.lists_exports = true;
-  for (uint64_t import = options.number(120, 4); import != 0; import += 20) {
-    const uint64_t name = image.read(import, 20).number(12, 4);
-    if (name == 0) break;
-    binary.needed.push_back(image.name(name));
-  }
+  read_pe_imports(image, options.number(120, 4), binary);
 }
 
 }  // namespace

@@ -6,11 +6,18 @@
 
 namespace tnr::gpu {
 
+// What a PE file takes by name from one other.
+struct Import {
+  std::string file;
+  Strings entry_points;
+};
+
 struct Binary {
   std::string damage;        // such as "is empty"; the rest may be incomplete where there is any
   std::string architecture;  // such as "x86-64 Linux"
   std::string own_name;      // its SONAME, or its name in its export table
   Strings needed;
+  std::vector<Import> imports;
   Strings exported;
   bool lists_exports = false;  // an ELF file without section headers does not
 

@@ -34,6 +34,7 @@ constexpr const char* kSelfTestFailed = "self_test_failed";
 // No file.
 constexpr const char* kLibraryMissing = "library_missing";  // cuBLAS or NVRTC
 constexpr const char* kCudnnMissing = "cudnn_missing";
+constexpr const char* kBuiltWithoutCuda = "built_without_cuda";
 
 // The one file that is at fault, which may be a part or a companion.
 constexpr const char* kCudnnPartsMixed = "cudnn_parts_mixed";
@@ -42,6 +43,7 @@ constexpr const char* kAlreadyLoaded = "already_loaded";
 constexpr const char* kFileDamaged = "file_damaged";
 constexpr const char* kWrongArchitecture = "wrong_architecture";
 constexpr const char* kDependencyMissing = "dependency_missing";
+constexpr const char* kImportMissing = "import_missing";  // Windows' error 127
 constexpr const char* kLoadFailed = "load_failed";
 constexpr const char* kProbeCrashed = "probe_crashed";  // a signal, or an early exit
 constexpr const char* kProbeHung = "probe_hung";

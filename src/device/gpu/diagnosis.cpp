@@ -90,7 +90,7 @@ std::string report_of(const Diagnosis& diagnosis) {
   report.line(0, {verdict_of(diagnosis)});
   if (!diagnosis.ready()) report.line(0, {"Everything in tnr still works on the CPU."});
   report.section("What has changed since it last worked", diagnosis.changes);
-  report.heading("What tnr found");
+  if (!diagnosis.libraries.empty()) report.heading("What tnr found");
   bool lacks_library = false;
   for (const Library& library : diagnosis.libraries) {
     add_library(report, library);

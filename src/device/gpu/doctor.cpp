@@ -55,6 +55,17 @@ Diagnosis without_driver(const Strings& stubs) {
   return diagnosis;
 }
 
+// `configure` leaves this file in place of the CUDA library and the probe.
+bool is_built_without_cuda() {
+  return file_info(session().places.backends + "/without-cuda").is_file;
+}
+
+Diagnosis without_cuda() {
+  Diagnosis diagnosis;
+  diagnosis.problems.push_back(problem::built_without_cuda());
+  return diagnosis;
+}
+
 Diagnosis examine_afresh(const Survey& survey, const Waiting& waiting) {
   // R may run other code while it waits, so nothing here refers into the session.
   const Places places = session().places;
@@ -78,6 +89,7 @@ bool still_holds(const std::optional<Verdict>& verdict, const Rows& stamps) {
 // again, unless the user `insists` on a GPU.
 Diagnosis verdict_in_force(const Waiting& waiting, bool insists) {
   Session& state = session();
+  if (is_built_without_cuda()) return without_cuda();
   if (state.in_use) return for_this_process(*state.in_use);
   if (const Strings drivers = find_drivers(state.places); !has_real_driver(drivers)) {
     return without_driver(drivers);
@@ -155,7 +167,7 @@ bool has_driver() { return has_real_driver(find_drivers(session().places)); }
 
 std::string startup_notice() {
   const Places& places = session().places;
-  if (pointed_folders(places).empty() && !has_driver()) return {};
+  if (is_built_without_cuda() || (pointed_folders(places).empty() && !has_driver())) return {};
   const Survey survey = survey_files(places);
   const std::optional<Verdict> last = last_verdict(places);
   const bool is_current = last && last->stamps == stamps_of(survey, places);
@@ -177,6 +189,7 @@ std::string startup_notice() {
 }
 
 Diagnosis diagnose(const Waiting& waiting) {
+  if (is_built_without_cuda()) return without_cuda();
   return for_this_process(examine_afresh(survey_files(session().places), waiting));
 }
 

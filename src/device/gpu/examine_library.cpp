@@ -8,20 +8,6 @@
 namespace tnr::gpu {
 namespace {
 
-std::string find_in(const Strings& folders, const std::string& name) {
-  for (const std::string& folder : folders) {
-    std::string path = join({folder, "/", name});
-    if (file_info(path).is_file && read_binary(path).fits_this_process()) return path;
-  }
-  return {};
-}
-
-// Windows supplies the api-ms names without a file.
-bool is_from_others(const std::string& name) {
-  return parse_file_name(name).library.empty() && !starts_with(name, "api-ms-") &&
-         !starts_with(name, "ext-ms-");
-}
-
 // Finds what a file needs where the loader would not look, so that nobody has to move it.
 void note_needs(Copy& copy, const std::string& path, const Binary& binary, const Strings& folders,
                 const Strings& system) {
@@ -148,17 +134,34 @@ bool needs_another_library(const std::string& path, const Strings& opened) {
   return false;
 }
 
+std::vector<UnmetImport> unmet_in(const Copy& copy, const std::string& path) {
+  return unmet_imports(path, {copy.files(), loader_folders(), windows_folder()});
+}
+
+// Wine loads such a file, and ends the process when the entry point is called. What Windows' own
+// files offer is left to the loader, which can redirect a request for one.
+Problems hidden_import_problems(const Copy& copy) {
+  for (const std::string& path : kWindows ? copy.files() : Strings{}) {
+    for (const UnmetImport& unmet : unmet_in(copy, path)) {
+      if (unmet.provider.empty() || folder_of(unmet.provider) == windows_folder()) continue;
+      return {problem::import_missing(copy.library, unmet)};
+    }
+  }
+  return {};
+}
+
 Problems loading_problems(const Examiner& examiner, const Copy& copy, const ProbeResult& result,
                           Strings opened) {
   for (const Strings& row : rows_named(result.rows, "unloadable", 2)) {
     const Problem problem = examiner.explain_load(copy, row[1], row[2]);
-    if (problem.code == code::kDependencyMissing || !needs_another_library(row[1], opened))
-      return {problem};
+    const bool is_named =
+        problem.code == code::kDependencyMissing || problem.code == code::kImportMissing;
+    if (is_named || !needs_another_library(row[1], opened)) return {problem};
     for (std::string& path : opened) {
       if (path == row[1]) path.clear();
     }
   }
-  return {};
+  return hidden_import_problems(copy);
 }
 
 ProbeResult ask_copy(const Prober& prober, const std::string& library, const Strings& files) {
@@ -211,6 +214,12 @@ Problem Examiner::explain_load(const Copy& copy, const std::string& path,
     if (is_from_others(name)) absent.push_back(name);
   }
   if (!absent.empty()) return problem::dependency_missing(copy.library, path, absent);
+  if (const std::vector<UnmetImport> all = unmet_in(copy, path); !all.empty()) {
+    const UnmetImport& unmet = all[0];
+    return unmet.provider.empty()
+               ? problem::dependency_missing(copy.library, unmet.wanted_by, {unmet.name})
+               : problem::import_missing(copy.library, unmet);
+  }
   const bool is_mixed = contains(reason, "undefined symbol") && !copy.parts.empty();
   if (is_mixed && copy.library == "cudnn")
     return problem::parts_differ(copy, path, "another release");

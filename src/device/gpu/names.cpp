@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "device/gpu/files.h"
+#include "device/gpu/text.h"
 
 namespace tnr::gpu {
 namespace {
@@ -31,10 +32,7 @@ FileName parse_posix_name(const std::string& name) {
 }
 
 // cudnn_ops64_9.dll; nvrtc64_120_0.dll, where 120 is 12.0
-FileName parse_windows_name(std::string name) {
-  for (char& letter : name) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
+FileName parse_windows_name(const std::string& name) {
   if (name == "nvcuda.dll") return {"driver", "", {}};
   const size_t end = name.find("64_");
   if (end == std::string::npos || !ends_with(name, ".dll")) return {};
@@ -78,7 +76,8 @@ Version decode_version(int64_t number, int first_wide_major) {
 }
 
 FileName parse_file_name(const std::string& path, bool windows) {
-  return windows ? parse_windows_name(file_name_of(path)) : parse_posix_name(file_name_of(path));
+  return windows ? parse_windows_name(lower_case(file_name_of(path)))
+                 : parse_posix_name(file_name_of(path));
 }
 
 std::string file_name_for(const FileName& name, bool windows) {

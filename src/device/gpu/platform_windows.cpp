@@ -27,6 +27,18 @@ struct HandleCloser {
 };
 using OwnedHandle = std::unique_ptr<void, HandleCloser>;
 
+// While it lives, a damaged file or an empty drive gives this thread an error and no dialog.
+class NoPopups {
+ public:
+  NoPopups() { SetThreadErrorMode(kNoPopups, &saved_mode_); }
+  NoPopups(const NoPopups&) = delete;
+  NoPopups& operator=(const NoPopups&) = delete;
+  ~NoPopups() { SetThreadErrorMode(saved_mode_, nullptr); }
+
+ private:
+  DWORD saved_mode_ = 0;
+};
+
 // The loader wants backslashes.
 std::wstring wide(std::string path) {
   std::replace(path.begin(), path.end(), '/', '\\');
@@ -57,6 +69,7 @@ std::string filled(const Fill& fill) {
 std::string last_error() { return join({"Windows error ", GetLastError()}); }
 
 OwnedHandle open_for_facts(const std::string& path) {
+  const NoPopups quiet;
   HANDLE file =
       CreateFileW(wide(path).c_str(), 0, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
                   nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
@@ -141,6 +154,7 @@ std::string real_path(const std::string& path) {
 
 Strings list_folder(const std::string& folder) {
   Strings names;
+  const NoPopups quiet;
   WIN32_FIND_DATAW entry;
   HANDLE entries = FindFirstFileW(wide(folder + "/*").c_str(), &entry);
   if (entries == INVALID_HANDLE_VALUE) return names;
@@ -168,13 +182,11 @@ bool remove_file(const std::string& path) { return DeleteFileW(wide(path).c_str(
 void* open_library(const std::string& path, std::string& reason) {
   const std::wstring file = wide(path);
   AddDllDirectory(file.substr(0, file.rfind(L'\\')).c_str());
-  DWORD mode = 0;
-  SetThreadErrorMode(kNoPopups, &mode);
+  const NoPopups quiet;
   HMODULE library = LoadLibraryExW(file.c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
   if (library == nullptr) {
     reason = GetLastError() == ERROR_PROC_NOT_FOUND ? "undefined symbol" : last_error();
   }
-  SetThreadErrorMode(mode, nullptr);
   return library;
 }
 
@@ -212,6 +224,7 @@ std::unique_ptr<Child> start_child(const std::string& program, const Strings& ar
   const std::string words = "tnr_probe " + joined(arguments, " ");
   std::wstring command(words.begin(), words.end());
   PROCESS_INFORMATION started{};
+  const NoPopups quiet;
   // Suspended, so that it is in its job before it can start anything.
   if (!CreateProcessW(wide(program).c_str(), command.data(), nullptr, nullptr, TRUE,
                       CREATE_NO_WINDOW | CREATE_SUSPENDED, nullptr, nullptr, &startup, &started)) {

@@ -4,6 +4,7 @@
 
 #include "device/gpu/binary.h"
 #include "device/gpu/codes.h"
+#include "device/gpu/imports.h"
 #include "device/gpu/prober.h"
 #include "device/gpu/survey.h"
 
@@ -55,9 +56,11 @@ Problem started_without_cudnn(const Library& cudnn);
 Problem bad_file(const std::string& library, const std::string& path, const Binary& binary);
 Problem dependency_missing(const std::string& library, const std::string& path,
                            const Strings& names);
+Problem import_missing(const std::string& library, const UnmetImport& unmet);
 Problem load_failed(const std::string& library, const std::string& path, const std::string& reason);
 // From a crash, a hang or an error.
 Problem probe_failed(const std::string& library, const ProbeResult& result);
+Problem built_without_cuda();
 Problem backend_missing(const std::string& path);
 Problem backend_stale(const std::string& path, const std::string& reason);
 

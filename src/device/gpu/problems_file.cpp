@@ -1,6 +1,7 @@
 #include "device/gpu/problems.h"
 
 #include "core/error.h"
+#include "device/gpu/files.h"
 
 namespace tnr::gpu {
 namespace {
@@ -68,6 +69,25 @@ Problem problem::dependency_missing(const std::string& library, const std::strin
           join({joined(steps, "\n"), "\nOr replace the file that needs it:\n", kInstallSteps})};
 }
 
+Problem problem::import_missing(const std::string& library, const UnmetImport& unmet) {
+  const char* known = dependency_steps(unmet.name);
+  const bool is_beside = folder_of(unmet.provider) == folder_of(unmet.wanted_by);
+  const std::string step =
+      known != nullptr ? known
+      : is_beside      ? "The two files come from different releases. Take both from one."
+                  : join({"Put a newer ", unmet.name, " beside ", file_name_of(unmet.wanted_by),
+                          ", where Windows looks first."});
+  return {
+      code::kImportMissing,
+      library,
+      unmet.provider,
+      "none",
+      joined(unmet.entry_points, ", "),
+      join({unmet.wanted_by, " needs the entry point", unmet.entry_points.size() == 1 ? " " : "s ",
+            listed(unmet.entry_points, 3), ", which ", unmet.provider, " lacks."}),
+      join({step, "\nOr replace the file that needs it:\n", kInstallSteps})};
+}
+
 Problem problem::load_failed(const std::string& library, const std::string& path,
                              const std::string& reason) {
   return {code::kLoadFailed,
@@ -111,6 +131,17 @@ Problem problem::probe_failed(const std::string& library, const ProbeResult& res
           "the CPU's answer",
           join({result.file, " failed while ", result.step, ": ", first_line(result.detail), "."}),
           "Close other programs that use the GPU, or restart the computer. Otherwise:\n" + fix};
+}
+
+Problem problem::built_without_cuda() {
+  return {
+      code::kBuiltWithoutCuda,
+      "tnr",
+      "",
+      "none",
+      "tnr's GPU support",
+      "This copy of tnr was installed without GPU support, by --without-cuda or TNR_WITHOUT_CUDA.",
+      "Install tnr again, without that option and with that environment variable unset."};
 }
 
 Problem problem::backend_missing(const std::string& path) {

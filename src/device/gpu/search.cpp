@@ -129,9 +129,11 @@ Strings pointed_folders(const Places& places) {
   return folders;
 }
 
+std::string windows_folder() { return kWindows ? variable("SystemRoot") + "/System32" : ""; }
+
 Strings loader_folders() {
   FolderList list;
-  if (kWindows) list.add(variable("SystemRoot") + "/System32");
+  if (kWindows) list.add(windows_folder());
   list.add_all(folders_in(kWindows ? "PATH" : "LD_LIBRARY_PATH"));
   if (!kWindows) {
     add_configured("/etc/ld.so.conf", 2, list);

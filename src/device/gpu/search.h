@@ -17,6 +17,9 @@ Strings loader_folders();
 Strings driver_folders(const Places& places);
 Strings library_folders(const Places& places);
 
+// System32; empty on other systems.
+std::string windows_folder();
+
 }  // namespace tnr::gpu
 
 #endif

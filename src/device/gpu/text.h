@@ -11,6 +11,7 @@ namespace tnr::gpu {
 bool starts_with(std::string_view text, std::string_view start);
 bool ends_with(std::string_view text, std::string_view end);
 bool contains(std::string_view text, std::string_view part);
+std::string lower_case(std::string text);  // of ASCII letters
 bool is_among(std::string_view text, const Strings& texts);
 void add_once(Strings& texts, const std::string& text);
 
