@@ -110,6 +110,14 @@ SEXP duplicate_method(SEXP vector, Rboolean /*deep*/) {
       [&] { return bare_vector(value, value.node().in_network ? R_NilValue : classes.copy_tag); });
 }
 
+// Without this, .Internal(inspect()) would read the numbers, of which there may be none.
+Rboolean inspect_method(SEXP vector, int /*indent*/, int /*depth*/, int /*width*/,
+                        void (* /*inspect_part*/)(SEXP, int, int, int)) {
+  const Value& value = held_value(vector);
+  Rprintf(" tnr %s %s\n", name_of(value.dtype()), value.node().in_network ? "symbol" : "tensor");
+  return TRUE;
+}
+
 SEXP serialize_method(SEXP vector) {
   if (find_value(vector) == nullptr) return nullptr;
   return guarded([&] { return value_to_stored_form(held_value(vector)); });
@@ -157,6 +165,7 @@ void register_value_classes(DllInfo* library) {
   for (const R_altrep_class_t& kind : {classes.doubles, classes.integers, classes.logicals}) {
     R_set_altrep_Length_method(kind, length_method);
     R_set_altrep_Duplicate_method(kind, duplicate_method);
+    R_set_altrep_Inspect_method(kind, inspect_method);
     R_set_altrep_Serialized_state_method(kind, serialize_method);
     R_set_altrep_Unserialize_method(kind, unserialize_method);
     R_set_altvec_Dataptr_method(kind, data_method);

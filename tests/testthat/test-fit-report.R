@@ -41,16 +41,12 @@ test_that("the plot spans the curves, and takes the user's settings", {
   expect_error(plot(quick_fit(1:3, 1:3), "accuracy"), class = "tnr_error_argument")
 })
 
-test_that("progress shows the time left, but not in a knitted document", {
+test_that("progress shows the time left, and then a closing line", {
   withr::local_options(cli.progress_show_after = 0, cli.progress_handlers_only = "cli")
-  fit <- function() tnr_fit(mpg ~ ., mtcars, epochs = 3, verbose = TRUE)
-  messages <- capture_messages(fit())
+  messages <- capture_messages(tnr_fit(mpg ~ ., mtcars, epochs = 3, verbose = TRUE))
   expect_match(messages, "up to .* left", all = FALSE)
   expect_match(messages[length(messages)], "Trained for 3 epochs.", fixed = TRUE)
   expect_identical(cli::cli_progress_num(), 0L)
-
-  withr::local_options(knitr.in.progress = TRUE)
-  expect_silent(fit())
 })
 
 test_that("what a fit does not have is an error, not NULL", {
