@@ -1,0 +1,60 @@
+template:
+  bootstrap: 5
+
+# docs/ holds pages of its own.
+destination: build/site
+
+articles:
+  - title: Using tnr
+    navbar: ~
+    contents: [tnr, images, tensors, gpu]
+  - title: Changing tnr
+    navbar: Changing tnr
+    contents: [architecture]
+
+reference:
+  - title: Fit and predict
+    contents:
+      - tnr-package
+      - tnr_fit
+      - predict.tnr_fit
+      - summary.tnr_fit
+      - plot.tnr_fit
+      - tnr_weights
+      - tnr_last_fit
+      - tnr_optimizers
+  - title: Build a network
+    contents:
+      - tnr_input
+      - tnr_dense
+      - tnr_conv
+      - tnr_pool
+      - tnr_flatten
+      - tnr_activation
+      - tnr_batch_norm
+      - tnr_dropout
+      - tnr_symbol
+  - title: Tensors
+    contents:
+      - tnr_tensor
+      - tnr_runif
+      - tensor-convert
+      - tensor-print
+      - tensor-index
+      - tensor-math
+      - tnr_where
+      - tnr_sum
+      - tnr_cumsum
+      - tnr_concat
+      - tnr_gather
+  - title: Gradients and compilation
+    contents:
+      - tnr_grad
+      - tnr_compile
+  - title: Threads and GPUs
+    contents:
+      - tnr_threads
+      - tnr_features
+      - tnr_doctor
+      - tnr_use_cuda
+      - tnr_gpu_options
