@@ -144,7 +144,8 @@ bool is_ready(const Diagnosis& diagnosis, int index) {
 
 std::unique_ptr<Device> start_card(const Diagnosis& diagnosis, int index) {
   Session& state = session();
-  const tnr_backend& backend = open_backend(backend_file(state.places));
+  const std::string file = backend_file(state.places);
+  const tnr_backend& backend = open_backend(file);
   if (!state.in_use) {
     const std::string& cache = state.places.cache;
     attach_libraries(backend, diagnosis.libraries, cache.empty() ? "" : cache + "/kernels",
