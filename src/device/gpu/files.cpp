@@ -26,7 +26,7 @@ std::string sort_key(const std::string& name) {
 }
 
 Strings matching_names(const std::string& folder, const std::string& pattern) {
-  const Strings ends = split(pattern, '*');
+  Strings ends = split(pattern, '*');
   if (ends.size() == 1) return ends;
   std::set<std::string> keys;
   for (const std::string& name : list_folder(folder)) {
