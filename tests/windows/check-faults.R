@@ -1,13 +1,6 @@
 # NVIDIA's libraries, set up wrongly.
 source("harness.R")
 
-# A whole set on PATH, with the files of these faults over it.
-faulty_set <- function(root, ...) {
-  folder <- add_mocks(file.path(root, "cuda"), "set", ...)
-  put_on_path(folder)
-  folder
-}
-
 check("a sound set has no problem", {
   folder <- faulty_set(root)
   expect_set(doctor_finds(), folder)

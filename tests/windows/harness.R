@@ -17,7 +17,8 @@ check <- function(title, code) {
     PATH = R.home("bin"), TNR_CUDA_PATH = "", CUDA_HOME = "", CUDA_PATH = "", CONDA_PREFIX = ""
   )
   do.call(Sys.setenv, as.list(variables))
-  run <- as.function(c(alist(root = ), substitute(code)), globalenv())
+  run <- function(root) NULL
+  body(run) <- substitute(code)
   error <- tryCatch(is.null(run(root)), error = conditionMessage)
   if (is.character(error)) failures[[title]] <- error
   cat(if (is.character(error)) c("  FAILED ", title, "\n", error) else c("  ok     ", title), "\n",
@@ -55,9 +56,16 @@ put_on_path <- function(...) {
   Sys.setenv(PATH = paste(chartr("/", "\\", c(..., Sys.getenv("PATH"))), collapse = ";"))
 }
 
+# A whole set on PATH, with the files of these faults over it.
+faulty_set <- function(root, ...) {
+  folder <- add_mocks(file.path(root, "cuda"), "set", ...)
+  put_on_path(folder)
+  folder
+}
+
 # With no driver the doctor still examines each library. Its problems must be exactly these.
 doctor_finds <- function(codes = character()) {
-  report <- tnr_doctor()
+  report <- tnr::tnr_doctor()
   if (!identical(report$problems$code, c("driver_missing", codes))) {
     stop(paste(format(report), collapse = "\n"))
   }
