@@ -37,7 +37,11 @@ test_that("TNR_INSTRUCTION_SET only ever lowers the instruction set", {
   expect_identical(default_instruction_set(best = 2), 1)
   expect_identical(default_instruction_set(best = 0), 0)
   local_clean_variables(TNR_INSTRUCTION_SET = "sse")
-  expect_snapshot(default_instruction_set(best = 2))
+  expect_message(
+    expect_identical(default_instruction_set(best = 2), 2),
+    "tnr ignores TNR_INSTRUCTION_SET=sse: it must be portable, avx2 or avx512.",
+    fixed = TRUE, class = "packageStartupMessage"
+  )
 })
 
 test_that("attaching reads the environment, prints nothing and masks nothing", {

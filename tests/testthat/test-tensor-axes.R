@@ -47,7 +47,7 @@ test_that("the stand-ins for base R's element-wise functions agree with them", {
 })
 
 test_that("bad axes and operands are explained", {
-  expect_snapshot(error = TRUE, {
+  expect_error_snapshot({
     tnr_sum(x, 4)
     tnr_sum(x, c(1, 1))
     tnr_sum(x, keep = NA)

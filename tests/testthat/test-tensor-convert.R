@@ -48,7 +48,7 @@ test_that("a tracked tensor converts in the user's code, but not inside base or 
 })
 
 test_that("reading what has no numbers, or would lose a gradient, is explained", {
-  expect_snapshot(error = TRUE, {
+  expect_error_snapshot({
     tnr_grad(function(w) sum(w) / sd(w))(m)
     tnr_compile(function(x) if (as.logical(sum(x) > 0)) x else -x)(m)
     as.array(input_symbol(2))

@@ -65,7 +65,7 @@ test_that("set.seed() reproduces random tensors, whatever the thread count", {
 test_that("what cannot be a tensor is refused", {
   refused <- list(factor("a"), "1", list(1), 1i, NULL, Sys.Date(), iris, as.raw(1), sum)
   for (x in refused) expect_error(tnr_tensor(x), class = "tnr_error_argument")
-  expect_snapshot(error = TRUE, {
+  expect_error_snapshot({
     tnr_tensor(factor("a"))
     tnr_tensor(iris)
     tnr_tensor(1, dtype = "double")

@@ -82,7 +82,7 @@ test_that("a chain of 100,000 operations does not overflow the stack", {
 })
 
 test_that("misuse is explained", {
-  expect_snapshot(error = TRUE, {
+  expect_error_snapshot({
     tnr_grad("sum")
     tnr_grad(function(a, b) a, wrt = "c")
     tnr_grad(function(a, b) a, wrt = 3)

@@ -145,7 +145,7 @@ test_that("bad indices are classed errors", {
     expect_error(x[i], class = "tnr_error_index")
     expect_error(x[i] <- 0L, class = "tnr_error_shape")
   }
-  expect_snapshot(error = TRUE, {
+  expect_error_snapshot({
     x[3, 1]
     x[7]
     x[1, 1, 1]

@@ -67,7 +67,7 @@ test_that("symbols reshape and combine around their observations", {
 test_that("impossible shapes are explained", {
   x <- tnr_tensor(m)
   symbol <- input_symbol(6)
-  expect_snapshot(error = TRUE, {
+  expect_error_snapshot({
     dim(x) <- c(4, 2)
     dim(x) <- c(NA, 2)
     dim(symbol) <- c(2, 3)
