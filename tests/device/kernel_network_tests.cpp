@@ -54,7 +54,7 @@ DEVICE_TEST(kernel_pooling) {
     expect_same_results({TNR_KERNEL_MEAN_POOL_GRAD, {y}, {x}, geometry.params}, 1e-6);
     // Ties, -Inf and NaN decide where the gradient goes.
     for (int64_t i = 0; i < x.count(); ++i) {
-      x.set(i, i % 29 == 3 ? NAN : x.get(i) < -1 ? -INFINITY : std::round(x.get(i)));
+      x.set(i, i % 29 == 3 ? NAN : x.get(i) < -1 ? -HUGE_VALL : std::round(x.get(i)));
     }
     expect_same_results({TNR_KERNEL_MAX_POOL, {x}, {y}, geometry.params});
     expect_same_results({TNR_KERNEL_MAX_POOL_GRAD, {y, x}, {x}, geometry.params}, 1e-6);
@@ -106,7 +106,7 @@ DEVICE_TEST(kernel_cross_entropy) {
     Case call{TNR_KERNEL_CROSS_ENTROPY,
               {floats(shape, 90, 110), Array(DType::int32, {shape[0]}).randomize(0, classes - 1)},
               {Array(kFloat, {shape[0]}), Array(kFloat, shape)}};
-    call.inputs[0].set(0, -INFINITY).set(shape[0] * shape[1] - 1, NAN);
+    call.inputs[0].set(0, -HUGE_VALL).set(shape[0] * shape[1] - 1, NAN);
     expect_same_results(call, 4e-6);
     for (const double label : {-1.0, classes}) {
       call.inputs[1].set(shape[0] - 1, label);

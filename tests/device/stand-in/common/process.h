@@ -15,6 +15,7 @@ namespace stand_in {
 // none of the caller's environment, which points at the stand-in and may preload a sanitizer.
 inline pid_t start_program(std::vector<std::string> words, int descriptor) {
   std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   std::string path = std::string("PATH=") + kBaked.path;

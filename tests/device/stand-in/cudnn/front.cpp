@@ -30,4 +30,9 @@ Forwarded* find_in_part(const char* part, const char* name) {
     return function(STAND_IN_ARGUMENTS(, ));                                           \
   }
 
+// `build` writes this list, so a linter that reads the checkout lacks it.
+#ifdef __clang_analyzer__
+STAND_IN_FORWARD(graph, cudnnCreate)
+#else
 #include "forwards.h"
+#endif

@@ -1,4 +1,5 @@
 // Modules and launches.
+#include <cstddef>
 #include <cstring>
 
 #include "common/baked.h"

@@ -63,8 +63,8 @@ std::string entries_of(const std::string& text) {
     const size_t begin = text.find_last_of(" \n", open) + 1;
     const std::string line =
         text.substr(begin, std::min<size_t>(text.find('\n', open) - begin, 300));
-    entries += "\nSTAND_IN_ENTRY(" + text.substr(begin, open - begin) + ", R\"entry(" + line +
-               ")entry\"" + bounds + ")";
+    entries.append("\nSTAND_IN_ENTRY(").append(text, begin, open - begin);
+    entries.append(", R\"entry(").append(line).append(")entry\"").append(bounds).append(")");
   }
   return entries + "\n";
 }
