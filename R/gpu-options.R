@@ -27,7 +27,9 @@ tnr_gpu_options <- function(tf32 = NULL, cudnn = NULL, graphs = NULL, workspace_
   sizes <- list(workspace_limit = workspace_limit, memory_limit = memory_limit)
   given <- Filter(Negate(is.null), c(flags, sizes))
   values <- Map(check_gpu_option, given, names(given), names(given) %in% names(flags))
-  if (isTRUE(device %in% c("auto", "cpu"))) stop_argument("device", "a GPU, such as \"cuda\"", device)
+  if (isTRUE(device %in% c("auto", "cpu"))) {
+    stop_argument("device", "a GPU, such as \"cuda\"", device)
+  }
   device <- resolve_device(device)
 
   read <- function(name) engine_option(name, device = device)
@@ -51,7 +53,8 @@ check_gpu_option <- function(x, name, is_flag) {
 device_for_saved_tensor <- function(device) {
   tryCatch(resolve_device(device), tnr_error_device = function(error) {
     warn_tnr(
-      "device", "A tensor saved from \"", device, "\" was loaded on the CPU: that GPU cannot be used.",
+      "device", "A tensor saved from \"", device, "\" was loaded on the CPU, ",
+      "since that GPU cannot be used.",
       fix = "Its numbers are unchanged. tnr_doctor() says what is wrong with the GPU."
     )
     "cpu"
