@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/calls.h"
 #include "cpu/thread_pool.h"
 
 namespace tnr::cpu {
@@ -48,22 +49,11 @@ struct Kernel {
   bool (*accepts)(const tnr_call& call) = nullptr;  // null takes every call
 };
 
-using KernelTable = std::array<Kernel, TNR_KERNEL_OPTIMIZER_STEP + 1>;
-
-template <class Params>
-const Params& params_of(const tnr_call& call) {
-  return *static_cast<const Params*>(call.params);
-}
+using KernelTable = std::array<Kernel, TNR_KERNEL_LIMIT>;
 
 template <class T>
 T* data_of(const tnr_view& view) {
   return static_cast<T*>(view.data);
-}
-
-inline int64_t element_count(const tnr_view& view) {
-  int64_t count = 1;
-  for (int axis = 0; axis < view.rank; ++axis) count *= view.shape[axis];
-  return count;
 }
 
 constexpr int64_t ceil_divide(int64_t count, int64_t step) { return (count + step - 1) / step; }

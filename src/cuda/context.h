@@ -78,7 +78,7 @@ struct Launcher {
   bool (*accepts)(Context& context, const tnr_call& call) = nullptr;  // null takes every call
 };
 
-using LauncherTable = std::array<Launcher, TNR_KERNEL_OPTIMIZER_STEP + 1>;
+using LauncherTable = std::array<Launcher, TNR_KERNEL_LIMIT>;
 
 }  // namespace tnr::cuda
 

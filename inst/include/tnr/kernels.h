@@ -90,10 +90,32 @@ typedef enum tnr_kernel {
   TNR_KERNEL_CROSS_ENTROPY = 76,
   /* gradient, rate (rank 0), step (rank 0; int64, from 1) -> weights, then the optimizer's
    * moments; all vectors, changed in place. tnr_optimizer_params. */
-  TNR_KERNEL_OPTIMIZER_STEP = 77
+  TNR_KERNEL_OPTIMIZER_STEP = 77,
+
+  /* Since version 1.1. */
+
+  /* x (n, steps, features), state (parts, n, units), w (features, gates * units),
+   * r (units, gates * units), bias and r_bias (gates * units) -> y (n, steps, units),
+   * last (parts, n, units), memo (n, steps, TNR_RECURRENT_MEMO * units). tnr_recurrent_params.
+   * What memo holds is the back end's own, so it takes both recurrent kernels or neither. */
+  TNR_KERNEL_RECURRENT = 78,
+  /* dy, dlast, x, state, w, r, bias, r_bias, y, memo -> dx, dstate, dw, dr, dbias, dr_bias.
+   * tnr_recurrent_params. It may run twice on one memo. */
+  TNR_KERNEL_RECURRENT_GRAD = 79,
+  /* x (n, f), frequency (f, k), phase (f, k), w (f, k, d) -> y (n, f, d), with
+   * y[i, j, ] = cos(x[i, j] * frequency[j, ] + phase[j, ]) w[j, , ]. */
+  TNR_KERNEL_PERIODIC = 80,
+  /* dy, x, frequency, phase, w -> dfrequency, dphase, dw. */
+  TNR_KERNEL_PERIODIC_GRAD = 81,
+  /* x (rows, c) -> y: exp(x) over its sum in each row. */
+  TNR_KERNEL_SOFTMAX = 82,
+  /* dy, y -> dx. */
+  TNR_KERNEL_SOFTMAX_GRAD = 83
 } tnr_kernel;
 
 #define TNR_FIRST_FUSED_KERNEL 64
+/* Every kernel's number is below this. */
+#define TNR_KERNEL_LIMIT 128
 
 /* Floats follow IEEE 754. Integer overflow and integer division by zero are data errors,
  * in every kernel. */
@@ -184,6 +206,20 @@ typedef enum tnr_optimizer {
   TNR_OPTIMIZER_ADAM = 2
 } tnr_optimizer;
 
+/* With a = x w + bias and b = h r + r_bias, each cut into its gates, and s the sigmoid. The state
+ * has one part, h, and for the LSTM a second, c. */
+typedef enum tnr_cell {
+  /* Gates i, f, g, o of a + b: c = s(f) c + s(i) tanh(g); h = s(o) tanh(c). */
+  TNR_CELL_LSTM = 0,
+  /* Gates r, z, n: u = s(a_z + b_z); h = u h + (1 - u) tanh(a_n + s(a_r + b_r) b_n). */
+  TNR_CELL_GRU = 1,
+  /* One gate: h = tanh(a + b), or relu(a + b). */
+  TNR_CELL_TANH = 2,
+  TNR_CELL_RELU = 3
+} tnr_cell;
+
+#define TNR_RECURRENT_MEMO 6
+
 typedef struct tnr_fill_params {
   double value; /* fits the output's type */
 } tnr_fill_params;
@@ -231,5 +267,10 @@ typedef struct tnr_optimizer_params {
   double l2;
   double decay;
 } tnr_optimizer_params;
+
+typedef struct tnr_recurrent_params {
+  int cell;
+  int skips_dx; /* nobody reads dx, so the gradient may leave it unwritten */
+} tnr_recurrent_params;
 
 #endif

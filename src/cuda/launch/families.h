@@ -2,14 +2,10 @@
 #ifndef TNR_CUDA_LAUNCH_FAMILIES_H
 #define TNR_CUDA_LAUNCH_FAMILIES_H
 
+#include "core/calls.h"
 #include "cuda/context.h"
 
 namespace tnr::cuda::own {
-
-template <class Params>
-const Params& params_of(const tnr_call& call) {
-  return *static_cast<const Params*>(call.params);
-}
 
 // elementwise.cpp
 void copy(Context& context, const tnr_call& call);

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "core/calls.h"
 #include "cuda/kernels/layout.h"
 
 namespace tnr::cuda::own {
@@ -58,8 +59,6 @@ class Walk {
   std::array<Axis, TNR_MAX_RANK> axes_;
   int rank_ = 0;
 };
-
-inline int64_t element_count(const tnr_view& view) { return Walk({&view}).count(); }
 
 }  // namespace tnr::cuda::own
 
