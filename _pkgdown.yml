@@ -19,6 +19,7 @@ reference:
       - tnr_fit
       - predict.tnr_fit
       - summary.tnr_fit
+      - fitted.tnr_fit
       - plot.tnr_fit
       - tnr_weights
       - tnr_last_fit

@@ -55,20 +55,12 @@ engine_model <- function(fit) c(engine_symbols(fit$graph), list(values = unname(
 #' @export
 tnr_weights <- function(fit) check_fit(fit, "fit")$weights
 
-# The defaults of these would give NULL, and sum(residuals(fit)^2) a perfect 0.
-#' @importFrom stats coef fitted residuals
+# The default would give NULL.
+#' @importFrom stats coef
 #' @export
 coef.tnr_fit <- function(object, ...) {
   stop_tnr("argument", "A network has weights, not coefficients.", fix = "Use tnr_weights(fit).")
 }
-
-#' @export
-fitted.tnr_fit <- function(object, ...) {
-  stop_tnr("argument", "A fit does not keep its training rows.", fix = "Use predict(fit, data).")
-}
-
-#' @export
-residuals.tnr_fit <- fitted.tnr_fit
 
 # An interrupt leaves tnr_fit() without a return value, so the fit has to wait here.
 last_fit <- new.env(parent = emptyenv())
