@@ -79,30 +79,45 @@ engine_predict <- function(predictor, data, batch_size) {
   .Call(C_predict, predictor, data, batch_size)
 }
 
-# Here the outcome is one of the model's inputs, and each output has one number an observation:
-# first the loss, then any metrics. `optimizer` is list(kind, beta1, beta2, epsilon, l2, decay),
-# with kind "sgd", "rmsprop" or "adam"; see inst/include/tnr/kernels.h. `seed` is a whole number.
-engine_trainer <- function(model, data, optimizer, batch_size, seed, device) {
-  .Call(C_trainer, model, data, optimizer, batch_size, seed, device)
+# A trainer holds one or more members: copies of `model` that train apart, and on the CPU side by
+# side. Here the outcome is one of the model's inputs, and each output has one number an
+# observation: first the loss, then any metrics. `members` has a list of starting weights for each
+# member, and `seeds` a whole number. `optimizer` is list(kind, beta1, beta2, epsilon, l2, decay,
+# clip), with kind "sgd", "rmsprop" or "adam"; see inst/include/tnr/kernels.h. `clip` is the largest
+# norm of all the gradients together, or Inf.
+engine_trainer <- function(model, members, optimizer, batch_size, seeds, device) {
+  .Call(C_trainer, model, members, optimizer, batch_size, seeds, device)
 }
 
-engine_steps_per_epoch <- function(trainer) .Call(C_steps_per_epoch, trainer)
+# The number of steps that so many rows take.
+engine_steps_per_epoch <- function(trainer, rows) .Call(C_steps_per_epoch, trainer, rows)
 
-# `order` is a permutation of the rows; `rates` has one learning rate, or one for each step.
-engine_start_epoch <- function(trainer, order, rates) {
-  invisible(.Call(C_start_epoch, trainer, order, rates))
+# Starts a pass over `data`, which may be a whole epoch or a chunk of one. `orders` has for each
+# member the numbers of the rows to take, in order: NULL for all, and integer() to sit out. `rates`
+# has a learning rate for each step; the last serves any further steps. A GPU keeps the latest data.
+engine_start_epoch <- function(trainer, data, orders, rates) {
+  invisible(.Call(C_start_epoch, trainer, data, orders, rates))
 }
 
-# Trains until the epoch ends or about `seconds` have passed. Returns list(steps, means): the
-# steps done in this epoch, and each output's mean over their rows, which a GPU gives only at the
-# epoch's end. After an interrupt the trainer holds the weights of its last whole step.
+# Trains until the pass ends or about `seconds` have passed. Returns list(steps, done, means): the
+# steps done in this pass by the member that is furthest behind, and for each member each output's
+# mean over its rows so far. There are no means before its first step, nor on a GPU before the end.
+# After an interrupt each member holds the weights of its last whole step.
 engine_advance <- function(trainer, seconds) .Call(C_advance, trainer, seconds)
 
-# Each output's mean over `data`, with the current weights, as in prediction.
-engine_evaluate <- function(trainer, data) .Call(C_evaluate, trainer, data)
+# For each member, each output's mean over its `rows` of `data`, as in prediction. `rows` is like
+# `orders`. This ends any pass in progress.
+engine_evaluate <- function(trainer, data, rows) .Call(C_evaluate, trainer, data, rows)
 
-# Copies of the current weights, as tensors.
-engine_weights <- function(trainer) .Call(C_weights, trainer)
+# Copies of a member's current weights, as tensors.
+engine_weights <- function(trainer, member = 1) .Call(C_weights, trainer, member)
+
+# All that a member carries from step to step, as a list of CPU tensors: its weights, the
+# optimizer's moments for each trainable weight, and last its seed and count of steps.
+engine_state <- function(trainer, member) .Call(C_state, trainer, member)
+engine_restore <- function(trainer, member, state) {
+  invisible(.Call(C_restore, trainer, member, state))
+}
 
 # Frees a trainer, predictor or program now, without waiting for R's collector.
 engine_release <- function(handle) invisible(.Call(C_release, handle))

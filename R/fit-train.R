@@ -32,11 +32,12 @@ start_run <- function(fit, data) {
   model$inputs <- c(model$inputs, list(outcome))
   model$outputs <- unname(measures)
   trainer <- engine_trainer(
-    model, data$training, optimizer_rule(fit$settings$optimizer), fit$settings$batch_size,
-    random_seed(), fit$device
+    model, list(model$values), c(optimizer_rule(fit$settings$optimizer), clip = Inf),
+    fit$settings$batch_size, random_seed(), fit$device
   )
   list2env(parent = emptyenv(), list(
-    fit = fit, trainer = trainer, steps = engine_steps_per_epoch(trainer),
+    fit = fit, trainer = trainer, training = data$training,
+    steps = engine_steps_per_epoch(trainer, data$rows[["training"]]),
     validation = data$validation, measures = names(measures), records = list(), best = NULL,
     loss = NA_real_
   ))
@@ -62,22 +63,22 @@ run_epochs <- function(run, progress) {
 }
 
 train_epoch <- function(run, epoch, rates, progress) {
-  engine_start_epoch(run$trainer, sample.int(run$fit$rows[["training"]]), rates)
+  engine_start_epoch(run$trainer, run$training, list(sample.int(run$fit$rows[["training"]])), rates)
   repeat {
     state <- engine_advance(run$trainer, seconds_between_reports)
-    if (length(state$means) > 0) {
-      run$loss <- state$means[1]
+    if (length(state$means[[1]]) > 0) {
+      run$loss <- state$means[[1]][1]
       if (!is.finite(run$loss)) stop_diverged(run$fit, epoch, "The loss")
     }
     progress$update(epoch, state$steps, run$loss)
     if (state$steps == run$steps) {
-      return(state$means)
+      return(state$means[[1]])
     }
   }
 }
 
 validate_epoch <- function(run, epoch) {
-  means <- engine_evaluate(run$trainer, run$validation)
+  means <- engine_evaluate(run$trainer, run$validation, list(NULL))[[1]]
   if (!is.finite(means[1])) stop_diverged(run$fit, epoch, "The validation loss")
   means
 }

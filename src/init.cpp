@@ -40,7 +40,7 @@ extern "C" attribute_visible void R_init_tnr(DllInfo* library) {
                                               TNR_ROUTINE(start_epoch),
                                               TNR_ROUTINE(advance),
                                               TNR_ROUTINE(evaluate),
-                                              TNR_ROUTINE(weights),
+                                              TNR_ROUTINE(weights), TNR_ROUTINE(state), TNR_ROUTINE(restore),
                                               TNR_ROUTINE(places),
                                               TNR_ROUTINE(has_driver),
                                               TNR_ROUTINE(startup_notice),

@@ -26,12 +26,14 @@ SEXP moments(SEXP x, SEXP rows);
 SEXP observations(SEXP x, SEXP rows, SEXP center, SEXP scale, SEXP dtype);
 SEXP predictor(SEXP model, SEXP device);
 SEXP predict(SEXP predictor, SEXP data, SEXP batch_size);
-SEXP trainer(SEXP model, SEXP data, SEXP optimizer, SEXP batch_size, SEXP seed, SEXP device);
-SEXP steps_per_epoch(SEXP trainer);
-SEXP start_epoch(SEXP trainer, SEXP order, SEXP rates);
+SEXP trainer(SEXP model, SEXP members, SEXP optimizer, SEXP batch_size, SEXP seeds, SEXP device);
+SEXP steps_per_epoch(SEXP trainer, SEXP rows);
+SEXP start_epoch(SEXP trainer, SEXP data, SEXP orders, SEXP rates);
 SEXP advance(SEXP trainer, SEXP seconds);
-SEXP evaluate(SEXP trainer, SEXP data);
-SEXP weights(SEXP trainer);
+SEXP evaluate(SEXP trainer, SEXP data, SEXP rows);
+SEXP weights(SEXP trainer, SEXP member);
+SEXP state(SEXP trainer, SEXP member);
+SEXP restore(SEXP trainer, SEXP member, SEXP state);
 
 // r_doctor_entries.cpp
 SEXP places(SEXP backends, SEXP cache, SEXP settings);

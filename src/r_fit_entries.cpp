@@ -5,8 +5,9 @@
 #include "device/transfer.h"
 #include "r_arrays.h"
 #include "r_values.h"
+#include "train/ensemble.h"
 #include "train/observations.h"
-#include "train/trainer.h"
+#include "train/predictor.h"
 
 namespace tnr::r::entry {
 namespace {
@@ -45,8 +46,7 @@ std::vector<double> per_channel(SEXP values, int64_t channels, double fallback) 
   return Rcpp::as<std::vector<double>>(values);
 }
 
-Model model_from_r(SEXP model) {
-  SEXP values = element(model, "values");
+Model model_from_r(SEXP model, SEXP values) {
   Model result{unwrap_values(element(model, "outputs")),
                unwrap_values(element(model, "inputs")),
                unwrap_values(element(model, "weights")),
@@ -72,6 +72,16 @@ tnr_optimizer_params optimizer_from_r(SEXP optimizer) {
           number("epsilon"),
           number("l2"),
           number("decay")};
+}
+
+std::shared_ptr<Ensemble> ensemble_of(SEXP trainer) { return handle_as<Ensemble>(trainer, kTrainer); }
+
+Orders orders_from_r(SEXP orders, const Tensors& data) {
+  const int64_t available = data.empty() || data[0].rank() == 0 ? 0 : data[0].shape()[0];
+  Orders positions;
+  for (R_xlen_t i = 0; i < list_length(orders); ++i)
+    positions.push_back(positions_from_r(VECTOR_ELT(orders, i), available));
+  return positions;
 }
 
 SEXP wrap_tensors(const Tensors& tensors) { return wrap_values({tensors.begin(), tensors.end()}); }
@@ -105,11 +115,7 @@ SEXP observations(SEXP x, SEXP rows, SEXP center, SEXP scale, SEXP dtype) {
 }
 
 SEXP predictor(SEXP model, SEXP device) {
-  Device& target = device_from_r(device);
-  return make_handle(
-      std::make_shared<Predictor>(copy_to_device(model_from_r(model), target),
-                                  std::make_shared<Arena>(target), Predictor::Weights::fixed),
-      kPredictor);
+  return make_handle(std::make_shared<Predictor>(model_from_r(model, element(model, "values")), device_from_r(device)), kPredictor);
 }
 
 SEXP predict(SEXP predictor, SEXP data, SEXP batch_size) {
@@ -118,42 +124,58 @@ SEXP predict(SEXP predictor, SEXP data, SEXP batch_size) {
                                     interrupt_poll()));
 }
 
-SEXP trainer(SEXP model, SEXP data, SEXP optimizer, SEXP batch_size, SEXP seed, SEXP device) {
-  return make_handle(std::make_shared<Trainer>(model_from_r(model), unwrap_tensors(data),
-                                               optimizer_from_r(optimizer),
-                                               integer_from_r(batch_size, "batch_size"),
-                                               integer_from_r(seed, "seed"), device_from_r(device)),
-                     kTrainer);
+SEXP trainer(SEXP model, SEXP members, SEXP optimizer, SEXP batch_size, SEXP seeds, SEXP device) {
+  std::vector<Model> models;
+  for (R_xlen_t i = 0; i < list_length(members); ++i)
+    models.push_back(model_from_r(model, VECTOR_ELT(members, i)));
+  const auto numbers = Rcpp::as<std::vector<double>>(seeds);
+  const UpdateRule rule{optimizer_from_r(optimizer), Rcpp::as<double>(element(optimizer, "clip"))};
+  return make_handle(
+      std::make_shared<Ensemble>(models, rule, integer_from_r(batch_size, "batch_size"),
+                                 std::vector<int64_t>(numbers.begin(), numbers.end()),
+                                 device_from_r(device)),
+      kTrainer);
 }
 
-SEXP steps_per_epoch(SEXP trainer) {
-  return dims_to_r({handle_as<Trainer>(trainer, kTrainer)->steps_per_epoch()});
+SEXP steps_per_epoch(SEXP trainer, SEXP rows) {
+  return dims_to_r({ensemble_of(trainer)->member(0).steps_for(integer_from_r(rows, "rows"))});
 }
 
-SEXP start_epoch(SEXP trainer, SEXP order, SEXP rates) {
-  const int64_t rows = Rf_xlength(order);
-  const std::vector<int64_t> positions = positions_from_r(order, rows);
-  handle_as<Trainer>(trainer, kTrainer)
-      ->start_epoch(borrow(positions.data(), {DType::int64, {rows}}, {0}), borrow_array(rates));
+SEXP start_epoch(SEXP trainer, SEXP data, SEXP orders, SEXP rates) {
+  const Tensors tensors = unwrap_tensors(data);
+  ensemble_of(trainer)->start_epoch(tensors, orders_from_r(orders, tensors), borrow_array(rates));
   return R_NilValue;
 }
 
 SEXP advance(SEXP trainer, SEXP seconds) {
-  const auto held = handle_as<Trainer>(trainer, kTrainer);
-  held->advance(Rcpp::as<double>(seconds), interrupt_poll());
+  const auto ensemble = ensemble_of(trainer);
+  ensemble->advance(Rcpp::as<double>(seconds), interrupt_poll());
   return Record()
-      .add("steps", dims_to_r({held->steps_done()}))
-      .add("means", Rcpp::wrap(held->means()))
+      .add("steps", dims_to_r({ensemble->steps_done()}))
+      .add("done", Rf_ScalarLogical(ensemble->is_done() ? TRUE : FALSE))
+      .add("means", Rcpp::wrap(ensemble->means()))
       .list();
 }
 
-SEXP evaluate(SEXP trainer, SEXP data) {
-  return Rcpp::wrap(
-      handle_as<Trainer>(trainer, kTrainer)->evaluate(unwrap_tensors(data), interrupt_poll()));
+SEXP evaluate(SEXP trainer, SEXP data, SEXP rows) {
+  const auto ensemble = ensemble_of(trainer);
+  const Tensors tensors = unwrap_tensors(data);
+  ensemble->start_evaluation(tensors, orders_from_r(rows, tensors));
+  ensemble->advance(INFINITY, interrupt_poll());
+  return Rcpp::wrap(ensemble->means());
 }
 
-SEXP weights(SEXP trainer) {
-  return wrap_tensors(handle_as<Trainer>(trainer, kTrainer)->weights());
+SEXP weights(SEXP trainer, SEXP member) {
+  return wrap_tensors(ensemble_of(trainer)->member(integer_from_r(member, "member") - 1).weights());
+}
+
+SEXP state(SEXP trainer, SEXP member) {
+  return wrap_tensors(ensemble_of(trainer)->member(integer_from_r(member, "member") - 1).snapshot());
+}
+
+SEXP restore(SEXP trainer, SEXP member, SEXP state) {
+  ensemble_of(trainer)->member(integer_from_r(member, "member") - 1).restore(unwrap_tensors(state));
+  return R_NilValue;
 }
 
 }  // namespace tnr::r::entry

@@ -41,9 +41,8 @@ void Program::capture() {
   graph_ = arena_->device().capture(calls);
 }
 
-void Program::run(const Poll& poll) {
+void Program::run(const Poll& poll, Device& device) {
   bind();
-  Device& device = arena_->device();
   if (runs_since_bound_ == 1 && !graph_ && device.is_asynchronous() && !steps_.empty()) capture();
   if (graph_) return device.replay(graph_);
   for (const Step& step : steps_) {

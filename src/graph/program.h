@@ -35,7 +35,9 @@ class Program {
 
   // Polls between large kernels, but not once it has begun to change tensors outside the arena.
   // Where the device can, the second run captures the calls, and later ones replay them as one.
-  void run(const Poll& poll);
+  void run(const Poll& poll) { run(poll, arena_->device()); }
+  // The same on another context that can reach the device's memory.
+  void run(const Poll& poll, Device& device);
 
  private:
   friend class Recorder;

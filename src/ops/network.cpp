@@ -59,12 +59,14 @@ void add_network_ops(OpList& ops) {
     return Types{declared_type(c, {kObservations})};
   });
   // `init` and `spread` say how the weight starts; whoever fits the network makes the numbers.
+  // `rate` multiplies its learning rate.
   add_declaration(ops, "weight", 0)
       .takes(AttrKind::text, no_name)
       .takes(AttrKind::text, {"init", std::string("zeros")})
       .takes(AttrKind::number, {"spread", 0.0})
       .takes(AttrKind::flag, {"trainable", true})
       .takes(AttrKind::flag, {"decay", true})
+      .takes(AttrKind::number, {"rate", 1.0})
       .shaped([](const Call& c) { return Types{declared_type(c, {})}; });
   add_declaration(ops, "random", 1)
       .indexed_by(0)

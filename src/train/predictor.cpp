@@ -14,8 +14,8 @@ constexpr size_t kMostPlans = 8;
 
 }  // namespace
 
-Predictor::Predictor(Model model, std::shared_ptr<Arena> arena, Weights weights)
-    : model_(std::move(model)), arena_(std::move(arena)), weights_(weights) {}
+Predictor::Predictor(const Model& model, Device& device)
+    : model_(copy_to_device(model, device)), arena_(std::make_shared<Arena>(device)) {}
 
 Program& Predictor::program_for(int64_t rows) {
   if (const auto found = programs_.find(rows); found != programs_.end()) return found->second;
@@ -27,9 +27,7 @@ Program& Predictor::program_for(int64_t rows) {
   Tensors tensors;
   for (const Value& input : inputs)
     tensors.push_back(recorder.input(input.type(), row_major(input.rank())));
-  for (const Tensor& value : model_.values) {
-    tensors.push_back(weights_ == Weights::fixed ? value : recorder.variable(value));
-  }
+  tensors = joined(tensors, model_.values);
   Program program =
       recorder.finish(recorder.evaluate(outputs, joined(inputs, model_.weights), tensors));
   return programs_.emplace(rows, std::move(program)).first->second;

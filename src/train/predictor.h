@@ -11,11 +11,8 @@ namespace tnr {
 // Runs a model over data, batch by batch, with a plan for each batch size that it meets.
 class Predictor {
  public:
-  // What depends on fixed weights alone is worked out once.
-  enum class Weights { fixed, changing };
-
-  // The model's weights are already on the arena's device.
-  Predictor(Model model, std::shared_ptr<Arena> arena, Weights weights);
+  // What depends on the weights alone is worked out once.
+  Predictor(const Model& model, Device& device);
 
   // A tensor on the CPU for each output.
   Tensors predict(const Tensors& data, int64_t batch_size, const Poll& poll);
@@ -25,7 +22,6 @@ class Predictor {
 
   Model model_;
   std::shared_ptr<Arena> arena_;
-  Weights weights_;
   std::map<int64_t, Program> programs_;
 };
 

@@ -3,36 +3,29 @@
 #include <algorithm>
 #include <chrono>
 
+#include "device/devices.h"
 #include "device/transfer.h"
-#include "ops/functions.h"
 
 namespace tnr {
 namespace {
 
 // Small batches make evaluation slow, and it needs no memory for gradients.
 constexpr int64_t kEvaluationBatchFactor = 2;
-
-int64_t checked_rows(const Model& model, const Tensors& data, int64_t batch_size) {
-  const int64_t rows = count_observations(model, data);
-  if (rows == 0) fail(ErrorKind::data, {"There are no rows to train on."});
-  if (batch_size < 1) fail(ErrorKind::argument, {"`batch_size` must be 1 or more."});
-  return rows;
-}
+constexpr size_t kMostPlans = 16;
 
 // A handful of rows gives batch normalisation useless statistics, so they join the batch before.
-int64_t count_steps(const Model& model, int64_t rows, int64_t batch_size) {
+int64_t most_rows_to_merge(const Model& model, int64_t batch_size) {
   const Values nodes = graph_of(model.outputs);
   const bool normalises = std::any_of(nodes.begin(), nodes.end(), [](const Value& value) {
     return is_made_by(value, "batch_norm");
   });
-  const int64_t most_to_merge = normalises ? std::max<int64_t>(1, batch_size / 4) : 0;
-  return rows / batch_size + (rows % batch_size > most_to_merge ? 1 : 0);
+  return normalises ? std::max<int64_t>(1, batch_size / 4) : 0;
 }
 
-std::vector<double> to_host(const Tensor& vector) {
-  std::vector<double> numbers(vector.count());
-  assign(vector, borrow(numbers.data(), {DType::float64, vector.shape()}, {0}));
-  return numbers;
+Tensors copies_on(Device& device, const Tensors& tensors) {
+  Tensors copies;
+  for (const Tensor& tensor : tensors) assign(tensor, copies.emplace_back(device.empty(tensor.type())));
+  return copies;
 }
 
 }  // namespace
@@ -44,7 +37,7 @@ void Trainer::advising_on_memory(const Action& action) {
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::memory || batch_size_ == 1) throw;
     Device& device = arena_->device();
-    const int64_t needed = programs_.at(first_row(1)).arena_bytes();
+    const int64_t needed = batch_bytes_;
     int64_t suggested = batch_size_ / 4;
     std::string room = "does not have that free";
     if (device.stages_uploads()) {
@@ -61,87 +54,102 @@ void Trainer::advising_on_memory(const Action& action) {
   }
 }
 
-Trainer::Trainer(const Model& model, const Tensors& data, const tnr_optimizer_params& optimizer,
-                 int64_t batch_size, int64_t seed, Device& device)
-    : arena_(std::make_shared<Arena>(device)),
-      state_(model, optimizer, seed, device),
-      rows_(checked_rows(model, data, batch_size)),
-      batch_size_(std::min(batch_size, rows_)),
-      steps_per_epoch_(count_steps(model, rows_, batch_size_)),
-      steps_done_(steps_per_epoch_),
-      evaluator_(state_.model, arena_, Predictor::Weights::changing) {
-  int64_t bytes = 0;
-  for (const int64_t step : {int64_t{0}, steps_per_epoch_ - 1}) {
-    const int64_t rows = first_row(step + 1) - first_row(step);
-    if (programs_.count(rows) == 0)
-      programs_.emplace(rows, plan_training_step(state_, rows, arena_));
-    bytes = std::max(bytes, programs_.at(rows).arena_bytes());
-  }
-  advising_on_memory([&] { arena_->reserve(bytes); });
-  feed_.emplace(data, device);
+Trainer::Trainer(const Model& model, const UpdateRule& rule, int64_t batch_size, int64_t seed,
+                 std::shared_ptr<Arena> arena)
+    : arena_(std::move(arena)),
+      state_(model, rule, seed, arena_->device()),
+      batch_size_(batch_size),
+      most_rows_to_merge_(most_rows_to_merge(model, batch_size)) {
+  if (batch_size < 1) fail(ErrorKind::argument, {"`batch_size` must be 1 or more."});
+  // Before any data arrives, since that takes what memory is left.
+  prepare(training_, batch_size_);
 }
 
-int64_t Trainer::first_row(int64_t step) const {
-  return step < steps_per_epoch_ ? step * batch_size_ : rows_;
+int64_t Trainer::steps_for(int64_t rows) const {
+  if (rows <= batch_size_) return rows > 0 ? 1 : 0;
+  return rows / batch_size_ + (rows % batch_size_ > most_rows_to_merge_ ? 1 : 0);
 }
 
-void Trainer::start_epoch(const Tensor& order, const Tensor& rates) {
-  if (rates.count() != 1 && rates.count() != steps_per_epoch_) {
-    fail(ErrorKind::argument,
-         {"An epoch needs 1 or ", steps_per_epoch_, " learning rates, not ", rates.count(), "."});
-  }
-  Device& device = arena_->device();
-  feed_->set_order(order);
-  rates_ = device.empty({state_.rate.dtype(), {rates.count()}});
+void Trainer::prepare(Programs& programs, int64_t rows) {
+  if (programs.count(rows) > 0) return;
+  const auto plan = &programs == &training_ ? plan_training_step : plan_evaluation_step;
+  Program program = plan(state_, rows, arena_);
+  batch_bytes_ = std::max(batch_bytes_, program.arena_bytes());
+  advising_on_memory([&] { arena_->reserve(program.arena_bytes()); });
+  programs.emplace(rows, std::move(program));
+}
+
+void Trainer::start(Pass pass, const Tensor& order) {
+  pass_ = {};
+  if (pass.steps == 0) return;
+  count_observations(state_.model, pass.data->source());
+  if (pass.programs->size() >= kMostPlans) pass.programs->clear();
+  for (const int64_t step : {int64_t{0}, pass.steps - 1})
+    prepare(*pass.programs, pass.first_row(step + 1) - pass.first_row(step));
+  pass.order = pass.data->placed_order(order);
+  arena_->device().fill(state_.totals, 0);
+  pass_ = std::move(pass);
+}
+
+void Trainer::start_epoch(std::shared_ptr<const Dataset> data, const Tensor& order,
+                          const Tensor& rates) {
+  if (rates.count() == 0) fail(ErrorKind::argument, {"An epoch needs a learning rate."});
+  rates_ = arena_->device().empty({state_.rate.dtype(), {rates.count()}});
   assign(queue_of(rates).reshape(rates, rates_.shape()), rates_);
-  device.fill(state_.totals, 0);
-  steps_done_ = 0;
+  const int64_t rows = order.count();
+  start({std::move(data), {}, &training_, rows, batch_size_, steps_for(rows)}, order);
 }
 
-void Trainer::take_step(const Poll& poll) {
-  Device& device = arena_->device();
-  const int64_t first = first_row(steps_done_);
-  Program& program = programs_.at(first_row(steps_done_ + 1) - first);
-  device.pace();
+void Trainer::start_evaluation(std::shared_ptr<const Dataset> data, const Tensor& order) {
+  const int64_t rows = order.count();
+  const int64_t batch_size = batch_size_ * kEvaluationBatchFactor;
+  start({std::move(data), {}, &evaluation_, rows, batch_size, (rows + batch_size - 1) / batch_size}, order);
+}
+
+void Trainer::take_step(const Poll& poll, Device& runner) {
+  const int64_t step = pass_.steps_done;
+  const int64_t first = pass_.first_row(step);
+  Program& program = pass_.programs->at(pass_.first_row(step + 1) - first);
+  runner.pace();
   if (poll) poll();
-  if (steps_done_ < rates_.count())
-    device.copy(*rates_.sliced(0, steps_done_, 1).reshaped({}), state_.rate);
-  feed_->load(first, program);
-  program.run(poll);
-  ++steps_done_;
+  if (pass_.programs == &training_ && step < rates_.count())
+    runner.copy(*rates_.sliced(0, step, 1).reshaped({}), state_.rate);
+  pass_.data->load(pass_.order, first, program, runner);
+  program.run(poll, runner);
+  ++pass_.steps_done;
 }
 
-void Trainer::advance(double seconds, const Poll& poll) {
+void Trainer::advance(double seconds, const Poll& poll, Device& runner) {
   const auto start = std::chrono::steady_clock::now();
-  while (steps_done_ < steps_per_epoch_) {
-    advising_on_memory([&] { take_step(poll); });
+  while (!is_done()) {
+    advising_on_memory([&] { take_step(poll, runner); });
     if (std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() >= seconds)
       break;
   }
 }
 
 std::vector<double> Trainer::means() {
-  if (arena_->device().is_asynchronous() && steps_done_ < steps_per_epoch_) return {};
-  std::vector<double> means = to_host(state_.totals);
-  for (double& total : means) total /= static_cast<double>(first_row(steps_done_));
+  if (pass_.steps_done == 0 || (arena_->device().is_asynchronous() && !is_done())) return {};
+  std::vector<double> means(state_.totals.count());
+  assign(state_.totals, borrow(means.data(), state_.totals.type(), {0}));
+  for (double& total : means) total /= static_cast<double>(pass_.first_row(pass_.steps_done));
   return means;
 }
 
-std::vector<double> Trainer::evaluate(const Tensors& data, const Poll& poll) {
-  std::vector<double> means;
-  for (const Tensor& output :
-       evaluator_.predict(data, batch_size_ * kEvaluationBatchFactor, poll)) {
-    const Value numbers = cast(reshape(Value(output), {output.count()}), DType::float64);
-    means.push_back(to_host(mean(numbers, {0}).tensor())[0]);
+Tensors Trainer::weights() { return copies_on(arena_->device(), state_.model.values); }
+
+Tensors Trainer::snapshot() { return copies_on(cpu_device(), state_.carried()); }
+
+void Trainer::restore(const Tensors& snapshot) {
+  const Tensors carried = state_.carried();
+  const auto alike = [](const Tensor& a, const Tensor& b) {
+    return a.dtype() == b.dtype() && a.shape() == b.shape();
+  };
+  if (!std::equal(carried.begin(), carried.end(), snapshot.begin(), snapshot.end(), alike)) {
+    fail(ErrorKind::format, {"The saved state belongs to another network or optimizer.\n",
+                             "Start the fit afresh."});
   }
-  return means;
-}
-
-Tensors Trainer::weights() {
-  Tensors copies;
-  for (const Tensor& value : state_.model.values)
-    copies.push_back(arena_->device().clone(value, row_major(value.rank())));
-  return copies;
+  for (size_t i = 0; i < carried.size(); ++i) assign(snapshot[i], carried[i]);
 }
 
 }  // namespace tnr

@@ -1,49 +1,73 @@
 #ifndef TNR_TRAIN_TRAINER_H
 #define TNR_TRAIN_TRAINER_H
 
-#include "train/batch_feed.h"
-#include "train/predictor.h"
+#include <map>
+
+#include "train/dataset.h"
 #include "train/training_step.h"
 
 namespace tnr {
 
-// Runs epochs of planned steps. The caller decides each epoch's order and rates, and when to stop.
+// Runs passes of planned steps over data, to train or to evaluate. The caller decides each pass's
+// rows and rates, and when to stop. Starting a pass ends the one before it.
 class Trainer {
  public:
-  Trainer(const Model& model, const Tensors& data, const tnr_optimizer_params& optimizer,
-          int64_t batch_size, int64_t seed, Device& device);
+  Trainer(const Model& model, const UpdateRule& rule, int64_t batch_size, int64_t seed,
+          std::shared_ptr<Arena> arena);
 
-  int64_t steps_per_epoch() const { return steps_per_epoch_; }
-  int64_t steps_done() const { return steps_done_; }
+  int64_t steps_for(int64_t rows) const;
 
-  // `rates` holds one learning rate, or one for each step.
-  void start_epoch(const Tensor& order, const Tensor& rates);
-  // Takes steps until the epoch ends or the time is up. Where `poll` throws, the state is that
+  // `order` holds row numbers, from 0. `rates` holds a learning rate for each step; the last
+  // serves any further steps.
+  void start_epoch(std::shared_ptr<const Dataset> data, const Tensor& order, const Tensor& rates);
+  // A pass that measures as in prediction, and changes no weight.
+  void start_evaluation(std::shared_ptr<const Dataset> data, const Tensor& order);
+
+  // Takes steps until the pass ends or the time is up. Where `poll` throws, the state is that
   // after the last whole step.
-  void advance(double seconds, const Poll& poll);
+  void advance(double seconds, const Poll& poll) { advance(seconds, poll, arena_->device()); }
+  // The same on another context of the device. It touches nothing that other trainers change.
+  void advance(double seconds, const Poll& poll, Device& runner);
 
-  // Each output's mean over this epoch's steps so far. Where reading them would wait for the
-  // device, there are none until the epoch ends.
+  int64_t steps_done() const { return pass_.steps_done; }
+  bool is_done() const { return pass_.steps_done == pass_.steps; }
+  // Each output's mean over this pass's steps so far. Where reading them would wait for the
+  // device, there are none until the pass ends.
   std::vector<double> means();
-  // Each output's mean over other data, as in prediction.
-  std::vector<double> evaluate(const Tensors& data, const Poll& poll);
+
   Tensors weights();
+  // The state that steps carry, on the CPU.
+  Tensors snapshot();
+  void restore(const Tensors& snapshot);
 
  private:
-  int64_t first_row(int64_t step) const;
-  void take_step(const Poll& poll);
+  using Programs = std::map<int64_t, Program>;  // by batch size
+
+  struct Pass {
+    std::shared_ptr<const Dataset> data;
+    Tensor order;
+    Programs* programs = nullptr;
+    int64_t rows = 0;
+    int64_t batch_size = 0;
+    int64_t steps = 0;
+    int64_t steps_done = 0;
+
+    int64_t first_row(int64_t step) const { return step < steps ? step * batch_size : rows; }
+  };
+
+  void start(Pass pass, const Tensor& order);
+  void prepare(Programs& programs, int64_t rows);
+  void take_step(const Poll& poll, Device& runner);
   template <class Action>
   void advising_on_memory(const Action& action);
 
   std::shared_ptr<Arena> arena_;
   TrainingState state_;
-  int64_t rows_;
   int64_t batch_size_;
-  int64_t steps_per_epoch_;
-  int64_t steps_done_;
-  std::optional<BatchFeed> feed_;  // made last, since it takes what memory is left
-  Predictor evaluator_;
-  std::map<int64_t, Program> programs_;  // by batch size
+  int64_t most_rows_to_merge_;
+  int64_t batch_bytes_ = 0;
+  Programs training_, evaluation_;
+  Pass pass_;
   Tensor rates_;
 };
 

@@ -11,9 +11,41 @@
 namespace tnr {
 namespace {
 
-bool weight_flag(const Value& weight, const char* name) {
+Call declaration_of(const Value& weight) {
   const Node& node = weight.node();
-  return Call{*node.op, node.inputs, node.attrs}.flag(name);
+  return {*node.op, node.inputs, node.attrs};
+}
+
+bool weight_flag(const Value& weight, const char* name) { return declaration_of(weight).flag(name); }
+
+// The totals after a batch with these outputs.
+Value added_to(const Value& totals, const Values& outputs) {
+  Values sums;
+  for (const Value& output : outputs)
+    sums.push_back(sum(cast(reshape(output, {-1}), DType::float64), {0}));
+  return totals + (sums.size() == 1 ? sums[0] : concat(sums, 0));
+}
+
+// The squares are summed in double precision, since those that need clipping may overflow.
+Values clipped(Values gradients, double largest_norm) {
+  Value squares = scalar(0, DType::float64);
+  for (const Value& gradient : gradients) {
+    const Value numbers = cast(reshape(gradient, {-1}), DType::float64);
+    squares = squares + reshape(sum(square(numbers), {0}), {});
+  }
+  const Value shrink =
+      largest_norm / apply_op("maximum", {sqrt(squares), scalar(largest_norm, DType::float64)});
+  for (Value& gradient : gradients) gradient = gradient * cast(shrink, gradient.dtype());
+  return gradients;
+}
+
+// A recorder's tensors for a batch's inputs, and for the `changing` tensors of the state.
+Tensors leaf_tensors(Recorder& recorder, const Values& inputs, const Tensors& changing) {
+  Tensors tensors;
+  for (const Value& input : inputs)
+    tensors.push_back(recorder.input(input.type(), row_major(input.rank())));
+  for (const Tensor& tensor : changing) tensors.push_back(recorder.variable(tensor));
+  return tensors;
 }
 
 // One step as a graph: from the leaves to the trainable weights' gradients, and to the next
@@ -47,11 +79,8 @@ class StepGraph final : public TrainingScope {
                                  "End it with numbers that vary smoothly, not with a comparison."});
     }
     gradients = tape.gradients(mean(outputs[0], Dims::sequence(outputs[0].rank())));
-
-    Values sums;
-    for (const Value& output : outputs)
-      sums.push_back(sum(cast(reshape(output, {rows}), DType::float64), {0}));
-    update(totals, totals + (sums.size() == 1 ? sums[0] : concat(sums, 0)));
+    if (std::isfinite(state.rule.clip)) gradients = clipped(gradients, state.rule.clip);
+    update(totals, added_to(totals, outputs));
     update(key, next_key_);
   }
 
@@ -82,20 +111,22 @@ Tensor as_vector(Queue& queue, const Tensor& tensor) {
 
 void record_update(Recorder& recorder, const TrainingState& state, size_t weight,
                    const Tensor& gradient, const Tensor& step) {
-  tnr_optimizer_params optimizer = state.optimizer;
+  tnr_optimizer_params optimizer = state.rule.optimizer;
   if (!weight_flag(state.model.weights[weight], "decay")) optimizer.l2 = optimizer.decay = 0;
   Tensors changed{as_vector(recorder, recorder.variable(state.model.values[weight]))};
   for (const Tensor& moment : state.moments[weight]) changed.push_back(recorder.variable(moment));
-  const Value rate = cast(Value(recorder.variable(state.rate)), gradient.dtype());
+  Value rate = cast(Value(recorder.variable(state.rate)), gradient.dtype());
+  const double factor = declaration_of(state.model.weights[weight]).number("rate");
+  if (factor != 1) rate = rate * factor;
   optimizer_step(recorder, optimizer, gradient, rate.tensor(), step, changed);
 }
 
 }  // namespace
 
-TrainingState::TrainingState(const Model& start, const tnr_optimizer_params& optimizer,
-                             int64_t seed, Device& device)
+TrainingState::TrainingState(const Model& start, const UpdateRule& rule,
+ int64_t seed, Device& device)
     : model(copy_to_device(start, device)),
-      optimizer(optimizer),
+      rule(rule),
       key(device.empty({DType::int64, {2}})),
       rate(device.full({DType::float32, {}}, 0)),
       totals(device.full({DType::float64, {static_cast<int64_t>(model.outputs.size())}}, 0)) {
@@ -106,12 +137,19 @@ TrainingState::TrainingState(const Model& start, const tnr_optimizer_params& opt
   }
   for (const Value& weight : model.weights) {
     Tensors& own = moments.emplace_back();
-    const int count = weight_flag(weight, "trainable") ? moment_count(optimizer) : 0;
+    const int count = weight_flag(weight, "trainable") ? moment_count(rule.optimizer) : 0;
     for (int i = 0; i < count; ++i)
       own.push_back(device.full({weight.dtype(), {weight.shape().count()}}, 0));
   }
   const std::array<int64_t, 2> first_key{seed, 0};
   assign(borrow(first_key.data(), key.type(), {0}), key);
+}
+
+Tensors TrainingState::carried() const {
+  Tensors tensors = model.values;
+  for (const Tensors& own : moments) tensors.insert(tensors.end(), own.begin(), own.end());
+  tensors.push_back(key);
+  return tensors;
 }
 
 Program plan_training_step(const TrainingState& state, int64_t rows,
@@ -120,12 +158,7 @@ Program plan_training_step(const TrainingState& state, int64_t rows,
   Recorder recorder(arena);
   const Values leaves =
       joined(joined(graph.inputs, state.model.weights), {graph.key, graph.totals});
-  Tensors tensors;
-  for (const Value& input : graph.inputs)
-    tensors.push_back(recorder.input(input.type(), row_major(input.rank())));
-  for (const Tensor& tensor : joined(state.model.values, {state.key, state.totals})) {
-    tensors.push_back(recorder.variable(tensor));
-  }
+  const Tensors tensors = leaf_tensors(recorder, graph.inputs, joined(state.model.values, {state.key, state.totals}));
   Tensors results = recorder.evaluate(
       joined(joined(graph.gradients, graph.next_values), {graph.step()}), leaves, tensors);
 
@@ -135,6 +168,19 @@ Program plan_training_step(const TrainingState& state, int64_t rows,
     record_update(recorder, state, graph.trained[i], results[i], results.back());
   const Tensors targets = recorder.evaluate(graph.updated, leaves, tensors);
   for (size_t i = 0; i < targets.size(); ++i) recorder.copy(results[trained + i], targets[i]);
+  return recorder.finish({});
+}
+
+Program plan_evaluation_step(const TrainingState& state, int64_t rows,
+                             const std::shared_ptr<Arena>& arena) {
+  const Model& model = state.model;
+  const Values inputs = batch_placeholders(model, rows);
+  const Value totals = Value::placeholder(state.totals.type());
+  const Value next = added_to(totals, instantiate(model, inputs, model.weights, inlined_node));
+  Recorder recorder(arena);
+  const Tensors tensors = leaf_tensors(recorder, inputs, joined(model.values, {state.totals}));
+  const Values leaves = joined(joined(inputs, model.weights), {totals});
+  recorder.copy(recorder.evaluate({next}, leaves, tensors)[0], tensors.back());
   return recorder.finish({});
 }
 

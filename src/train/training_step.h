@@ -1,18 +1,27 @@
 #ifndef TNR_TRAIN_TRAINING_STEP_H
 #define TNR_TRAIN_TRAINING_STEP_H
 
+#include <cmath>
+
 #include "graph/program.h"
 #include "train/model.h"
 
 namespace tnr {
 
+struct UpdateRule {
+  tnr_optimizer_params optimizer;
+  double clip = INFINITY;  // the largest norm of all the gradients together
+};
+
 // Everything that a step reads and changes, on the device.
 struct TrainingState {
-  TrainingState(const Model& start, const tnr_optimizer_params& optimizer, int64_t seed,
-                Device& device);
+  TrainingState(const Model& start, const UpdateRule& rule, int64_t seed, Device& device);
+
+  // What one step hands to the next: the weights, the moments and the key.
+  Tensors carried() const;
 
   Model model;  // its first output is each observation's loss; the others are metrics
-  tnr_optimizer_params optimizer;
+  UpdateRule rule;
   std::vector<Tensors> moments;  // for each weight
   Tensor key;                    // the seed, and the number of steps taken
   Tensor rate;
@@ -23,6 +32,10 @@ struct TrainingState {
 // are the model's. It changes the state only at its very end.
 Program plan_training_step(const TrainingState& state, int64_t rows,
                            const std::shared_ptr<Arena>& arena);
+
+// The forward pass as in prediction. It only adds to the state's totals.
+Program plan_evaluation_step(const TrainingState& state, int64_t rows,
+                             const std::shared_ptr<Arena>& arena);
 
 }  // namespace tnr
 

@@ -67,7 +67,7 @@ Model build(const Workload& workload) {
 double seconds_an_epoch(const Workload& workload, const Model& model, const Tensors& data) {
   const auto start = std::chrono::steady_clock::now();
   const int64_t epochs = workload.fields.at("epochs")[0];
-  Trainer trainer(model, data, kAdam, workload.fields.at("batch_size")[0], 1, gpu());
+  Training trainer(model, data, kAdam, workload.fields.at("batch_size")[0], 1, gpu());
   std::vector<int64_t> order(data[0].shape()[0]);
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 generator(1);

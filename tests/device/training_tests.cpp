@@ -15,7 +15,7 @@ Model table_classifier(int64_t features = 6) {
 Tensor losses(const Model& model, int64_t rows, Device& device,
               const tnr_optimizer_params& optimizer = kAdam) {
   const Tensors data = labelled_data(model, rows);
-  Trainer trainer(model, data, optimizer, 16, 5, device);
+  Training trainer(model, data, optimizer, 16, 5, device);
   std::vector<double> values(3);
   for (double& value : values) value = train_epoch(trainer, rows, 0.003);
   values.push_back(trainer.evaluate({data[0].sliced(0, 0, 20), data[1].sliced(0, 0, 20)}, {})[0]);
@@ -52,7 +52,7 @@ DEVICE_TEST(training_by_replay_equals_plain_launches) {
 DEVICE_TEST(training_replays_each_step_and_never_waits) {
   if (!on_stand_in()) throw Skip{"only the stand-in counts calls"};
   const Model model = image_classifier();
-  Trainer trainer(model, labelled_data(model, 80), kAdam, 16, 5, gpu());
+  Training trainer(model, labelled_data(model, 80), kAdam, 16, 5, gpu());
   const int64_t cudnn_calls = counted("cudnn_calls", [&] { train_epoch(trainer, 80, 0.003); });
   EXPECT((cudnn_calls > 0) == (gpu().option("cudnn") != 0));
   const auto in_an_epoch = [&](const char* counter) {
@@ -106,9 +106,9 @@ DEVICE_TEST(training_without_room_suggests_a_batch_size_that_fits) {
   const Tensors data = labelled_data(model, 1000);
   const auto device = gpu_with_room(400000);
   const std::string message = expect_error(
-      ErrorKind::memory, [&] { Trainer(model, data, kAdam, 1000, 5, *device); }, "a large batch");
+      ErrorKind::memory, [&] { Training(model, data, kAdam, 1000, 5, *device); }, "a large batch");
   const std::string advice = "`batch_size = ";
-  Trainer trainer(model, data, kAdam,
+  Training trainer(model, data, kAdam,
                   std::stoi(message.substr(message.find(advice) + advice.size())), 5, *device);
   EXPECT(std::isfinite(train_epoch(trainer, 1000, 0.003)));
 }

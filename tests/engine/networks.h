@@ -73,8 +73,30 @@ inline Tensors labelled_data(const Model& model, int64_t rows, int classes = 3) 
   return {(noise(model.inputs[0].shape().with(0, rows), 12) + labels).tensor(), labels.tensor()};
 }
 
+// A trainer of one data set.
+class Training : public Trainer {
+ public:
+  Training(const Model& model, const Tensors& data, const tnr_optimizer_params& optimizer,
+           int64_t batch_size, int64_t seed, Device& device)
+      : Trainer(model, {optimizer}, batch_size, seed, std::make_shared<Arena>(device)),
+        device_(device),
+        data_(std::make_shared<Dataset>(data, device)) {}
+
+  void start_epoch(const Tensor& order, const Tensor& rates) { Trainer::start_epoch(data_, order, rates); }
+
+  std::vector<double> evaluate(const Tensors& data, const Poll& poll) {
+    start_evaluation(std::make_shared<Dataset>(data, device_), positions(1, 0, data[0].shape()[0]).tensor());
+    advance(INFINITY, poll);
+    return means();
+  }
+
+ private:
+  Device& device_;
+  std::shared_ptr<const Dataset> data_;
+};
+
 // The mean loss of an epoch in the data's own order.
-inline double train_epoch(Trainer& trainer, int64_t rows, double rate, const Poll& poll = {}) {
+inline double train_epoch(Training& trainer, int64_t rows, double rate, const Poll& poll = {}) {
   trainer.start_epoch(positions(1, 0, rows).tensor(), scalar(rate, DType::float64).tensor());
   trainer.advance(INFINITY, poll);
   return trainer.means()[0];

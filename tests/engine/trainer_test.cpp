@@ -1,7 +1,10 @@
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "cpu/cpu_backend.h"
 #include "networks.h"
+#include "train/ensemble.h"
 
 namespace tnr::test {
 namespace {
@@ -24,7 +27,7 @@ TEST(Trainer, LearnsAndKeepsItsMemory) {
   const Tensors data = labelled_data(model, kRows);
   const int64_t before = cpu_device().live_bytes();
   {
-    Trainer trainer(model, data, kAdam, 16, 1, cpu_device());
+    Training trainer(model, data, kAdam, 16, 1, cpu_device());
     const double first = train_epoch(trainer, kRows, 0.02);
     const int64_t planned = cpu_device().live_bytes();
     for (int epoch = 0; epoch < 30; ++epoch) train_epoch(trainer, kRows, 0.02);
@@ -42,8 +45,8 @@ TEST(Trainer, DecompositionsMatchFusedKernels) {
                                                      {TNR_OPTIMIZER_SGD, 0.9, 0, 0, 0.01, 0},
                                                      {TNR_OPTIMIZER_SGD, 0, 0, 0, 0, 0}};
   for (const tnr_optimizer_params& optimizer : optimizers) {
-    Trainer fused(model, data, optimizer, 16, 1, cpu_device());
-    Trainer plain(model, data, optimizer, 16, 1, plain_device());
+    Training fused(model, data, optimizer, 16, 1, cpu_device());
+    Training plain(model, data, optimizer, 16, 1, plain_device());
     for (int epoch = 0; epoch < 3; ++epoch) {
       EXPECT_NEAR(train_epoch(plain, kRows, 0.005), train_epoch(fused, kRows, 0.005), 1e-4);
     }
@@ -55,12 +58,12 @@ TEST(Trainer, AnInterruptedEpochResumesToTheSameWeights) {
   const int64_t rows = 2048;  // enough for polls within a step
   const Model model = image_classifier();
   const Tensors data = labelled_data(model, rows);
-  Trainer whole(model, data, kAdam, 1024, 1, cpu_device());
+  Training whole(model, data, kAdam, 1024, 1, cpu_device());
   int polls = 0;
   train_epoch(whole, rows, 0.01, [&] { ++polls; });
   ASSERT_GT(polls, 10);
 
-  Trainer broken(model, data, kAdam, 1024, 1, cpu_device());
+  Training broken(model, data, kAdam, 1024, 1, cpu_device());
   const Poll interrupt = [&] {
     if (--polls == 0) throw std::runtime_error("interrupt");
   };
@@ -74,10 +77,51 @@ TEST(Trainer, AnInterruptedEpochResumesToTheSameWeights) {
 
 TEST(Trainer, ATinyLastBatchJoinsTheOneBeforeUnderBatchNorm) {
   const Model model = image_classifier();
-  EXPECT_EQ(Trainer(model, labelled_data(model, 33), kAdam, 16, 1, cpu_device()).steps_per_epoch(),
-            2);
-  EXPECT_EQ(Trainer(model, labelled_data(model, 40), kAdam, 16, 1, cpu_device()).steps_per_epoch(),
-            3);
+  const Training trainer(model, labelled_data(model, 40), kAdam, 16, 1, cpu_device());
+  EXPECT_EQ(trainer.steps_for(33), 2);
+  EXPECT_EQ(trainer.steps_for(40), 3);
+}
+
+TEST(Trainer, ASnapshotResumesToTheSameWeights) {
+  const Model model = image_classifier();
+  const Tensors data = labelled_data(model, kRows);
+  Training whole(model, data, kAdam, 16, 1, cpu_device());
+  Training resumed(model, data, kAdam, 16, 2, cpu_device());
+  train_epoch(whole, kRows, 0.01);
+  resumed.restore(whole.snapshot());
+  EXPECT_EQ(train_epoch(resumed, kRows, 0.01), train_epoch(whole, kRows, 0.01));
+  EXPECT_THROW(resumed.restore(whole.weights()), Error);
+}
+
+TEST(Trainer, ClippingBoundsTheStep) {
+  ModelBuilder net;
+  const Model model = net.classifier(net.dense(net.input({4}), 3));
+  Trainer trainer(model, {{TNR_OPTIMIZER_SGD, 0, 0, 0, 0, 0}, 0.01}, kRows, 1, std::make_shared<Arena>(cpu_device()));
+  trainer.start_epoch(std::make_shared<Dataset>(labelled_data(model, kRows), cpu_device()),
+                      positions(1, 0, kRows).tensor(), scalar(1, DType::float64).tensor());
+  trainer.advance(INFINITY, {});
+  double squares = 0;
+  for (size_t i = 0; i < model.values.size(); ++i) {
+    for (const double change : numbers((Value(trainer.weights()[i]) - Value(model.values[i])).tensor()))
+      squares += change * change;
+  }
+  EXPECT_NEAR(std::sqrt(squares), 0.01, 1e-6);
+}
+
+TEST(Ensemble, EachMemberEndsAsItWouldAlone) {
+  const Model model = image_classifier();
+  const Tensors data = labelled_data(model, kRows);
+  Orders orders{std::vector<int64_t>(kRows), {}, std::vector<int64_t>(20)};
+  for (auto& order : orders) std::iota(order.begin(), order.end(), 0);
+  Ensemble ensemble({model, model, model}, {kAdam}, 16, {0, 1, 2}, cpu_device());
+  ensemble.start_epoch(data, orders, scalar(0.01, DType::float64).tensor());
+  while (!ensemble.is_done()) ensemble.advance(0, {});
+  EXPECT_TRUE(ensemble.means()[1].empty());
+  for (const int member : {0, 2}) {
+    Training alone(model, data, kAdam, 16, member, cpu_device());
+    EXPECT_EQ(train_epoch(alone, orders[member].size(), 0.01), ensemble.means()[member][0]);
+    EXPECT_EQ(numbers(alone.weights()[0]), numbers(ensemble.member(member).weights()[0]));
+  }
 }
 
 }  // namespace

@@ -1,0 +1,167 @@
+#include "train/ensemble.h"
+
+#include <algorithm>
+#include <cfenv>
+#include <chrono>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "core/process.h"
+#include "device/devices.h"
+#include "device/transfer.h"
+
+namespace tnr {
+namespace {
+
+// Long enough to repay warming a cache, and short enough that the threads end together.
+constexpr double kSecondsATurn = 2e-3;
+
+Tensor as_tensor(const std::vector<int64_t>& rows) {
+  return borrow(rows.data(), {DType::int64, {static_cast<int64_t>(rows.size())}}, {0});
+}
+
+// Hands the members to threads, turn by turn, the one that is furthest behind first.
+class Rota {
+ public:
+  Rota(std::deque<Trainer>& members, double seconds) : seconds_(seconds) {
+    for (Trainer& member : members) {
+      if (!member.is_done()) waiting_.push_back(&member);
+    }
+  }
+
+  size_t waiting() const { return waiting_.size(); }
+
+  void serve(Device& runner, const Poll& poll) noexcept {
+    try {
+      for (Trainer* member = next(nullptr); member != nullptr; member = next(member))
+        member->advance(kSecondsATurn, poll, runner);
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      // R's interrupt reaches the polling thread alone, and must not be lost.
+      if (!failure_ || poll) failure_ = std::current_exception();
+    }
+  }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  Trainer* next(Trainer* last) {
+    const std::lock_guard lock(mutex_);
+    if (last != nullptr && !last->is_done()) waiting_.push_back(last);
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+    if (failure_ || waiting_.empty() || (last != nullptr && elapsed.count() >= seconds_))
+      return nullptr;
+    const auto behind = std::min_element(
+        waiting_.begin(), waiting_.end(),
+        [](const Trainer* a, const Trainer* b) { return a->steps_done() < b->steps_done(); });
+    Trainer* member = *behind;
+    waiting_.erase(behind);
+    return member;
+  }
+
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double seconds_;
+  std::mutex mutex_;
+  std::vector<Trainer*> waiting_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+Ensemble::Ensemble(const std::vector<Model>& models, const UpdateRule& rule, int64_t batch_size,
+                   const std::vector<int64_t>& seeds, Device& device)
+    : device_(device) {
+  if (models.empty() || seeds.size() != models.size())
+    fail(ErrorKind::argument, {"Training needs a member, and a seed for each."});
+  const int64_t threads =
+      &device == &cpu_device() ? std::min(device.option("threads"), device.option("usable_cores")) : 1;
+  const int64_t runners = std::min(threads, static_cast<int64_t>(models.size()));
+  for (int64_t i = 0; runners > 1 && i < runners; ++i) {
+    Device& runner = runners_.emplace_back(device.backend(), 0, device.name());
+    runner.set_option("threads", threads / runners);
+    runner.set_option("instruction_set", device.option("instruction_set"));
+  }
+  auto arena = std::make_shared<Arena>(device);
+  for (size_t i = 0; i < models.size(); ++i) {
+    members_.emplace_back(models[i], rule, batch_size, seeds[i], arena);
+    if (!runners_.empty()) arena = std::make_shared<Arena>(device);
+  }
+}
+
+Trainer& Ensemble::member(int64_t index) {
+  if (index < 0 || index >= static_cast<int64_t>(members_.size()))
+    fail(ErrorKind::index, {"There is no member ", index + 1, " among ", members_.size(), "."});
+  return members_[index];
+}
+
+void Ensemble::place(const Tensors& data, const Orders& orders, DatasetPointer& slot) {
+  if (orders.size() != members_.size())
+    fail(ErrorKind::argument, {"Each of the ", members_.size(), " members needs its rows."});
+  for (const DatasetPointer& placed : {training_data_, evaluation_data_}) {
+    if (!placed || !placed->is_made_from(data)) continue;
+    slot = placed;
+    return;
+  }
+  slot = std::make_shared<Dataset>(data, device_);
+}
+
+void Ensemble::start_epoch(const Tensors& data, const Orders& orders, const Tensor& rates) {
+  place(data, orders, training_data_);
+  for (size_t i = 0; i < members_.size(); ++i)
+    members_[i].start_epoch(training_data_, as_tensor(orders[i]), rates);
+}
+
+void Ensemble::start_evaluation(const Tensors& data, const Orders& orders) {
+  place(data, orders, evaluation_data_);
+  for (size_t i = 0; i < members_.size(); ++i)
+    members_[i].start_evaluation(evaluation_data_, as_tensor(orders[i]));
+}
+
+void Ensemble::advance(double seconds, const Poll& poll) {
+  Rota rota(members_, seconds);
+  const size_t threads = std::min(runners_.size(), rota.waiting());
+  std::fenv_t rounding;
+  std::fegetenv(&rounding);
+  std::vector<std::thread> workers;
+  workers.reserve(threads);
+  try {
+    for (size_t i = 1; i < threads; ++i) {
+      workers.emplace_back([&, i] {
+        block_signals_on_this_thread();
+        std::fesetenv(&rounding);
+        rota.serve(runners_[i], {});
+      });
+    }
+  } catch (const std::system_error&) {
+    // The system's thread limit is reached. Those that started share the work.
+  }
+  rota.serve(threads > 1 ? runners_[0] : device_, poll);
+  for (std::thread& worker : workers) worker.join();
+  rota.rethrow_failure();
+}
+
+std::vector<std::vector<double>> Ensemble::means() {
+  std::vector<std::vector<double>> means;
+  means.reserve(members_.size());
+  for (Trainer& member : members_) means.push_back(member.means());
+  return means;
+}
+
+bool Ensemble::is_done() const {
+  return std::all_of(members_.begin(), members_.end(),
+                     [](const Trainer& member) { return member.is_done(); });
+}
+
+int64_t Ensemble::steps_done() const {
+  int64_t steps = 0;
+  for (const Trainer& member : members_) steps = std::max(steps, member.steps_done());
+  for (const Trainer& member : members_) {
+    if (!member.is_done()) steps = std::min(steps, member.steps_done());
+  }
+  return steps;
+}
+
+}  // namespace tnr

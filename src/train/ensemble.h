@@ -1,0 +1,45 @@
+#ifndef TNR_TRAIN_ENSEMBLE_H
+#define TNR_TRAIN_ENSEMBLE_H
+
+#include <deque>
+
+#include "train/trainer.h"
+
+namespace tnr {
+
+// For each member, the rows that it takes.
+using Orders = std::vector<std::vector<int64_t>>;
+
+// Trainers that pass over the same data. On the CPU they run side by side, each on threads of its
+// own: a small network then stays in one core's cache, and no kernel waits for another thread.
+class Ensemble {
+ public:
+  Ensemble(const std::vector<Model>& models, const UpdateRule& rule, int64_t batch_size,
+           const std::vector<int64_t>& seeds, Device& device);
+
+  Trainer& member(int64_t index);
+
+  // These do for each member what a trainer's do.
+  void start_epoch(const Tensors& data, const Orders& orders, const Tensor& rates);
+  void start_evaluation(const Tensors& data, const Orders& orders);
+  void advance(double seconds, const Poll& poll);
+  std::vector<std::vector<double>> means();
+
+  bool is_done() const;
+  // Of the member that is furthest behind.
+  int64_t steps_done() const;
+
+ private:
+  using DatasetPointer = std::shared_ptr<const Dataset>;
+
+  void place(const Tensors& data, const Orders& orders, DatasetPointer& slot);
+
+  Device& device_;
+  std::deque<Trainer> members_;
+  std::deque<Device> runners_;  // none where the members take turns on the device itself
+  DatasetPointer training_data_, evaluation_data_;
+};
+
+}  // namespace tnr
+
+#endif
