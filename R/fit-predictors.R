@@ -1,8 +1,9 @@
 # Predictors of any kind. A `spec` is the plain-data recipe that a fit keeps: its `kind` ("table"
 # or "array"), the `shape` of one observation, and `center` and `scale` where they apply.
 
-# `x` as variables of a table or as a numeric array, without copying an array.
-read_predictors <- function(x) {
+# `x` as variables of a table or as a numeric array, without copying an array. Pass the user's
+# `model` (an earlier fit too): only it tells whether a list holds sequences or several inputs.
+read_predictors <- function(x, model = NULL) {
   if (inherits(x, "tnr_variables")) {
     return(x)
   }
@@ -22,9 +23,9 @@ as_numeric_array <- function(x, what) {
   if (length(dim(x)) < 2) matrix(x, ncol = 1) else x
 }
 
-# Learns from `rows` (NULL for all). Returns the `spec`, a numeric array `x`, and the `rows` of
-# that array which match them.
-learn_predictors <- function(x, rows, scale) {
+# Learns from `rows` (NULL for all). Returns the `spec` and the `observations` of those rows.
+# Pass the predictors of separate `validation` data, whose sequences may be the longest.
+learn_predictors <- function(x, rows, scale, model = NULL, validation = NULL) {
   if (inherits(x, "tnr_variables")) {
     learned <- learn_table(x, rows)
     scaled <- holds_numbers(learned$spec$encodings)
@@ -36,7 +37,7 @@ learn_predictors <- function(x, rows, scale) {
   }
   moments <- checked_moments(learned$x, learned$rows, "`x`")
   if (scale) learned$spec <- c(learned$spec, standardisation(moments, scaled))
-  learned
+  c(learned, list(observations = array_observations(learned$spec, learned$x, learned$rows)))
 }
 
 usable_column_names <- function(x) {
