@@ -2,10 +2,12 @@
 # grows with the square of the number of columns and whose environment may hold the data.
 
 # The variables of a table. `expressions` is a named list, to be evaluated in `data`; `columns`
-# are the names that new data must have; `scope` holds whatever else the expressions use.
-new_variables <- function(data, expressions, columns, scope, response = NULL) {
+# are the names that new data must have; `scope` holds whatever else the expressions use. `named` are
+# those that a formula spells out.
+new_variables <- function(data, expressions, columns, scope, response = NULL, named = NULL) {
   variables <- list(
-    data = data, expressions = expressions, columns = columns, scope = scope, response = response
+    data = data, expressions = expressions, columns = columns, scope = scope, response = response,
+    named = named
   )
   structure(variables, class = "tnr_variables")
 }
@@ -30,7 +32,8 @@ read_formula <- function(formula, data) {
   columns <- intersect(used, names(data))
   check_column_names(names(data), c(columns, all.vars(formula[[2]])), "`data`")
   response <- list(expression = formula[[2]], env = env)
-  new_variables(data, expressions, columns, slim_scope(expressions, columns, env), response)
+  scope <- slim_scope(expressions, columns, env)
+  new_variables(data, expressions, columns, scope, response, all.vars(formula[[3]]))
 }
 
 # `data` as a data frame, joined by the columns that the formula takes from its environment.

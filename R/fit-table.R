@@ -1,23 +1,58 @@
 # Turns the variables of a table into a numeric matrix, the same way in fitting and in prediction.
+# ?tnr_tables gives the rules. A `spec` has an encoding for each variable (fit-table-columns.R),
+# which says how to read it and where it goes in the matrix (fit-table-layout.R).
 
-# Returns the recipe `spec`, learned from `rows`, and the matrix `x` of those rows.
-learn_table <- function(variables, rows) {
+# Learns from `rows` (NULL for all) of variables or of a matrix. Returns the recipe `spec`, a
+# numeric matrix `x` that is not yet scaled, and the `rows` of `x` that match them.
+learn_table <- function(variables, rows, scale = FALSE, layout = "indicators", unscaled = NULL) {
+  if (!inherits(variables, "tnr_variables")) {
+    return(learn_matrix(variables, rows, scale, layout, unscaled))
+  }
   if (length(variables$expressions) == 0) {
     stop_tnr("data", "There are no predictors.", fix = "Give at least one besides the outcome.")
   }
+  if (nrow(variables$data) == 0) stop_tnr("data", "The data have no rows.")
   values <- variable_values(variables, variables$data)
   expressions <- Map(
     function(value, call) if (is.call(call)) stats::makepredictcall(value, call) else call,
     values, variables$expressions
   )
   check_row_by_row(expressions, values, variables)
-  if (!is.null(rows)) values <- lapply(values, take_rows, rows)
-  spec <- list(
-    kind = "table", expressions = expressions, columns = variables$columns,
-    scope = variables$scope, encodings = Map(learn_encoding, values, names(values))
+  literal <- taken_literally(variables, values)
+  chosen <- names(values) %in% variables$named | length(values) == 1
+  encodings <- lapply(seq_along(values), function(i) {
+    name <- names(values)[i]
+    value <- plain_column(values[[i]], column_subject(name), rows)
+    role <- list(literal = literal[i], chosen = chosen[i], alone = length(values) == 1)
+    learn_encoding(value, name, layout, role)
+  })
+  spec <- table_spec(variables, expressions, stats::setNames(encodings, names(values)))
+  spec <- lay_out(spec, layout, unscaled)
+  x <- encode_values(spec, values[names(spec$expressions)], rows = rows)
+  if (scale) spec <- c(spec, table_scaling(spec, x, NULL, unscaled))
+  list(spec = spec, x = x, rows = NULL)
+}
+
+# Nothing is guessed about a term such as factor(zip), or a column wrapped in I().
+taken_literally <- function(variables, values) {
+  vapply(variables$expressions, is.call, NA) | vapply(values, inherits, NA, "AsIs")
+}
+
+# New data need not have the columns that were left out.
+table_spec <- function(variables, expressions, encodings) {
+  used <- encoding_kinds(encodings) != "unused"
+  left_out <- vapply(encodings[!used], `[[`, "", "reason")
+  if (!any(used)) {
+    stop_tnr(
+      "data", "No predictor is left without ", quote_names(names(left_out)), ".",
+      fix = "Give at least one column that has values and does not just identify the rows."
+    )
+  }
+  needed <- c(names(expressions)[used], unlist(lapply(Filter(is.call, expressions[used]), all.vars)))
+  list(
+    kind = "table", expressions = expressions[used], scope = variables$scope,
+    columns = intersect(variables$columns, needed), encodings = encodings[used], left_out = left_out
   )
-  spec$shape <- sum(encoding_widths(spec$encodings))
-  list(spec = spec, x = encode_values(spec, values))
 }
 
 # predict() works the terms out on its own rows, where one such as x - mean(x) means something else.
@@ -40,19 +75,28 @@ check_row_by_row <- function(expressions, values, variables) {
   }
 }
 
+# New data as the matrix that `spec` describes, not yet scaled.
 encode_table <- function(spec, data, what) {
+  if (spec$kind != "table") {
+    return(encode_matrix(spec, data, what))
+  }
   data <- as_table(data, what)
+  names(data) <- respell(names(data), spec$columns)
   check_has_columns(names(data), spec$columns, what)
   check_column_names(names(data), spec$columns, what)
   if (nrow(data) == 0) {
     return(matrix(0, 0, spec$shape))
   }
-  encode_values(spec, variable_values(spec, data))
+  if (is.null(spec$layout)) spec <- lay_out_older(spec)
+  encode_values(spec, variable_values(spec, data), what)
 }
+
+predictor_variables <- function(spec) spec$columns
 
 as_table <- function(data, what) {
   if (is.data.frame(data)) {
-    return(data)
+    # Without its class, so that no method of a subclass is called.
+    return(`class<-`(data, "data.frame"))
   }
   if (is.matrix(data) && !is.null(colnames(data))) {
     return(as.data.frame(data))
@@ -63,15 +107,34 @@ as_table <- function(data, what) {
   stop_tnr("argument", what, " must be a data frame, not ", describe_value(data), ".")
 }
 
-check_has_columns <- function(names, needed, what) {
-  absent <- setdiff(needed, names)
-  if (length(absent) > 0) {
-    stop_tnr(
-      "data", what, " lacks the ", if (length(absent) == 1) "column " else "columns ",
-      quote_names(absent), ".",
-      fix = "Columns are matched by name. Give all that the model was fitted with."
-    )
+# `names`, with those that are among the `known` ones in another encoding spelled as they are.
+respell <- function(names, known) {
+  if (all(known %in% names)) {
+    return(names)
   }
+  places <- match(as_utf8(names), as_utf8(known))
+  ifelse(is.na(places), names, known[places])
+}
+
+check_has_columns <- function(names, needed, what) {
+  absent <- needed[!needed %in% names]
+  if (length(absent) == 0) {
+    return(invisible())
+  }
+  # Readers differ in what they do to a header: `unit price` is unit.price to read.csv().
+  bare <- function(x) gsub("^x(?=[\\d.])|[^\\p{L}\\d]", "", fold_text(x), perl = TRUE)
+  others <- setdiff(names, needed)
+  near <- others[match(bare(absent), bare(others))]
+  first <- which(!is.na(near))[1]
+  stop_tnr(
+    "data", what, " lacks the ", if (length(absent) == 1) "column " else "columns ",
+    quote_names(as_utf8(absent)), ".",
+    fix = if (is.na(first)) {
+      "Columns are matched by name. Give all that the model was fitted with."
+    } else {
+      paste0("Columns are matched by name. Should `", near[first], "` be `", absent[first], "`?")
+    }
+  )
 }
 
 check_column_names <- function(names, used, what) {
@@ -90,9 +153,12 @@ variable_values <- function(spec, data) {
   places <- match(names(spec$expressions), names(data))
   is_column <- vapply(spec$expressions, is.name, NA) & !is.na(places)
   values <- stats::setNames(unclass(data)[places], names(spec$expressions))
-  env <- scope_environment(spec$scope)
-  values[!is_column] <- lapply(spec$expressions[!is_column], evaluate_variable, data, env)
-  for (i in which(vapply(values, NROW, 0) != rows)) {
+  if (!all(is_column)) {
+    env <- scope_environment(spec$scope)
+    values[!is_column] <- lapply(spec$expressions[!is_column], evaluate_variable, data, env)
+  }
+  for (i in which(lengths(values) != rows | !is_column)) {
+    if (NROW(values[[i]]) == rows) next
     stop_tnr(
       "data", "`", names(values)[i], "` must have a value for each of the ", count_of(rows, "row"),
       ", but it is ", describe_value(values[[i]]), ".",
@@ -100,111 +166,4 @@ variable_values <- function(spec, data) {
     )
   }
   values
-}
-
-take_rows <- function(x, rows) if (length(dim(x)) == 2) x[rows, , drop = FALSE] else x[rows]
-
-is_categorical <- function(x) (is.factor(x) || is.character(x) || is.logical(x)) && NCOL(x) == 1
-
-# These classes answer is.numeric(), but their cells are not the numbers that they stand for.
-is_plain_numeric <- function(x) is.numeric(x) && !inherits(x, c("integer64", "Surv", "tnr_symbol"))
-
-describe_column <- function(x) {
-  if (is.object(x)) paste("of class", class(x)[1]) else paste("of type", typeof(x))
-}
-
-learn_encoding <- function(value, name) {
-  if (is_plain_numeric(value) && length(dim(value)) <= 2) {
-    return(list(kind = "numeric", width = NCOL(value)))
-  }
-  if (!is_categorical(value)) {
-    stop_tnr(
-      "data", "Column `", name, "` is ", describe_column(value), ", which tnr cannot use.",
-      fix = "Convert it with as.numeric() or factor(), or leave it out."
-    )
-  }
-  levels <- levels(droplevels(as.factor(value)))
-  check_level_count(name, length(levels), length(value))
-  list(kind = "one_hot", width = length(levels), levels = levels)
-}
-
-# An identifier column of a large table would fill the memory with zeros.
-check_level_count <- function(name, levels, rows) {
-  if (levels > 200 && as.double(levels) * rows > 1e8) {
-    stop_tnr(
-      "data", "Column `", name, "` has ", format_count(levels), " different values in ",
-      count_of(rows, "row"), ", too many to give each a column.",
-      fix = "Leave it out if it identifies rows, or merge its rare values."
-    )
-  }
-}
-
-encoding_widths <- function(encodings) vapply(encodings, `[[`, 0L, "width", USE.NAMES = FALSE)
-
-# Which columns of the matrix hold numbers, as opposed to indicators.
-holds_numbers <- function(encodings) {
-  kinds <- vapply(encodings, `[[`, "", "kind", USE.NAMES = FALSE)
-  rep(kinds == "numeric", encoding_widths(encodings))
-}
-
-encode_values <- function(spec, values) {
-  rows <- NROW(values[[1]])
-  x <- allocate(matrix(0, rows, spec$shape), rows * as.double(spec$shape), "The table")
-  before <- 0
-  for (i in seq_along(values)) {
-    encoding <- spec$encodings[[i]]
-    name <- names(values)[i]
-    if (is.atomic(values[[i]]) && anyNA(values[[i]])) {
-      stop_unusable(paste0("Column `", name, "`"), sum(is.na(values[[i]])), "missing")
-    }
-    if (encoding$kind == "numeric") {
-      x[, before + seq_len(encoding$width)] <- checked_numbers(values[[i]], encoding, name)
-    } else {
-      x[seq_len(rows) + rows * (before + level_codes(values[[i]], encoding, name) - 1)] <- 1
-    }
-    before <- before + encoding$width
-  }
-  x
-}
-
-checked_numbers <- function(value, encoding, name) {
-  if (!is_plain_numeric(value)) {
-    stop_tnr(
-      "data", "Column `", name, "` held numbers in training, but is now ", describe_column(value),
-      ".",
-      fix = "Convert it to numbers."
-    )
-  }
-  if (NCOL(value) != encoding$width) {
-    stop_tnr(
-      "data", "`", name, "` had ", count_of(encoding$width, "column"), " in training, but now has ",
-      NCOL(value), "."
-    )
-  }
-  infinite <- sum(is.infinite(value))
-  if (infinite > 0) stop_unusable(paste0("Column `", name, "`"), infinite, "infinite")
-  as.double(value)
-}
-
-level_codes <- function(value, encoding, name) {
-  codes <- match(as.character(value), encoding$levels)
-  if (anyNA(codes)) {
-    unseen <- unique(as.character(value)[is.na(codes)])
-    stop_tnr(
-      "data", "Column `", name, "` has ", quote_levels(unseen), ", which training did not see.",
-      fix = paste0("Remove those rows, or recode to ", quote_levels(encoding$levels, "or"), ".")
-    )
-  }
-  codes
-}
-
-quote_levels <- function(levels, last = "and") {
-  enumerate(encodeString(levels, quote = "\""), last, most = 6)
-}
-
-stop_unusable <- function(subject, count, problem) {
-  stop_tnr(
-    "data", subject, " has ", count_of(count, paste(problem, "value")), ".",
-    fix = "Replace such values, or remove their rows."
-  )
 }

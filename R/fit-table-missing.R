@@ -1,0 +1,89 @@
+# Missing predictors: filling them in, leaving their rows out, and saying so.
+
+# The `numbers` without gaps, the `flags` that mark them, and for each column the count of gaps
+# that are `unexpected`, since training had none.
+fill_numbers <- function(numbers, encoding, subject) {
+  rows <- NROW(numbers)
+  flags <- matrix(0L, rows, length(encoding$flagged))
+  unexpected <- numeric(encoding$width)
+  for (j in seq_len(encoding$width)) {
+    gaps <- which(is.na(if (is.matrix(numbers)) numbers[, j] else numbers))
+    if (length(gaps) == 0) next
+    if (is.null(encoding$fill)) {
+      stop_unusable(subject[min(j, length(subject))], length(gaps), "missing")
+    }
+    numbers[gaps + as.double(rows) * (j - 1)] <- encoding$fill[j]
+    flags[gaps, encoding$flagged == j] <- 1L
+    if (encoding$missing[j] == 0) unexpected[j] <- length(gaps)
+  }
+  list(numbers = numbers, flags = flags, unexpected = unexpected)
+}
+
+warn_unexpected_gaps <- function(counts, what, labels = matrix_labels(names(counts))) {
+  warn_tnr(
+    "data", what, " has missing values where training had none: ",
+    enumerate(paste(format_count(counts), "in column", labels), most = 6), ".",
+    fix = "They were imputed, so those rows' predictions are less sure."
+  )
+}
+
+# A list with, for each variable, which of its rows lack a value.
+variable_gaps <- function(variables) {
+  if (!inherits(variables, "tnr_variables")) {
+    gaps <- if (anyNA(variables)) rowSums(is.na(variables)) > 0 else logical(nrow(variables))
+    return(list(x = unname(gaps)))
+  }
+  values <- variable_values(variables, variables$data)
+  gaps_of <- function(value, name, literal) {
+    value <- plain_column(value, column_subject(name))
+    if (!is.character(value) && !is.factor(value)) {
+      return(if (is.matrix(value)) rowSums(is.na(value)) > 0 else is.na(value))
+    }
+    distinct <- distinct_text(value)
+    numbers <- guess_text(value, distinct, name, literal)$numbers
+    # NA as a declared level is a value.
+    blank <- is.na(value) | (is_blank(distinct$text) & !is.na(distinct$text))[distinct$index]
+    if (is.null(numbers)) blank else is.na(numbers)
+  }
+  Map(gaps_of, values, names(values), taken_literally(variables, values))
+}
+
+incomplete_rows <- function(variables) {
+  unname(Reduce(`|`, variable_gaps(variables), logical(count_rows(variables))))
+}
+
+# The `rows` that are kept (NULL for all), and those `omitted` as stats::na.omit() reports them.
+apply_na_action <- function(variables, na.action) { # nolint: object_name_linter.
+  action <- na_action_name(na.action)
+  incomplete <- if (action != "pass") incomplete_rows(variables)
+  if (!any(incomplete)) {
+    return(list(rows = NULL, omitted = NULL))
+  }
+  if (action == "fail" || all(incomplete)) {
+    stop_tnr(
+      "data", if (all(incomplete)) "Every row has" else count_of(sum(incomplete), "row has", "rows have"),
+      " missing values, in ", quote_names(names(Filter(any, variable_gaps(variables)))),
+      ", which `na.action = na.", action, "` does not allow.",
+      fix = "Leave `na.action` out to have them imputed."
+    )
+  }
+  omitted <- which(incomplete)
+  names <- rownames(if (inherits(variables, "tnr_variables")) variables$data else variables)
+  names(omitted) <- if (is.null(names)) omitted else names[omitted]
+  list(rows = which(!incomplete), omitted = structure(omitted, class = action))
+}
+
+na_action_name <- function(action) {
+  if (is.null(action)) {
+    return("pass")
+  }
+  for (name in paste0("na.", c("pass", "omit", "exclude", "fail"))) {
+    if (identical(action, name) || identical(action, getExportedValue("stats", name))) {
+      return(substring(name, 4))
+    }
+  }
+  stop_argument(
+    "na.action", "na.pass, na.omit, na.exclude or na.fail", action,
+    fix = "To treat missing values another way, do so in the data first."
+  )
+}

@@ -1,0 +1,89 @@
+# Columns of numbers: where they lie, and what stands in for a missing one.
+
+# The encoding of a vector or matrix. For each column it has a centre, `fill`, which also stands in
+# for missing values; a `spread`, for the default network; and the count of `missing` values.
+# `flagged` are the columns that get a flag. `subject` has a name for each column.
+learn_numbers <- function(numbers, subject, layout, rows = NULL) {
+  summaries <- vapply(seq_len(NCOL(numbers)), function(j) {
+    column <- if (!is.matrix(numbers)) numbers else numbers[if (is.null(rows)) TRUE else rows, j]
+    summarise_numbers(column, subject[min(j, length(subject))], layout)
+  }, numeric(5))
+  missing <- summaries[3, ]
+  list(
+    kind = "numeric", width = NCOL(numbers), fill = summaries[1, ], spread = summaries[2, ],
+    missing = missing, flagged = which(missing > 0 & summaries[4, ] > 0),
+    binary = all(summaries[5, ] == 1)
+  )
+}
+
+# c(centre, spread, missing values, known values, whether they run from 0 to 1).
+summarise_numbers <- function(column, subject, layout) {
+  rows <- length(column)
+  if (anyNA(column)) column <- column[!is.na(column)]
+  if (length(column) == 0) {
+    return(c(0, 0, rows, 0, 1))
+  }
+  ends <- as.double(c(min(column), max(column)))
+  if (!all(is.finite(ends))) stop_unusable(subject, sum(is.infinite(column)), "infinite")
+  if (max(abs(ends)) > 1e150) {
+    stop_tnr(
+      "data", subject, " holds numbers so large that their variance overflows.",
+      fix = "Look for codes that stand for missing values, or take logarithms."
+    )
+  }
+  place <- if (layout == "codes") robust_place(column, ends) else c(mean(column), ends[2] - ends[1])
+  c(place, rows - length(column), length(column), all(ends == 0 | ends == 1))
+}
+
+# The median and the interquartile range, or half the range where most values are equal.
+# Differences that are only rounding count as none.
+robust_place <- function(column, ends) {
+  some <- spread_sample(column, 20000)
+  at <- 1 + (length(some) - 1) * c(0.25, 0.5, 0.75)
+  some <- as.double(sort.int(some, partial = unique(c(floor(at), ceiling(at)))))
+  quartiles <- some[floor(at)] + at %% 1 * (some[ceiling(at)] - some[floor(at)])
+  rounding <- 1e-14 * max(abs(ends))
+  spreads <- c(quartiles[3] - quartiles[1], (ends[2] - ends[1]) / 2)
+  c(quartiles[2], c(spreads[spreads > rounding], 0)[1])
+}
+
+# At most `size` values from all over `x`. Steps of the golden ratio cover it evenly, and cannot
+# keep time with a cycle in the rows as a fixed stride would.
+spread_sample <- function(x, size) {
+  if (length(x) <= size) {
+    return(x)
+  }
+  steps <- seq_len(size) * (sqrt(5) - 1) / 2
+  x[1 + floor((steps - floor(steps)) * length(x))]
+}
+
+# The numbers that a plain column stands for, with NA where they are missing.
+column_numbers <- function(value, encoding, subject) {
+  if (is.logical(value) && all(is.na(value))) {
+    return(matrix(NA_real_, length(value), encoding$width))
+  }
+  if (encoding$kind == "date") {
+    return(date_features(clock_seconds(value, encoding$zone, subject), encoding$cycles))
+  }
+  if (NCOL(value) != encoding$width) {
+    stop_tnr(
+      "data", subject, " had ", count_of(encoding$width, "column"), " in training, but now has ",
+      NCOL(value), "."
+    )
+  }
+  if (is.character(value) || is.factor(value)) value <- text_numbers(value, encoding, subject)
+  if (inherits(value, "difftime") && !is.null(encoding$units)) {
+    value <- as.double(value, units = encoding$units)
+  }
+  if (!is.numeric(value) && !(is.logical(value) && isTRUE(encoding$binary))) {
+    stop_changed_type(subject, "numbers", value, "Convert it to numbers.")
+  }
+  if (!is.finite(sum(value, 0, na.rm = TRUE)) && any(is.infinite(value))) {
+    stop_unusable(subject, sum(is.infinite(value)), "infinite")
+  }
+  value
+}
+
+checked_numbers <- function(value, encoding, name) {
+  column_numbers(value, list(kind = "numeric", width = 1), column_subject(name))
+}
