@@ -30,6 +30,7 @@ reference:
       - tnr_dense
       - tnr_conv
       - tnr_pool
+      - tnr_lstm
       - tnr_flatten
       - tnr_activation
       - tnr_batch_norm

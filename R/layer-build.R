@@ -87,6 +87,7 @@ initial_weight <- function(node) {
   draw <- switch(node$attrs$init,
     zeros = numeric,
     ones = function(n) rep(1, n),
+    forget = function(n) rep(c(0, 1, 0, 0), each = n / 4),
     uniform = function(n) stats::runif(n, -spread, spread),
     normal = function(n) stats::rnorm(n, sd = spread)
   )

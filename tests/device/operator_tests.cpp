@@ -24,6 +24,8 @@ class Table {
     add_algebra();
     add_windows();
     add_network();
+    add_recurrent("lstm", 4, 2);
+    add_recurrent("gru", 3, 1);
   }
   std::vector<Row> rows;
 
@@ -152,6 +154,16 @@ class Table {
     }
   }
 
+  void add_recurrent(const std::string& cell, int64_t gates, int64_t parts) {
+    const Value x = any({3, 4, 2}), state = any({parts, 3, 5}), y = any({3, 4, 5});
+    const Value w = any({2, gates * 5}), r = any({5, gates * 5}), bias = any({gates * 5});
+    const Value no_memo = full({dtype_, {3, 4, TNR_RECURRENT_MEMO * 5}}, 0);
+    add({"recurrent"}, {x, state, w, r, bias, bias}, {{"cell", cell}});
+    add({"recurrent_grad"}, {y, state, x, state, w, r, bias, bias, y, no_memo}, {{"cell", cell}});
+    add({"recurrent_layer"}, {x, w, r, bias, bias, index({3}, 5)},
+        {{"cell", cell}, {"reverse", true}, {"sequences", parts == 1}});
+  }
+
   DType dtype_;
   unsigned seed_ = 0;
 };
@@ -164,6 +176,7 @@ Values results_and_gradients(const Row& row, Values inputs) {
   const Op& op = op_named(row.op);
   // Under a tape, an operator without a gradient of its own is decomposed.
   Values results = apply_all(op, inputs, row.attrs);
+  if (row.op == "recurrent") results.pop_back();  // the memo is each back end's own
   GradientTape tape(floats);
   auto variable = tape.variables().begin();
   for (Value& input : inputs) input = is_float(input.dtype()) ? *variable++ : input;
