@@ -23,7 +23,9 @@ reference:
       - plot.tnr_fit
       - tnr_weights
       - tnr_last_fit
+      - tnr_losses
       - tnr_optimizers
+      - tnr_schedules
   - title: Build a network
     contents:
       - tnr_input

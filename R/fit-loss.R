@@ -1,25 +1,153 @@
-# Losses and metrics, as symbols with one number an observation.
+#' Losses, weights and metrics
+#'
+#' The loss is what [tnr_fit()] makes small, and so decides what the network predicts. Metrics are
+#' only reported.
+#'
+#' | `loss` | Outcome | The network predicts |
+#' |---|---|---|
+#' | `"cross_entropy"` (the default) | Two or more classes | Each class's probability |
+#' | `"squared"` (the default) | Numbers, zeros and ones included | The mean |
+#' | `"absolute"` | Numbers | The median |
+#' | `"huber"` | Numbers | A mean that outliers move less |
+#' | `"poisson"` | Counts or rates, from 0 | The mean, which is positive |
+#' | `tnr_quantile(probs)` | Numbers | Those quantiles |
+#' | A function | Any | Whatever makes it small |
+#'
+#' Predictions are in the outcome's own units. The built-in losses are worked out on the scaled
+#' outcome, and averaged over several outcomes. Huber's is half the squared error up to an error of
+#' 1, and linear beyond.
+#'
+#' Several quantiles give a matrix with columns named as by [quantile()]. They never cross.
+#'
+#' @section Counts:
+#' `"poisson"` has a log link. Its loss is the deviance of a row, after scaling has divided the
+#' counts by their mean. There is no `offset()`. Where rows differ in exposure, fit the rate and
+#' weight by the exposure, which is the same model:
+#' `tnr_fit(claims / years ~ age, d, loss = "poisson", weights = years)`. It predicts rates.
+#'
+#' @section Your own loss or metric:
+#' Write a `function(prediction, outcome)`. Both are matrices with a row for each row of a batch:
+#' * For numbers they have a column for each outcome, **in its own units**, not scaled. Gradients
+#'   grow with those units, which matters to [tnr_sgd()] but hardly to the other optimizers.
+#' * For classes they have a column for each level. `prediction` holds probabilities, kept 1e-7
+#'   away from 0 and 1. `outcome` is 1 in the column of the row's class, and 0 elsewhere.
+#'
+#' Return a number for each row; or a matrix, whose rows are averaged; or one number for the batch,
+#' as in `mean((prediction - outcome)^2)`. Over the rows of a batch, `mean()` and `sum()` apply the
+#' case weights, and `sum()` is divided by the number of rows, so that the batch size does not
+#' matter. The history holds the mean over batches.
+#'
+#' The function runs once, on symbols that stand for every batch. So it can use
+#' [arithmetic][tensor-math], indexing of columns, the `tnr_` functions of tensors, `ifelse()`,
+#' `pmin()`, `pmax()`, `rowSums()` and `rowMeans()`, but not `if` on the numbers, nor `nrow()`. The
+#' fit keeps the function with copies of the objects that it uses, and nothing else around it.
+#'
+#' @section Weights:
+#' `weights` has a number from 0 for each row. A row of weight 2 counts in the loss and the metrics
+#' as two rows would; only the ratios matter. `class_weights` is a vector named by class, such as
+#' `c(fraud = 10)`, where classes left out weigh 1; or `"balanced"`, which gives each class the same
+#' total. The two are multiplied. Class weights raise the predicted probabilities of the classes
+#' that they favour, so leave them out where you need true probabilities.
+#'
+#' @section Metrics:
+#' `metrics` takes names and named functions, as in `list("mae", bias = function(p, y) p - y)`. Each
+#' adds columns to the history, in the outcome's own units. Classes always get `"accuracy"`.
+#'
+#' | Metric | Outcome | Meaning |
+#' |---|---|---|
+#' | `"accuracy"` | Classes | The share of rows whose class is the most probable |
+#' | `"balanced_accuracy"` | Classes | That share within each class, averaged |
+#' | `"log_loss"` | Classes | Minus the log of the true class's probability |
+#' | `"brier"` | Classes | Half the summed squared errors of the probabilities |
+#' | `"precision"`, `"recall"`, `"f1"` | Classes | For the second of two levels; else averaged |
+#' | `"rmse"`, `"mse"`, `"mae"` | Numbers | Root mean squared, mean squared, mean absolute error |
+#' | `"r_squared"` | Numbers | 1 minus the squared error over the outcome's variance |
+#' | `"deviance"` | Counts | The Poisson deviance of a row |
+#' | `"coverage"` | Several quantiles | The share of outcomes between the outer two |
+#'
+#' @param probs One or more different probabilities, above 0 and below 1.
+#' @param smoothing The share of each row's label that training spreads evenly over all classes,
+#'   which curbs overconfidence. The history reports the loss without it.
+#' @return An object to give to [tnr_fit()] as `loss`.
+#' @examples
+#' set.seed(1)
+#' band <- tnr_fit(dist ~ speed, cars, loss = tnr_quantile(c(0.1, 0.5, 0.9)), epochs = 30)
+#' predict(band, data.frame(speed = c(10, 20)))
+#'
+#' tnr_fit(breaks ~ ., warpbreaks, loss = "poisson", metrics = "mae", epochs = 30)
+#'
+#' # Predicting too little costs three times as much as predicting too much
+#' cost <- function(prediction, outcome) pmax(prediction - outcome, 3 * (outcome - prediction))
+#' tnr_fit(dist ~ speed, cars, loss = cost, epochs = 30)
+#' @name tnr_losses
+#' @aliases tnr_metrics
+NULL
 
-# Each turns the residuals into a loss for each outcome.
-regression_losses <- list(
-  squared = function(residual) engine_apply("square", list(residual)),
-  absolute = function(residual) engine_apply("abs", list(residual)),
-  huber = function(residual) engine_apply("huber", list(residual), list(delta = 1))
-)
+#' @rdname tnr_losses
+#' @export
+tnr_quantile <- function(probs = 0.5) {
+  usable <- is.numeric(probs) && length(probs) > 0 && isTRUE(all(probs > 0 & probs < 1))
+  if (!usable || anyDuplicated(probs)) {
+    stop_argument(
+      "probs", "different probabilities, above 0 and below 1", probs,
+      fix = "For example: tnr_quantile(c(0.1, 0.5, 0.9))."
+    )
+  }
+  structure(list(kind = "quantile", probs = as.double(probs)), class = "tnr_loss")
+}
 
-choose_loss <- function(loss, outcome) {
-  has_classes <- outcome$kind == "classes"
+#' @rdname tnr_losses
+#' @export
+tnr_cross_entropy <- function(smoothing = 0) {
+  smoothing <- check_number(smoothing, "smoothing", 0, 1, open = c(FALSE, TRUE))
+  structure(list(kind = "cross_entropy", smoothing = smoothing), class = "tnr_loss")
+}
+
+#' @export
+format.tnr_loss <- function(x, ...) {
+  numbers <- toString(sprintf("%g", x[[2]]))
+  if (length(x[[2]]) > 1) numbers <- paste0("c(", numbers, ")")
+  paste0("tnr_", x$kind, "(", names(x)[2], " = ", numbers, ")")
+}
+
+#' @export
+print.tnr_loss <- function(x, ...) {
+  writeLines(format(x))
+  invisible(x)
+}
+
+# A loss is one of these, a tnr_loss or a function.
+loss_names <- c("squared", "absolute", "huber", "poisson", "cross_entropy")
+
+# One word for any loss: one of `loss_names`, "quantile" or "custom".
+loss_name <- function(loss) {
+  if (is.function(loss)) "custom" else if (is.list(loss)) loss$kind else loss
+}
+
+describe_loss <- function(loss) if (is.function(loss)) "your own function" else format(loss)
+
+# `y` is as read_outcome() gives it. NULL becomes the default loss.
+read_loss <- function(loss, y) check_loss(loss, is.factor(y))
+
+choose_loss <- function(loss, outcome) check_loss(loss, outcome$kind == "classes")
+
+check_loss <- function(loss, has_classes) {
   if (is.null(loss)) {
     return(if (has_classes) "cross_entropy" else "squared")
   }
-  check_choice(loss, "loss", c(names(regression_losses), "cross_entropy"))
-  if (has_classes && loss != "cross_entropy") {
+  if (identical(loss, tnr_quantile) || identical(loss, tnr_cross_entropy)) loss <- loss()
+  if (is.function(loss)) {
+    return(read_measure_function(loss, "`loss`"))
+  }
+  if (!inherits(loss, "tnr_loss")) loss <- check_loss_name(loss)
+  name <- loss_name(loss)
+  if (has_classes && name != "cross_entropy") {
     stop_tnr(
-      "argument", "The \"", loss, "\" loss is for numbers, but the outcome has classes.",
+      "argument", "The \"", name, "\" loss is for numbers, but the outcome has classes.",
       fix = "Leave `loss` out, or give a numeric outcome."
     )
   }
-  if (!has_classes && loss == "cross_entropy") {
+  if (!has_classes && name == "cross_entropy") {
     stop_tnr(
       "argument", "The \"cross_entropy\" loss is for classes, but the outcome is numeric.",
       fix = "If its numbers stand for classes, convert it with factor()."
@@ -28,15 +156,10 @@ choose_loss <- function(loss, outcome) {
   loss
 }
 
-# A named list: the loss, then the metrics. The names become columns of the history.
-measure_symbols <- function(loss, scores, outcome) {
-  if (loss != "cross_entropy") {
-    losses <- regression_losses[[loss]](engine_apply("subtract", list(scores, outcome)))
-    return(list(loss = engine_apply("mean", list(losses), list(axes = 2))))
+check_loss_name <- function(loss) {
+  if (!is.character(loss) || length(loss) != 1 || !loss %in% loss_names) {
+    wanted <- c(encodeString(loss_names, quote = "\""), "tnr_quantile()", "a function")
+    stop_argument("loss", enumerate(wanted, "or"), loss)
   }
-  hits <- engine_apply("equal", list(engine_apply("argmax", list(scores), list(axis = 2)), outcome))
-  list(
-    loss = engine_apply("cross_entropy", list(scores, outcome))[[1]],
-    accuracy = engine_apply("cast", list(hits), list(dtype = "float32"))
-  )
+  as.vector(loss)
 }

@@ -1,7 +1,7 @@
 #' Optimizers
 #'
 #' The rules by which [tnr_fit()] moves the weights after each batch. The learning rate stays at
-#' `lr` throughout the fit.
+#' `lr` throughout the fit, unless it has a [schedule][tnr_schedules].
 #'
 #' Weight decay applies to kernels, not to biases or to the scales and shifts of normalisation.
 #' `tnr_adamw()` multiplies the weights by `1 - lr * weight_decay` at each step. The others add
@@ -14,6 +14,8 @@
 #' @param momentum How much of the last step each step repeats.
 #' @param epsilon Added to the divisor, to avoid division by zero.
 #' @param weight_decay How strongly weights are pulled towards zero.
+#' @param clip The largest norm that a step's gradient may have, over all weights together. A larger
+#'   one is shrunk to it, which steadies recurrent networks; 1 is a usual choice.
 #' @return An object to give to [tnr_fit()] as `optimizer`.
 #' @examples
 #' tnr_adamw(lr = 3e-3, weight_decay = 0.1)
@@ -23,35 +25,38 @@ NULL
 
 #' @rdname tnr_optimizers
 #' @export
-tnr_adam <- function(lr = 1e-3, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8, weight_decay = 0) {
-  new_optimizer("adam", lr, list(beta1 = beta1, beta2 = beta2), epsilon, weight_decay)
+tnr_adam <- function(lr = 1e-3, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8, weight_decay = 0,
+                     clip = Inf) {
+  new_optimizer("adam", lr, list(beta1 = beta1, beta2 = beta2), epsilon, weight_decay, clip)
 }
 
 #' @rdname tnr_optimizers
 #' @export
-tnr_adamw <- function(lr = 1e-3, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8, weight_decay = 0.01) {
-  new_optimizer("adamw", lr, list(beta1 = beta1, beta2 = beta2), epsilon, weight_decay)
+tnr_adamw <- function(lr = 1e-3, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8, weight_decay = 0.01,
+                      clip = Inf) {
+  new_optimizer("adamw", lr, list(beta1 = beta1, beta2 = beta2), epsilon, weight_decay, clip)
 }
 
 #' @rdname tnr_optimizers
 #' @export
-tnr_sgd <- function(lr = 0.01, momentum = 0, weight_decay = 0) {
-  new_optimizer("sgd", lr, list(momentum = momentum), epsilon = NULL, weight_decay)
+tnr_sgd <- function(lr = 0.01, momentum = 0, weight_decay = 0, clip = Inf) {
+  new_optimizer("sgd", lr, list(momentum = momentum), epsilon = NULL, weight_decay, clip)
 }
 
 #' @rdname tnr_optimizers
 #' @export
-tnr_rmsprop <- function(lr = 1e-3, rho = 0.9, epsilon = 1e-8, weight_decay = 0) {
-  new_optimizer("rmsprop", lr, list(rho = rho), epsilon, weight_decay)
+tnr_rmsprop <- function(lr = 1e-3, rho = 0.9, epsilon = 1e-8, weight_decay = 0, clip = Inf) {
+  new_optimizer("rmsprop", lr, list(rho = rho), epsilon, weight_decay, clip)
 }
 
-new_optimizer <- function(kind, lr, shares, epsilon, weight_decay) {
+new_optimizer <- function(kind, lr, shares, epsilon, weight_decay, clip) {
   check_share <- function(x, name) check_number(x, name, 0, 1, open = c(FALSE, TRUE))
   optimizer <- c(
     list(kind = kind, lr = check_positive(lr, "lr")),
     Map(check_share, shares, names(shares)),
     if (kind != "sgd") list(epsilon = check_positive(epsilon, "epsilon")),
-    list(weight_decay = check_number(weight_decay, "weight_decay", least = 0))
+    list(weight_decay = check_number(weight_decay, "weight_decay", least = 0)),
+    list(clip = if (is.null(clip) || identical(clip, Inf)) Inf else check_positive(clip, "clip"))
   )
   structure(optimizer, class = "tnr_optimizer")
 }
@@ -90,17 +95,7 @@ optimizer_rule <- function(optimizer) {
     beta2 = first_of(c("beta2", "rho")),
     epsilon = first_of("epsilon"),
     l2 = if (decoupled) 0 else optimizer$weight_decay,
-    decay = if (decoupled) optimizer$weight_decay else 0
+    decay = if (decoupled) optimizer$weight_decay else 0,
+    clip = if (is.null(optimizer$clip)) Inf else optimizer$clip
   )
-}
-
-# The learning rates of an epoch's steps. "one_cycle" climbs to `lr` over the first tenth of the
-# fit, then falls to zero along a cosine.
-epoch_rates <- function(settings, epoch, steps) {
-  lr <- settings$optimizer$lr
-  if (settings$schedule == "constant") {
-    return(lr)
-  }
-  done <- (epoch - 1 + (seq_len(steps) - 0.5) / steps) / settings$epochs
-  lr * pmin(done / 0.1, (1 + cos(pi * pmax(done - 0.1, 0) / 0.9)) / 2)
 }

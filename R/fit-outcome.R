@@ -1,14 +1,30 @@
 # Outcomes. A `spec` has a `kind`, "classes" or "numbers", and the `width` that the network's
 # output must have. Classes have `levels`; numbers have `names`, and may have `center` and `scale`.
+# By their loss, numbers may also have `link = "log"` (counts), `probs` (quantiles) or `own_units`
+# (the loss reads the outcome unscaled, though the network's output is scaled).
 
 # `y` as a factor or a numeric matrix.
 read_outcome <- function(y, what) {
   if (inherits(y, "tnr_tensor")) y <- engine_array(y)
   if (is.data.frame(y)) y <- if (ncol(y) == 1) y[[1]] else bind_outcomes(y)
   if (is_categorical(y)) {
-    return(if (is.factor(y)) y else factor(as.vector(y)))
+    return(without_blanks(if (is.factor(y)) y else factor(as.vector(y))))
   }
-  as_outcome_matrix(y, what)
+  as_outcome_matrix(plain_numbers(y), what)
+}
+
+# read.csv() gives an empty cell of text as "", which is a missing class.
+without_blanks <- function(y) {
+  blank <- grepl("^\\s*$", levels(y), useBytes = TRUE)
+  if (any(blank)) factor(y, levels(y)[!blank]) else y
+}
+
+# bit64's integers as doubles. Its method is not registered until the package is loaded.
+plain_numbers <- function(x) {
+  if (inherits(x, "integer64") && requireNamespace("bit64", quietly = TRUE)) {
+    x <- structure(as.double(x), dim = dim(x), dimnames = dimnames(x))
+  }
+  x
 }
 
 as_outcome_matrix <- function(y, what) {
@@ -16,13 +32,14 @@ as_outcome_matrix <- function(y, what) {
     shape <- if (!is.null(dim(y))) paste0(" and is ", describe_shape(dim(y)))
     stop_tnr(
       "data", what, " is ", describe_column(y), shape, ", which tnr cannot predict.",
-      fix = "Give a factor for classes, or a numeric vector or matrix for regression."
+      fix = outcome_advice(y)
     )
   }
   matrix(as.double(y), NROW(y), NCOL(y), dimnames = list(NULL, if (is.matrix(y)) colnames(y)))
 }
 
 bind_outcomes <- function(columns) {
+  columns <- lapply(columns, plain_numbers)
   for (i in which(!vapply(columns, is_plain_numeric, NA))) {
     stop_tnr(
       "data", "Several outcomes must all be numeric, but `", names(columns)[i], "` is ",
@@ -59,20 +76,47 @@ known_rows <- function(y, rows, what) {
   known
 }
 
-learn_outcome <- function(y, scale, what) {
-  if (!is.factor(y)) {
-    spec <- list(kind = "numbers", width = ncol(y), names = colnames(y))
-    return(c(spec, if (scale) standardisation(engine_moments(y))))
+learn_outcome <- function(y, scale, what, loss = NULL) {
+  if (is.factor(y)) {
+    check_classes(levels(y)[tabulate(y, nlevels(y)) > 0], length(y), what)
+    return(list(kind = "classes", width = nlevels(y), levels = levels(y), ordered = is.ordered(y)))
   }
-  present <- levels(y)[tabulate(y, nlevels(y)) > 0]
-  if (length(present) < 2) {
+  spec <- list(kind = "numbers", width = ncol(y), names = colnames(y))
+  if (identical(loss, "poisson")) {
+    return(c(spec, learn_counts(y, scale, what)))
+  }
+  if (is.function(loss)) spec$own_units <- TRUE
+  if (identical(loss_name(loss), "quantile")) spec <- with_quantiles(spec, loss$probs, what)
+  c(spec, if (scale) standardisation(engine_moments(y)))
+}
+
+# Counts are divided by their mean, so that a network that starts near 0 starts near that mean.
+learn_counts <- function(y, scale, what) {
+  check_counts(y, what)
+  means <- unname(colMeans(y))
+  if (any(means == 0)) {
     stop_tnr(
-      "data", what, " has only the class ", quote_levels(present), ".",
-      fix = "Classification needs rows of at least two classes."
+      "data", what, " is zero in every row", if (ncol(y) > 1) " of a column", ".",
+      fix = "The \"poisson\" loss needs some counts above zero."
     )
   }
-  list(kind = "classes", width = nlevels(y), levels = levels(y), ordered = is.ordered(y))
+  c(list(link = "log"), if (scale) list(center = 0 * means, scale = means))
 }
+
+with_quantiles <- function(spec, probs, what) {
+  if (spec$width > 1 && length(probs) > 1) {
+    stop_tnr(
+      "argument", what, " has ", spec$width, " columns, but several quantiles need one outcome.",
+      fix = "Fit a model for each outcome, or ask for one quantile."
+    )
+  }
+  spec$width <- spec$width * length(probs)
+  spec$probs <- probs
+  spec
+}
+
+# The outcome's own columns. Several quantiles share one.
+outcome_columns <- function(spec) if (length(spec$probs) > 1) 1L else spec$width
 
 # Another outcome, such as that of validation data, in the terms of `spec`.
 match_outcome <- function(spec, y, what) {
@@ -87,9 +131,10 @@ match_outcome <- function(spec, y, what) {
     }
     return(factor(labels, spec$levels))
   }
-  if (is.factor(y) || ncol(y) != spec$width) {
-    stop_tnr("data", what, " must have ", count_of(spec$width, "numeric column"), ".")
+  if (is.factor(y) || ncol(y) != outcome_columns(spec)) {
+    stop_tnr("data", what, " must have ", count_of(outcome_columns(spec), "numeric column"), ".")
   }
+  if (identical(spec$link, "log")) check_counts(y, what)
   by_name <- !is.null(spec$names) && setequal(colnames(y), spec$names) && !anyDuplicated(spec$names)
   if (by_name) y[, match(spec$names, colnames(y)), drop = FALSE] else y
 }
@@ -97,6 +142,9 @@ match_outcome <- function(spec, y, what) {
 outcome_tensor <- function(spec, y, rows) {
   if (spec$kind == "classes") {
     return(engine_observations(as.integer(y) - 1L, rows, dtype = "int32"))
+  }
+  if (isTRUE(spec$own_units)) {
+    return(engine_observations(y, rows))
   }
   engine_observations(y, rows, spec$center, spec$scale)
 }
@@ -106,7 +154,7 @@ outcome_symbol <- function(spec) {
   attrs <- if (spec$kind == "classes") {
     list(shape = integer(), dtype = "int32")
   } else {
-    list(shape = spec$width)
+    list(shape = outcome_columns(spec))
   }
   engine_apply("input", list(), attrs)
 }
@@ -115,12 +163,7 @@ outcome_symbol <- function(spec) {
 # outcomes far from zero keep their digits and small probabilities stay above zero.
 decode_outcome <- function(spec, scores, type, row_names) {
   if (spec$kind == "numbers") {
-    if (!is.null(spec$scale)) scores <- t(t(scores) * spec$scale + spec$center)
-    return(if (spec$width == 1) {
-      stats::setNames(scores[, 1], row_names)
-    } else {
-      with_dimnames(scores, row_names, spec$names)
-    })
+    return(decode_numbers(spec, scores, row_names))
   }
   best <- max.col(scores, ties.method = "first")
   if (type != "prob") {
@@ -129,6 +172,21 @@ decode_outcome <- function(spec, scores, type, row_names) {
   }
   odds <- exp(scores - scores[cbind(seq_along(best), best)])
   with_dimnames(odds / rowSums(odds), row_names, spec$levels)
+}
+
+decode_numbers <- function(spec, scores, row_names) {
+  if (identical(spec$link, "log")) scores <- bounded_exp(scores)
+  if (!is.null(spec$scale)) scores <- t(t(scores) * spec$scale + spec$center)
+  if (spec$width == 1) {
+    return(stats::setNames(scores[, 1], row_names))
+  }
+  if (length(spec$probs) < 2) {
+    return(with_dimnames(scores, row_names, spec$names))
+  }
+  # Sorting a row's quantiles uncrosses them, and can only lower their loss.
+  sorted <- matrix(scores[order(row(scores), scores)], ncol = spec$width, byrow = TRUE)
+  names <- sprintf("%.7g%%", 100 * spec$probs)
+  with_dimnames(sorted[, rank(spec$probs), drop = FALSE], row_names, names)
 }
 
 with_dimnames <- function(x, rows, columns) {

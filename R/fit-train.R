@@ -28,7 +28,7 @@ train_network <- function(fit, data, verbose) {
 start_run <- function(fit, data) {
   model <- engine_model(fit)
   outcome <- outcome_symbol(fit$outcome)
-  measures <- measure_symbols(fit$settings$loss, model$outputs[[1]], outcome)
+  measures <- measure_symbols(fit$settings, fit$outcome, model$outputs[[1]], outcome)
   model$inputs <- c(model$inputs, list(outcome))
   model$outputs <- unname(measures)
   trainer <- engine_trainer(
@@ -51,7 +51,10 @@ run_epochs <- function(run, progress) {
     means <- train_epoch(run, epoch, rates, progress)
     validation_means <- if (!is.null(run$validation)) validate_epoch(run, epoch)
     suspendInterrupts({
-      run$records[[epoch]] <- c(means, validation_means, sum(rates) / length(rates))
+      finish <- function(means) {
+        if (length(means)) finish_measures(settings, run$fit$outcome, setNames(means, run$measures))
+      }
+      run$records[[epoch]] <- c(finish(means), finish(validation_means), sum(rates) / length(rates))
       if (!is.null(validation_means)) remember_if_best(run, epoch, validation_means[1])
     })
     waited <- if (is.null(run$best)) 0 else epoch - run$best$epoch
@@ -104,8 +107,9 @@ finish_run <- function(run, ending) {
 }
 
 history_frame <- function(run) {
-  validated <- if (!is.null(run$validation)) paste0("validation_", run$measures)
-  columns <- c(run$measures, validated, "lr")
+  measures <- measure_names(run$fit$settings, run$fit$outcome)
+  validated <- if (!is.null(run$validation)) paste0("validation_", measures)
+  columns <- c(measures, validated, "lr")
   values <- matrix(as.double(unlist(run$records)), ncol = length(columns), byrow = TRUE)
   data.frame(epoch = seq_along(run$records), `colnames<-`(values, columns))
 }

@@ -51,8 +51,15 @@ tnr_which_max <- function(x, axis = NULL, keep = FALSE) {
 reduce_axes <- function(op, x, axes, keep) {
   x <- check_array(x)
   axes <- if (is.null(axes)) seq_along(engine_shape(x)) else check_axes(axes, x)
-  keep_observations_apart(axes, x)
-  engine_apply(op, list(x), list(axes = axes, keep = check_flag(keep, "keep")))
+  apply_reduction(op, x, axes, check_flag(keep, "keep"))
+}
+
+# Only a loss or a metric may reduce a symbol's observations, by the rule that its trace has set.
+apply_reduction <- function(op, x, axes, keep = FALSE) {
+  if (!is.null(tracing$reduce_rows) && anyNA(engine_shape(x)[axes])) {
+    return(tracing$reduce_rows(op, x, axes, keep))
+  }
+  engine_apply(op, list(x), list(axes = keep_observations_apart(axes, x), keep = keep))
 }
 
 along_axis <- function(op, x, axis, ...) {

@@ -26,8 +26,7 @@ replace_skipped <- function(x, skip, neutral) {
 }
 
 reduce_all <- function(op, x, skip = NULL, neutral = NULL) {
-  axes <- keep_observations_apart(seq_along(engine_shape(x)), x)
-  engine_apply(op, list(replace_skipped(x, skip, neutral)), list(axes = axes))
+  apply_reduction(op, replace_skipped(x, skip, neutral), seq_along(engine_shape(x)))
 }
 
 extreme <- function(op, x, skip) {

@@ -1,0 +1,115 @@
+# Measures: the loss and the metrics, as symbols with one number a row. The engine averages each
+# over the rows, and finish_measures() makes the history's columns from those means.
+
+# A named list that starts with the `loss` to train on. `weight` is NULL, or a symbol with a number
+# for each row. Names that start with a dot are only steps towards a column.
+measure_symbols <- function(settings, spec, scores, outcome, weight = NULL) {
+  if (!is.null(weight)) weight <- reshape_value(weight, NA)
+  batch <- list(spec = spec, scores = scores, outcome = outcome, weight = weight)
+  measures <- loss_symbols(settings, batch)
+  metrics <- reported_metrics(settings, spec)
+  for (name in names(metrics)) {
+    parts <- metric_symbols(metrics[[name]], name, batch)
+    measures[sprintf(".%s:%d", name, seq_along(parts))] <- parts
+  }
+  if (is.null(weight)) measures else c(lapply(measures, `*`, weight), list(.weight = weight))
+}
+
+# `means` has the names of measure_symbols().
+finish_measures <- function(settings, spec, means) {
+  if (".weight" %in% names(means)) means <- means / means[[".weight"]]
+  metrics <- reported_metrics(settings, spec)
+  owners <- sub("^[.](.*):[0-9]+$", "\\1", names(means))
+  finish <- function(name) finish_metric(metrics[[name]], unname(means[owners == name]))
+  loss <- means[[if (".unsmoothed" %in% names(means)) ".unsmoothed" else "loss"]]
+  c(loss = loss, vapply(names(metrics), finish, 0))
+}
+
+# The names that finish_measures() gives.
+measure_names <- function(settings, spec) c("loss", names(reported_metrics(settings, spec)))
+
+# The column of finish_measures() that picks the best epoch. It is free of label smoothing.
+monitored_measure <- function(settings) "loss"
+
+loss_symbols <- function(settings, batch) {
+  loss <- settings$loss
+  if (is.function(loss)) {
+    return(list(loss = trace_measure(loss, "`loss`", batch, trains = TRUE)))
+  }
+  if (loss_name(loss) != "cross_entropy") {
+    return(list(loss = row_means(number_losses(loss, batch$scores, batch$outcome))))
+  }
+  plain <- log_losses(batch)
+  smoothing <- if (is.list(loss)) loss$smoothing else settings$smoothing
+  if (!isTRUE(smoothing > 0)) {
+    return(list(loss = plain))
+  }
+  # The mean log probability is the label's own, moved by how far its score is from the mean score.
+  label_score <- apply_op("gather", batch$scores, as_column(batch$outcome), attrs = list(axis = 2))
+  list(loss = plain + smoothing * row_means(label_score - batch$scores), .unsmoothed = plain)
+}
+
+number_losses <- function(loss, scores, outcome) {
+  if (identical(loss, "poisson")) {
+    return(poisson_deviances(scores, outcome))
+  }
+  error <- scores - outcome
+  switch(loss_name(loss),
+    squared = error^2,
+    absolute = abs(error),
+    huber = apply_op("huber", error, attrs = list(delta = 1)),
+    quantile = tnr_relu(error) - error * as_row(loss$probs)
+  )
+}
+
+log_losses <- function(batch) apply_op("cross_entropy", batch$scores, batch$outcome)[[1]]
+
+poisson_deviances <- function(scores, outcome) {
+  log_outcome <- log(tnr_pmax(outcome, 1e-30))
+  2 * (outcome * (log_outcome - scores) - outcome + bounded_exp(scores))
+}
+
+# exp(), which goes on along its tangent from e^25 (7e10). A wild score then neither overflows nor
+# loses the gradient that brings it back. `x` is a symbol or an R array.
+bounded_exp <- function(x) {
+  capped <- if (is_value(x)) tnr_pmin(x, 25) else pmin(x, 25)
+  exp(capped) * (1 + (x - capped))
+}
+
+row_means <- function(x) apply_op("mean", x, attrs = list(axes = 2))
+as_row <- function(x) matrix(x, nrow = 1)
+as_column <- function(x) reshape_value(x, c(NA, 1))
+
+# A 0/1 column for each class, from codes that count from 0.
+class_indicators <- function(codes, spec) {
+  cast_value(as_column(codes) == as_row(seq_len(spec$width) - 1L), "float32")
+}
+
+# What predict() would give for the batch: probabilities, or numbers in the outcome's units.
+batch_predictions <- function(batch, dtype = "float32") {
+  spec <- batch$spec
+  scores <- cast_value(batch$scores, dtype)
+  if (spec$kind == "classes") {
+    return(tnr_softmax(scores))
+  }
+  in_own_units(if (identical(spec$link, "log")) bounded_exp(scores) else scores, spec)
+}
+
+# The batch's outcomes in the same terms.
+batch_outcomes <- function(batch, dtype = "float32") {
+  spec <- batch$spec
+  if (spec$kind == "classes") {
+    return(class_indicators(batch$outcome, spec))
+  }
+  outcome <- cast_value(batch$outcome, dtype)
+  if (is.null(spec$scale) || isTRUE(spec$own_units)) {
+    return(outcome)
+  }
+  # A zero must not come back from scaling as a tiny number of either sign.
+  outcome <- in_own_units(outcome, spec)
+  outcome * (abs(outcome) > as_row(2e-7 * abs(spec$center)))
+}
+
+in_own_units <- function(x, spec) {
+  if (is.null(spec$scale)) x else x * as_row(spec$scale) + as_row(spec$center)
+}

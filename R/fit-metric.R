@@ -1,0 +1,144 @@
+# Metrics. Each is for a kind of `outcome`, has `parts` that give a list of symbols with one number
+# a row, and may have a function to `finish` it from the parts' means. ?tnr_losses describes them.
+
+new_metric <- function(outcome, parts, finish = identity) {
+  list(outcome = outcome, parts = parts, finish = finish)
+}
+
+predicted_codes <- function(batch) apply_op("argmax", batch$scores, attrs = list(axis = 2))
+
+batch_errors <- function(batch) {
+  batch_predictions(batch, "float64") - batch_outcomes(batch, "float64")
+}
+
+columns_of <- function(x) lapply(seq_len(dim(x)[2]), function(j) x[, j])
+
+# `score` takes, for each class, the shares of rows that are in it, that are predicted to be, and
+# both. A class that is neither seen nor predicted has no score.
+class_metric <- function(score, second_of_two = TRUE) {
+  parts <- function(batch) {
+    seen <- batch_outcomes(batch)
+    predicted <- class_indicators(predicted_codes(batch), batch$spec)
+    c(columns_of(seen), columns_of(predicted), columns_of(seen * predicted))
+  }
+  new_metric("classes", parts, function(means) {
+    shares <- matrix(means, ncol = 3)
+    scores <- score(seen = shares[, 1], predicted = shares[, 2], both = shares[, 3])
+    if (second_of_two && length(scores) == 2) scores[2] else mean(scores, na.rm = TRUE)
+  })
+}
+
+squared_errors <- function(batch) list(row_means(batch_errors(batch)^2))
+
+r_squared_parts <- function(batch) {
+  outcome <- cast_value(batch$outcome, "float64")
+  errors <- batch_errors(batch)
+  if (!is.null(batch$spec$scale) && !isTRUE(batch$spec$own_units)) {
+    errors <- errors / as_row(batch$spec$scale)
+  }
+  c(columns_of(errors^2), columns_of(outcome), columns_of(outcome^2))
+}
+
+known_metrics <- list(
+  accuracy = new_metric("classes", function(batch) {
+    list(cast_value(predicted_codes(batch) == batch$outcome, "float32"))
+  }),
+  balanced_accuracy = class_metric(function(seen, predicted, both) both / seen, FALSE),
+  log_loss = new_metric("classes", function(batch) list(log_losses(batch))),
+  brier = new_metric("classes", function(batch) {
+    list(tnr_sum((batch_predictions(batch) - batch_outcomes(batch))^2, 2) / 2)
+  }),
+  precision = class_metric(function(seen, predicted, both) {
+    ifelse(predicted == 0 & seen > 0, 0, both / predicted)
+  }),
+  recall = class_metric(function(seen, predicted, both) both / seen),
+  f1 = class_metric(function(seen, predicted, both) 2 * both / (seen + predicted)),
+  rmse = new_metric("numbers", squared_errors, sqrt),
+  mse = new_metric("numbers", squared_errors),
+  mae = new_metric("numbers", function(batch) list(row_means(abs(batch_errors(batch))))),
+  r_squared = new_metric("numbers", r_squared_parts, function(means) {
+    means <- matrix(means, ncol = 3)
+    mean(1 - means[, 1] / (means[, 3] - means[, 2]^2))
+  }),
+  deviance = new_metric("counts", function(batch) {
+    scale <- if (is.null(batch$spec$scale)) 1 else batch$spec$scale
+    list(row_means(poisson_deviances(batch$scores, batch$outcome) * as_row(scale)))
+  }),
+  coverage = new_metric("quantiles", function(batch) {
+    errors <- batch$scores - batch$outcome
+    list(cast_value(tnr_min(errors, 2) <= 0 & tnr_max(errors, 2) >= 0, "float32"))
+  })
+)
+
+metrics_for <- function(spec) {
+  kinds <- if (length(spec$probs) > 1) {
+    "quantiles"
+  } else {
+    c(spec$kind, if (identical(spec$link, "log")) "counts")
+  }
+  names(Filter(function(metric) metric$outcome %in% kinds, known_metrics))
+}
+
+# A list of metrics' names and of functions, named by their columns in the history.
+read_metrics <- function(metrics, spec) {
+  if (length(metrics) == 0) {
+    return(NULL)
+  }
+  metrics <- if (is.function(metrics)) list(metrics) else as.list(metrics)
+  labels <- if (is.null(names(metrics))) character(length(metrics)) else names(metrics)
+  labels[is.na(labels)] <- ""
+  metrics <- Map(read_metric, unname(metrics), labels, list(spec))
+  labels[!nzchar(labels)] <- unlist(metrics[!nzchar(labels)])
+  is_plain_accuracy <- vapply(metrics, identical, NA, "accuracy")
+  taken <- duplicated(labels) | grepl("^(epoch|member|loss|lr|rows)$|^validation_|^[.]", labels) |
+    (labels == "accuracy" & !is_plain_accuracy & spec$kind == "classes")
+  if (any(taken)) {
+    stop_tnr(
+      "argument", "The history cannot have another column named `", labels[taken][1], "`.",
+      fix = "Give each of `metrics` once, with a name of its own."
+    )
+  }
+  stats::setNames(metrics, labels)
+}
+
+read_metric <- function(metric, label, spec) {
+  if (is.function(metric)) {
+    if (!nzchar(label)) {
+      stop_tnr(
+        "argument", "A function in `metrics` needs a name, for its column in the history.",
+        fix = "For example: metrics = list(bias = function(p, y) p - y)."
+      )
+    }
+    return(read_measure_function(metric, paste0("The metric `", label, "`")))
+  }
+  choices <- metrics_for(spec)
+  if (!is.character(metric) || length(metric) != 1 || !metric %in% choices) {
+    stop_tnr(
+      "argument", "`metrics` has ", describe_value(metric), ", which is not a metric for ",
+      if (length(spec$probs) > 1) "several quantiles" else spec$kind, ".",
+      fix = paste0(
+        "Give ", enumerate(c(encodeString(choices, quote = "\""), "a named function"), "or"), "."
+      )
+    )
+  }
+  metric
+}
+
+reported_metrics <- function(settings, spec) {
+  metrics <- as.list(settings$metrics)
+  if (spec$kind != "classes") {
+    return(metrics)
+  }
+  c(list(accuracy = "accuracy"), metrics[names(metrics) != "accuracy"])
+}
+
+metric_symbols <- function(metric, name, batch) {
+  if (is.function(metric)) {
+    return(list(trace_measure(metric, paste0("The metric `", name, "`"), batch)))
+  }
+  known_metrics[[metric]]$parts(batch)
+}
+
+finish_metric <- function(metric, means) {
+  if (is.function(metric)) means else known_metrics[[metric]]$finish(means)
+}

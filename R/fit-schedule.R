@@ -1,0 +1,129 @@
+#' Learning-rate schedules
+#'
+#' A schedule changes the learning rate in the course of a fit. The optimizer's `lr` is the highest
+#' rate. Give [tnr_fit()] the name of a shape as `schedule`, or `tnr_schedule()` to adjust it.
+#'
+#' | Shape | The rate |
+#' |---|---|
+#' | `"constant"` | Stays at `lr`. |
+#' | `"cosine"` | Falls along a cosine, to zero at the end of the last epoch. |
+#' | `"one_cycle"` | Is `"cosine"` after a warm-up of a tenth of the epochs. |
+#' | `"step"` | Is multiplied by `factor` (0.1) after each `every` epochs (a third of them). |
+#' | `"exponential"` | Is multiplied by `factor` after each epoch (by default, 0.01 over the fit). |
+#'
+#' `schedule` may also be a function of the epoch, from 1, that returns that epoch's learning rate.
+#' If it has arguments named `lr` or `epochs`, they get the optimizer's rate and the number of
+#' epochs. `fit$history$lr` shows each epoch's mean rate.
+#'
+#' @param shape One of the shapes above.
+#' @param warmup The number of epochs, whole or not, over which the rate first climbs from zero.
+#' @param factor,every For `"step"` and `"exponential"`: what the rate is multiplied by, and after
+#'   how many epochs.
+#' @return An object to give to [tnr_fit()] as `schedule`.
+#' @examples
+#' halving <- tnr_schedule("step", factor = 0.5, every = 2)
+#' tnr_fit(mpg ~ wt, mtcars, optimizer = tnr_adam(0.01), schedule = halving, epochs = 6)$history$lr
+#'
+#' tnr_fit(mpg ~ wt, mtcars, schedule = function(epoch) 0.01 / epoch, epochs = 4)$history$lr
+#' @name tnr_schedules
+NULL
+
+schedule_shapes <- c("constant", "cosine", "one_cycle", "step", "exponential")
+
+#' @rdname tnr_schedules
+#' @export
+tnr_schedule <- function(shape = "constant", warmup = NULL, factor = NULL, every = NULL) {
+  shape <- check_choice(shape, "shape", schedule_shapes)
+  if (!shape %in% c("step", "exponential") && !(is.null(factor) && is.null(every))) {
+    stop_tnr(
+      "argument", "The \"", shape, "\" schedule has no `factor` or `every`.",
+      fix = "Leave them out, or use the shape \"step\" or \"exponential\"."
+    )
+  }
+  schedule <- list(shape = shape)
+  if (!is.null(warmup)) schedule$warmup <- check_number(warmup, "warmup", least = 0)
+  if (!is.null(factor)) schedule$factor <- check_number(factor, "factor", 0, 1, c(TRUE, FALSE))
+  if (!is.null(every)) schedule$every <- check_count(every, "every")
+  structure(schedule, class = "tnr_schedule")
+}
+
+#' @export
+format.tnr_schedule <- function(x, ...) {
+  options <- sprintf(", %s = %g", names(x)[-1], as.double(unlist(x[-1])))
+  paste0("tnr_schedule(\"", x$shape, "\"", paste(options, collapse = ""), ")")
+}
+
+#' @export
+print.tnr_schedule <- function(x, ...) {
+  writeLines(format(x))
+  invisible(x)
+}
+
+# NULL, a shape's name, a tnr_schedule or a function.
+read_schedule <- function(schedule) {
+  if (is.null(schedule) || inherits(schedule, "tnr_schedule")) {
+    return(schedule)
+  }
+  if (is.function(schedule)) {
+    return(cut_loose(schedule))
+  }
+  if (!is.character(schedule) || length(schedule) != 1 || !schedule %in% schedule_shapes) {
+    wanted <- c(encodeString(schedule_shapes, quote = "\""), "tnr_schedule()", "a function")
+    stop_argument("schedule", enumerate(wanted, "or"), schedule)
+  }
+  as.vector(schedule)
+}
+
+# What follows the optimizer in a summary, or NULL.
+describe_schedule <- function(schedule) {
+  if (is.function(schedule)) {
+    return(", with the rate from your own function")
+  }
+  if (is.list(schedule)) {
+    return(paste(", with", format(schedule)))
+  }
+  switch(schedule,
+    one_cycle = ", with a rising, then falling rate",
+    cosine = ", with a rate that falls along a cosine",
+    step = ", with a rate that falls in steps",
+    exponential = ", with a rate that falls exponentially"
+  )
+}
+
+# The learning rates of an epoch: one for all its steps, or one for each.
+epoch_rates <- function(settings, epoch, steps) {
+  schedule <- settings$schedule
+  epochs <- settings$epochs
+  lr <- settings$optimizer$lr
+  if (is.function(schedule)) {
+    return(call_schedule(schedule, epoch, list(lr = lr, epochs = epochs)))
+  }
+  if (!is.list(schedule)) schedule <- list(shape = schedule)
+  option <- function(name, default) if (is.null(schedule[[name]])) default else schedule[[name]]
+  warmup <- option("warmup", if (schedule$shape == "one_cycle") epochs / 10 else 0)
+  done <- epoch - 1 + (seq_len(steps) - 0.5) / steps
+  decay <- function(factor, every) option("factor", factor)^((epoch - 1) %/% every)
+  share <- switch(schedule$shape,
+    constant = 1,
+    step = decay(0.1, option("every", ceiling(epochs / 3))),
+    exponential = decay(0.01^(option("every", 1) / epochs), option("every", 1)),
+    (1 + cos(pi * ifelse(done > warmup, (done - warmup) / (epochs - warmup), 0))) / 2
+  )
+  lr * if (epoch - 1 < warmup) share * pmin(done / warmup, 1) else share
+}
+
+call_schedule <- function(f, epoch, offered) {
+  arguments <- c(list(epoch), offered[names(offered) %in% names(formals(f))[-1]])
+  fix <- "For example: schedule = function(epoch) 0.01 / epoch."
+  rate <- tryCatch(do.call(f, arguments), error = function(e) {
+    stop_tnr("argument", "`schedule` failed for epoch ", epoch, ": ", conditionMessage(e), fix = fix)
+  })
+  if (!is.numeric(rate) || length(rate) != 1 || !is.finite(rate) || rate < 0) {
+    stop_tnr(
+      "argument", "`schedule` must return one learning rate from 0, but for epoch ", epoch,
+      " it returned ", describe_value(rate), ".",
+      fix = fix
+    )
+  }
+  as.double(rate)
+}
