@@ -18,9 +18,7 @@ trace_measure <- function(f, what, batch, trains = FALSE) {
   prediction <- batch_predictions(batch)
   if (batch$spec$kind == "classes") prediction <- prediction * (1 - 2e-7) + 1e-7
   arguments <- list(prediction, batch_outcomes(batch))
-  # Other packages put the outcome first, and names that say so are believed.
-  first <- c(names(formals(f)), "")[1]
-  if (first %in% c("outcome", "y_true", "truth", "actual", "observed")) arguments <- rev(arguments)
+  if (takes_outcome_first(f)) arguments <- rev(arguments)
   tracing$reduce_rows <- function(...) reduce_rows(..., weight = batch$weight)
   on.exit(tracing$reduce_rows <- NULL)
   f <- with_symbol_functions(f)
@@ -33,6 +31,13 @@ trace_measure <- function(f, what, batch, trains = FALSE) {
   })
   check_measure_result(result, what, trains)
   spread_over_rows(cast_value(result, "float32"), what, batch)
+}
+
+# Some packages put the outcome first. Names that say so are believed.
+takes_outcome_first <- function(f) {
+  names <- c(names(formals(f)), "", "")
+  names[1] %in% c("outcome", "y_true", "truth", "actual", "observed") ||
+    names[2] %in% c("prediction", "y_pred", "estimate", "predicted", "pred", "yhat", "y_hat")
 }
 
 check_measure_result <- function(result, what, trains) {
@@ -55,8 +60,8 @@ check_measure_result <- function(result, what, trains) {
 spread_over_rows <- function(result, what, batch) {
   shape <- engine_shape(result)
   if (isTRUE(prod(shape) == 1)) {
-    every_row <- tnr_stop_gradient(row_means(batch$scores))
-    return(reshape_value(result, 1) + 0 * is.na(every_row))
+    zero_for_each_row <- 0 * is.na(row_means(batch$scores))
+    return(reshape_value(result, 1) + zero_for_each_row)
   }
   if (!is.na(shape[1]) || anyNA(shape[-1])) {
     stop_tnr(
@@ -91,16 +96,19 @@ symbol_functions <- list(
   pmax = function(...) Reduce(tnr_pmax, list(...)),
   rowSums = function(x) tnr_sum(x, 2),
   rowMeans = function(x) tnr_mean(x, 2),
-  nrow = function(x) stop_counting_rows("nrow"),
-  NROW = function(x) stop_counting_rows("NROW"),
-  length = function(x) stop_counting_rows("length")
+  nrow = function(x) known_count(nrow(x), "nrow"),
+  NROW = function(x) known_count(shape_of(x)[1], "NROW"),
+  length = function(x) known_count(length(x), "length")
 )
 
-stop_counting_rows <- function(name) {
-  stop_tnr("argument", name, "() differs from batch to batch. Use mean() instead of dividing.")
+known_count <- function(count, name) {
+  if (anyNA(count)) {
+    stop_tnr("argument", name, "() differs from batch to batch. Use mean() instead of dividing.")
+  }
+  count
 }
 
-# `f`, where those names mean the functions above whenever an argument is a symbol.
+# `f`, where those names mean the functions above whenever an argument is a symbol or tensor.
 with_symbol_functions <- function(f) {
   if (!is_users_function(f)) {
     return(f)
@@ -109,7 +117,7 @@ with_symbol_functions <- function(f) {
   either <- function(usual, special) {
     force(usual)
     force(special)
-    function(...) if (any(vapply(list(...), inherits, NA, "tnr_symbol"))) special(...) else usual(...)
+    function(...) if (any(vapply(list(...), is_value, NA))) special(...) else usual(...)
   }
   for (name in names(symbol_functions)) {
     if (identical(get0(name, env), baseenv()[[name]])) {
@@ -118,59 +126,4 @@ with_symbol_functions <- function(f) {
   }
   environment(f) <- env
   f
-}
-
-# `f` with copies of the user's objects that it reads, in place of an environment that may hold the
-# data. The functions among them are cut loose in turn, down to `depth`.
-cut_loose <- function(f, depth = 4) {
-  if (!is_users_function(f) || depth < 0) {
-    return(f)
-  }
-  parent <- topenv(environment(f))
-  objects <- list()
-  for (name in free_names(call("function", formals(f), body(f)))) {
-    called <- endsWith(name, "()")
-    name <- sub("[(][)]$", "", name)
-    mode <- if (called) "function" else "any"
-    object <- find_object(name, environment(f), mode)
-    from_package <- is.function(object) && !is_users_function(object) &&
-      identical(object, get0(name, parent, mode = mode))
-    if (!from_package && !is.null(object)) objects[[name]] <- cut_loose(object, depth - 1)
-  }
-  f <- utils::removeSource(f)
-  environment(f) <- if (length(objects) == 0) parent else list2env(objects, parent = parent)
-  f
-}
-
-# The names that `code` may read before it has set them. Those that it calls end in "()". A local
-# `d <- p - y` must not bring along a data frame `d`.
-free_names <- function(code) {
-  if (is.name(code)) {
-    return(setdiff(as.character(code), c("", "...")))
-  }
-  if (!is.call(code)) {
-    return(character())
-  }
-  parts <- as.list(code)[-1]
-  within <- function(parts) unique(unlist(lapply(parts, free_names)))
-  if (!is.name(code[[1]])) {
-    return(within(as.list(code)))
-  }
-  switch(as.character(code[[1]]),
-    "function" = setdiff(within(c(as.list(parts[[1]]), parts[2])), names(parts[[1]])),
-    "{" = Reduce(function(line, later) {
-      union(free_names(line), setdiff(later, assigned_name(line)))
-    }, parts, character(), right = TRUE),
-    "<-" = ,
-    "=" = within(if (is.name(parts[[1]])) parts[2] else parts),
-    "for" = union(within(parts[2]), setdiff(within(parts[3]), as.character(parts[[1]]))),
-    "$" = within(parts[1]),
-    "::" = character(),
-    union(paste0(as.character(code[[1]]), "()"), within(parts))
-  )
-}
-
-assigned_name <- function(code) {
-  assigns <- is.call(code) && is.name(code[[1]]) && as.character(code[[1]]) %in% c("<-", "=")
-  if (assigns && is.name(code[[2]])) as.character(code[[2]])
 }

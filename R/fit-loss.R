@@ -41,6 +41,7 @@
 #' [arithmetic][tensor-math], indexing of columns, the `tnr_` functions of tensors, `ifelse()`,
 #' `pmin()`, `pmax()`, `rowSums()` and `rowMeans()`, but not `if` on the numbers, nor `nrow()`. The
 #' fit keeps the function with copies of the objects that it uses, and nothing else around it.
+#' Arguments whose names put the outcome first, as in `function(y_true, y_pred)`, get it first.
 #'
 #' @section Weights:
 #' `weights` has a number from 0 for each row. A row of weight 2 counts in the loss and the metrics

@@ -37,7 +37,8 @@ loss_symbols <- function(settings, batch) {
     return(list(loss = trace_measure(loss, "`loss`", batch, trains = TRUE)))
   }
   if (loss_name(loss) != "cross_entropy") {
-    return(list(loss = row_means(number_losses(loss, batch$scores, batch$outcome))))
+    check_same_predictions(loss, batch$spec)
+    return(list(loss = row_means(number_losses(loss, batch$scores, scaled_outcomes(batch)))))
   }
   plain <- log_losses(batch)
   smoothing <- if (is.list(loss)) loss$smoothing else settings$smoothing
@@ -47,6 +48,20 @@ loss_symbols <- function(settings, batch) {
   # The mean log probability is the label's own, moved by how far its score is from the mean score.
   label_score <- apply_op("gather", batch$scores, as_column(batch$outcome), attrs = list(axis = 2))
   list(loss = plain + smoothing * row_means(label_score - batch$scores), .unsmoothed = plain)
+}
+
+# A fit may continue with another loss, but its outputs keep their meaning.
+check_same_predictions <- function(loss, spec) {
+  probs <- if (is.list(loss)) loss$probs
+  several <- length(probs) > 1 || length(spec$probs) > 1
+  if (identical(loss, "poisson") != identical(spec$link, "log") ||
+        (several && !identical(probs, spec$probs))) {
+    stop_tnr(
+      "argument", "The earlier fit was made for another kind of prediction, so it cannot continue ",
+      "with the loss ", describe_loss(loss), ".",
+      fix = "Leave `loss` out, or start a new fit."
+    )
+  }
 }
 
 number_losses <- function(loss, scores, outcome) {
@@ -108,6 +123,15 @@ batch_outcomes <- function(batch, dtype = "float32") {
   # A zero must not come back from scaling as a tiny number of either sign.
   outcome <- in_own_units(outcome, spec)
   outcome * (abs(outcome) > as_row(2e-7 * abs(spec$center)))
+}
+
+# The batch's outcomes on the scale of its scores.
+scaled_outcomes <- function(batch) {
+  spec <- batch$spec
+  if (is.null(spec$scale) || !isTRUE(spec$own_units)) {
+    return(batch$outcome)
+  }
+  (batch$outcome - as_row(spec$center)) / as_row(spec$scale)
 }
 
 in_own_units <- function(x, spec) {

@@ -17,6 +17,13 @@ columns_of <- function(x) lapply(seq_len(dim(x)[2]), function(j) x[, j])
 # both. A class that is neither seen nor predicted has no score.
 class_metric <- function(score, second_of_two = TRUE) {
   parts <- function(batch) {
+    if (batch$spec$width > 200) {
+      stop_tnr(
+        "argument", "Metrics that go class by class take up to 200 classes, but the outcome has ",
+        format_count(batch$spec$width), ".",
+        fix = "Use \"accuracy\", \"log_loss\" or \"brier\" in `metrics`."
+      )
+    }
     seen <- batch_outcomes(batch)
     predicted <- class_indicators(predicted_codes(batch), batch$spec)
     c(columns_of(seen), columns_of(predicted), columns_of(seen * predicted))
@@ -31,11 +38,9 @@ class_metric <- function(score, second_of_two = TRUE) {
 squared_errors <- function(batch) list(row_means(batch_errors(batch)^2))
 
 r_squared_parts <- function(batch) {
-  outcome <- cast_value(batch$outcome, "float64")
+  outcome <- cast_value(scaled_outcomes(batch), "float64")
   errors <- batch_errors(batch)
-  if (!is.null(batch$spec$scale) && !isTRUE(batch$spec$own_units)) {
-    errors <- errors / as_row(batch$spec$scale)
-  }
+  if (!is.null(batch$spec$scale)) errors <- errors / as_row(batch$spec$scale)
   c(columns_of(errors^2), columns_of(outcome), columns_of(outcome^2))
 }
 

@@ -30,7 +30,8 @@ check_classes <- function(classes, rows, what) {
 # Digits, grades and codes make fine classes. Measurements have fractions, or few rows to a value,
 # or turned into text because of a word for a missing value.
 classes_are_numbers <- function(classes, rows) {
-  is_number <- grepl("^\\s*[-+$]?[0-9., ]*[0-9]([eE][-+]?[0-9]+)?%?\\s*$", classes, useBytes = TRUE)
+  number <- "^\\s*[-+$]?[0-9., ]*[0-9]([eE][-+]?[0-9]+)?%?\\s*$"
+  is_number <- grepl(number, classes, useBytes = TRUE)
   is_gap <- grepl(
     "^\\s*(#?n/?a|nan|null|missing|[-.?])\\s*$", classes,
     ignore.case = TRUE, useBytes = TRUE

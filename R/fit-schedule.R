@@ -116,7 +116,8 @@ call_schedule <- function(f, epoch, offered) {
   arguments <- c(list(epoch), offered[names(offered) %in% names(formals(f))[-1]])
   fix <- "For example: schedule = function(epoch) 0.01 / epoch."
   rate <- tryCatch(do.call(f, arguments), error = function(e) {
-    stop_tnr("argument", "`schedule` failed for epoch ", epoch, ": ", conditionMessage(e), fix = fix)
+    problem <- conditionMessage(e)
+    stop_tnr("argument", "`schedule` failed for epoch ", epoch, ": ", problem, fix = fix)
   })
   if (!is.numeric(rate) || length(rate) != 1 || !is.finite(rate) || rate < 0) {
     stop_tnr(
