@@ -17,6 +17,7 @@ reference:
     contents:
       - tnr-package
       - tnr_fit
+      - tnr_tables
       - predict.tnr_fit
       - summary.tnr_fit
       - fitted.tnr_fit

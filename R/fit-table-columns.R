@@ -48,10 +48,15 @@ stop_column_class <- function(value, subject) {
 
 without_wrapper <- function(value, subject) {
   if (inherits(value, "AsIs")) oldClass(value) <- setdiff(oldClass(value), "AsIs")
-  if (inherits(value, c("Date", "POSIXt"))) {
-    if (inherits(value, "Date")) .Date(as.double(unclass(value))) else as.POSIXct(value)
-  } else if (inherits(value, c("difftime", "ITime"))) {
-    .difftime(as.double(unclass(value)), c(attr(value, "units"), "secs")[1])
+  if (inherits(value, "Date")) {
+    .Date(as.double(unclass(value)))
+  } else if (inherits(value, "POSIXt")) {
+    as.POSIXct(value)
+  } else if (inherits(value, "difftime")) {
+    .difftime(as.double(unclass(value)), attr(value, "units"))
+  } else if (inherits(value, "ITime")) {
+    # data.table's time of day also passes for a number, which counts seconds.
+    structure(.difftime(as.double(unclass(value)), "secs"), as_number = "secs")
   } else if (inherits(value, "integer64")) {
     if (!requireNamespace("bit64", quietly = TRUE)) {
       stop_tnr("data", subject, " holds 64-bit integers.", fix = "Install bit64 to read them.")

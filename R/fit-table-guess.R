@@ -34,7 +34,7 @@ guess_text <- function(value, distinct, name, literal) {
     if (!is.null(guess$numbers)) guess$numbers <- guess$numbers[distinct$index]
   }
   if (is.null(guess$numbers) && is_mostly_distinct(counts[!is_blank(distinct$text)])) {
-    guess <- list(holds = "identifiers", perhaps = guess$holds, example = some[1])
+    guess <- list(holds = "identifiers", perhaps = guess$holds, example = c(guess$example, some)[1])
   }
   if (is.null(guess)) list(holds = "categories") else guess
 }
@@ -97,13 +97,13 @@ learn_guessed <- function(value, guess, name) {
     return(learn_dates(value, name, "codes"))
   }
   if (guess$holds == "times") {
-    return(c(learn_numbers(guess$numbers, subject, "codes"), list(units = "secs")))
+    return(c(learn_numbers(guess$numbers, subject, "codes"), list(units = "secs", clock = TRUE)))
   }
   if (guess$holds == "identifiers") {
     warn_tnr(
       "data", subject, " has a different value in nearly every row, such as ",
       quote_levels(guess$example), ", so it was left out as an identifier.",
-      fix = c(conversion_advice(guess$perhaps), paste("Remove it, or", keep_advice(name)))
+      fix = c(conversion_advice(guess$perhaps), paste("Remove it, or", keep_advice))
     )
     return(list(kind = "unused", reason = "an identifier"))
   }
@@ -112,8 +112,8 @@ learn_guessed <- function(value, guess, name) {
     "data", subject, " is text, and was read as numbers: ", guess$reading,
     if (length(guess$gaps) > 0) paste(", and", quote_levels(guess$gaps), "as missing"), ".",
     fix = c(
-      if (!is.na(guess$style$ambiguous)) "If the comma marks decimals, read the file with dec = \",\".",
-      paste("Convert it to numbers yourself, or", keep_advice(name))
+      if (!is.na(guess$style$ambiguous)) "Check this: the mark could be for thousands or decimals.",
+      paste("Convert it to numbers yourself, or", keep_advice)
     )
   )
   c(encoding, list(style = guess$style))
@@ -124,7 +124,7 @@ warn_kept_as_levels <- function(guess, name, levels) {
     "data", column_subject(name), " seems to hold ", sub("other ", "", guess$holds), ", such as ",
     quote_levels(guess$example), ", but was used as ", count_of(levels, "category", "categories"),
     ".",
-    fix = c(conversion_advice(guess$holds), paste("Otherwise,", keep_advice(name)))
+    fix = c(conversion_advice(guess$holds), paste("Otherwise,", keep_advice))
   )
 }
 
@@ -139,9 +139,7 @@ conversion_advice <- function(holds) {
   )
 }
 
-keep_advice <- function(name) paste0("mark it with ", wrapped_name(name), " to keep it as categories.")
-
-wrapped_name <- function(name) paste0("I(", deparse1(as.name(name), backtick = TRUE), ")")
+keep_advice <- "wrap the column in I() to keep it as categories."
 
 # Such a column is kept, since a time index looks just the same.
 check_row_numbers <- function(value, name, chosen) {
@@ -151,11 +149,11 @@ check_row_numbers <- function(value, name, chosen) {
   warn_tnr(
     "data", column_subject(name), " looks like an identifier: it has a different whole number in ",
     "every row. It was used as a number.",
-    fix = paste0("Remove it, or mark it with ", wrapped_name(name), " if its size or order matters.")
+    fix = "Remove it, or wrap the column in I() if its size or order matters."
   )
 }
 
-# Distinct whole numbers that are named as an identifier, or run with few gaps and were not `chosen`.
+# Distinct whole numbers that are named as an identifier, or that run with few gaps.
 looks_like_row_numbers <- function(numbers, name, chosen) {
   some <- if (length(numbers) >= 10) spread_sample(numbers, 50)
   if (is.null(some) || anyNA(some) || any(some != round(some))) {

@@ -43,7 +43,7 @@ as_embedding_codes <- function(encoding, columns) {
   encoding
 }
 
-# A spec from before there were layouts. Its centres, where it has them, stand in for missing values.
+# A spec from before there were layouts. Its centres, if it has any, stand in for missing values.
 lay_out_older <- function(spec) {
   spec <- lay_out(spec, "indicators")
   spec$encodings <- lapply(spec$encodings, function(encoding) {
@@ -89,6 +89,8 @@ encode_values <- function(spec, values, what = NULL, rows = NULL) {
       x[, encoding$at] <- if (is.null(rows)) value else value[rows]
       next
     }
+    # R lets garbage grow with the heap, which here would come to as much again as the matrix.
+    if (count >= 5e5) gc(full = FALSE)
     name <- names(values)[i]
     value <- plain_column(value, column_subject(name, what), rows)
     if (is.null(encoding[["levels"]])) {
@@ -117,4 +119,6 @@ encode_values <- function(spec, values, what = NULL, rows = NULL) {
   x
 }
 
-is_clean_number <- function(x) is.null(attributes(x)) && is.numeric(x) && is.finite(sum(x, 0))
+is_clean_number <- function(x) {
+  is.null(attributes(x)) && is.numeric(x) && !anyNA(x) && is.finite(sum(x, 0))
+}

@@ -16,8 +16,8 @@ learn_levels <- function(value, distinct, name, layout) {
   blank <- is_blank(distinct$text)
   missing <- sum(blank[distinct$index])
   if (layout == "indicators") {
-    levels <- levels(droplevels(if (is.factor(value)) value else factor(as_utf8(paste0(value)))))
-    levels <- union(intersect(as_utf8(levels), distinct$text), distinct$text)
+    levels <- if (is.factor(value)) as_utf8(levels(value)) else sort(distinct$text)
+    levels <- union(intersect(levels, distinct$text), distinct$text)
     check_level_count(name, length(levels), length(value))
     return(list(kind = "one_hot", width = length(levels), levels = levels, missing = missing))
   }
@@ -101,8 +101,8 @@ warn_unseen <- function(unseen, rows, levels, subject) {
   quoted <- function(text) encodeString(text, quote = "\"")
   pairs <- paste(quoted(near[close]), "for", quoted(unseen[close]))
   warn_tnr(
-    "data", subject, " has ", quote_levels(unseen), ", which training did not see. ",
-    count_of(rows, "row was", "rows were"), " given no category there.",
+    "data", subject, " has ", quote_levels(unseen), ", which training did not see, so ",
+    count_of(rows, "row relies", "rows rely"), " on the other columns.",
     fix = if (length(close) > 0) {
       paste0("Did you mean ", enumerate(pairs, most = 6), "? Case and spaces count.")
     } else {

@@ -55,7 +55,7 @@ encode_matrix <- function(spec, x, what) {
       fix = "Observations come first. When you take some of them, use `drop = FALSE`."
     )
   }
-  if (is.finite(sum(x, 0)) && length(encoding$flagged) == 0) {
+  if (length(encoding$flagged) == 0 && !anyNA(x) && is.finite(sum(x, 0))) {
     return(x)
   }
   subjects <- matrix_subjects(spec$columns, ncol(x), what)

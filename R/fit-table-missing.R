@@ -60,8 +60,9 @@ apply_na_action <- function(variables, na.action) { # nolint: object_name_linter
     return(list(rows = NULL, omitted = NULL))
   }
   if (action == "fail" || all(incomplete)) {
+    rows <- count_of(sum(incomplete), "row has", "rows have")
     stop_tnr(
-      "data", if (all(incomplete)) "Every row has" else count_of(sum(incomplete), "row has", "rows have"),
+      "data", if (all(incomplete)) "Every row has" else rows,
       " missing values, in ", quote_names(names(Filter(any, variable_gaps(variables)))),
       ", which `na.action = na.", action, "` does not allow.",
       fix = "Leave `na.action` out to have them imputed."

@@ -7,16 +7,25 @@ table_notes <- function(spec) {
   labels <- as_utf8(names(encodings))
   has <- function(field) !vapply(lapply(encodings, `[[`, field), is.null, NA)
   missing <- vapply(encodings, function(encoding) max(encoding$missing), 0)
+  constant <- vapply(encodings, is_ignored, NA) & !is.null(spec$scale) & missing == 0
+  ignored <- labels[constant]
   if (spec$kind == "array") {
     missing <- encodings[[1]]$missing
     labels <- if (is.null(spec$columns)) paste("column", seq_along(missing)) else spec$columns
+    ignored <- labels[is.infinite(as.double(spec$scale[seq_along(missing)])) & missing == 0]
   }
   counted <- paste0(labels, " (", format_count(missing), ")")
   line <- function(start, items) if (length(items) > 0) paste(start, enumerate(items, most = 5))
   as.character(c(
     line("Imputed and flagged missing values in", counted[missing > 0]),
-    line("Read text as numbers in", labels[has("style")]),
+    line("Read text as numbers in", labels[has("style") | has("clock")]),
     line("Took a trend and calendar cycles from", labels[encoding_kinds(encodings) == "date"]),
+    line("Ignored, as constant in training:", ignored),
     line("Left out", sprintf("%s (%s)", as_utf8(names(spec$left_out)), spec$left_out))
   ))
+}
+
+is_ignored <- function(encoding) {
+  constant <- length(encoding$spread) > 0 && all(encoding$spread == 0)
+  constant || encoding$kind == "flag" && length(encoding$levels) == 1
 }

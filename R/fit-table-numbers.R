@@ -59,7 +59,7 @@ spread_sample <- function(x, size) {
 
 # The numbers that a plain column stands for, with NA where they are missing.
 column_numbers <- function(value, encoding, subject) {
-  if (is.logical(value) && all(is.na(value))) {
+  if (anyNA(value) && all(is.na(value))) {
     return(matrix(NA_real_, length(value), encoding$width))
   }
   if (encoding$kind == "date") {
@@ -72,9 +72,8 @@ column_numbers <- function(value, encoding, subject) {
     )
   }
   if (is.character(value) || is.factor(value)) value <- text_numbers(value, encoding, subject)
-  if (inherits(value, "difftime") && !is.null(encoding$units)) {
-    value <- as.double(value, units = encoding$units)
-  }
+  units <- c(encoding$units, attr(value, "as_number"))
+  if (inherits(value, "difftime") && !is.null(units)) value <- as.double(value, units = units[1])
   if (!is.numeric(value) && !(is.logical(value) && isTRUE(encoding$binary))) {
     stop_changed_type(subject, "numbers", value, "Convert it to numbers.")
   }

@@ -27,8 +27,8 @@ is_missing_word <- function(text) {
 parse_with_mark <- function(text, decimal) {
   group <- paste0("[", if (decimal == ".") "," else ".", "\\h'\\p{Pf}]")
   whole <- sprintf("\\d*|[1-9]\\d{0,2}(%s\\d{2,3})*%s\\d{3}", group, group)
-  pattern <- sprintf("^[-+]?((?=[%s]?\\d)(%s)([%s]\\d*)?([eE][-+]?\\d+)?|Inf)$", decimal, whole, decimal)
-  fits <- grepl(pattern, text, perl = TRUE)
+  number <- sprintf("(?=[%s]?\\d)(%s)([%s]\\d*)?([eE][-+]?\\d+)?", decimal, whole, decimal)
+  fits <- grepl(paste0("^[-+]?(", number, "|Inf)$"), text, perl = TRUE)
   numbers <- rep(NA_real_, length(text))
   numbers[fits] <- as.double(chartr(",", ".", gsub(group, "", text[fits], perl = TRUE)))
   numbers
@@ -57,7 +57,9 @@ number_style <- function(text) {
   point <- parse_with_mark(text, ".")
   comma <- parse_with_mark(text, ",")
   lead <- sum(!is.na(point)) - sum(!is.na(comma))
-  doubtful <- lead == 0 & point != comma & grepl(",", text, fixed = TRUE) & unit != "$"
+  # A point is R's decimal mark, and a comma groups dollars.
+  unusual <- grepl(",", text, fixed = TRUE) & unit != "$" | unit == "\u20ac"
+  doubtful <- lead == 0 & point != comma & unusual
   list(unit = unit, decimal = if (lead < 0) "," else ".", ambiguous = text[which(doubtful)[1]])
 }
 
@@ -115,7 +117,7 @@ check_new_text <- function(text, numbers, style, subject) {
 
 # '"1,5" as 1.5', for a value that shows the most.
 describe_reading <- function(text, numbers) {
-  marked <- grepl("[^-\\d.]", text, perl = TRUE) + grepl(",", text, fixed = TRUE)
+  marked <- grepl("[^-0-9.]", text) + grepl(",", text, fixed = TRUE) + grepl("[,.]", text)
   shown <- which.max(ifelse(is.na(numbers), -1, marked))
   paste(quote_levels(text[shown]), "as", sprintf("%.15g", numbers[shown]))
 }

@@ -48,7 +48,8 @@ table_spec <- function(variables, expressions, encodings) {
       fix = "Give at least one column that has values and does not just identify the rows."
     )
   }
-  needed <- c(names(expressions)[used], unlist(lapply(Filter(is.call, expressions[used]), all.vars)))
+  calls <- Filter(is.call, expressions[used])
+  needed <- c(names(expressions)[used], unlist(lapply(calls, all.vars)))
   list(
     kind = "table", expressions = expressions[used], scope = variables$scope,
     columns = intersect(variables$columns, needed), encodings = encodings[used], left_out = left_out
@@ -81,8 +82,10 @@ encode_table <- function(spec, data, what) {
     return(encode_matrix(spec, data, what))
   }
   data <- as_table(data, what)
-  names(data) <- respell(names(data), spec$columns)
-  check_has_columns(names(data), spec$columns, what)
+  if (!all(spec$columns %in% names(data))) {
+    names(data) <- respell(names(data), spec$columns)
+    check_has_columns(names(data), spec$columns, what)
+  }
   check_column_names(names(data), spec$columns, what)
   if (nrow(data) == 0) {
     return(matrix(0, 0, spec$shape))
@@ -109,9 +112,6 @@ as_table <- function(data, what) {
 
 # `names`, with those that are among the `known` ones in another encoding spelled as they are.
 respell <- function(names, known) {
-  if (all(known %in% names)) {
-    return(names)
-  }
   places <- match(as_utf8(names), as_utf8(known))
   ifelse(is.na(places), names, known[places])
 }

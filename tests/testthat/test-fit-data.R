@@ -6,10 +6,11 @@ mixed <- data.frame(
   y = c(1, 3, 2, 5, 4, 6)
 )
 
-encoded <- function(fit, data) encode_predictors(fit$predictors, data, "`newdata`")
+encoded <- function(fit, data) encode_table(fit$predictors, data, "`newdata`")
+linear <- function(x) tnr_dense(x, 1)
 
 test_that("factors, text and logicals are one-hot with their training levels", {
-  fit <- quick_fit(y ~ ., mixed)
+  fit <- quick_fit(y ~ ., mixed, model = linear)
   expected <- with(mixed, cbind(
     size, colour == "red", colour == "blue", town == "a", town == "b", town == "c", !open, open
   ))
@@ -20,7 +21,8 @@ test_that("factors, text and logicals are one-hot with their training levels", {
 
 test_that("NA as a declared level is a level like any other", {
   d <- data.frame(group = addNA(c("a", NA, "a")), y = 1:3)
-  expect_identical(encoded(quick_fit(y ~ group, d), d), cbind(c(1, 0, 1), c(0, 1, 0)))
+  fit <- quick_fit(y ~ group, d, model = linear)
+  expect_identical(encoded(fit, d), cbind(c(1, 0, 1), c(0, 1, 0)))
 })
 
 test_that("transformations are redone with what training learned", {
@@ -89,16 +91,14 @@ test_that("data that cannot be used are refused by name", {
   with_column <- function(...) quick_fit(y ~ ., transform(mixed, ...))
   many <- data.frame(id = as.character(1:20000), y = 1)
   expect_snapshot({
-    show_error(with_column(size = c(NA, NaN, 1:4)), "data")
-    show_error(with_column(town = c(NA, town[-1])), "data")
     show_error(quick_fit(y ~ log(size - 2), mixed[-1, ]), "data")
-    show_error(with_column(day = as.Date("2020-01-01")), "data")
+    show_error(with_column(root = 1i), "data")
     show_error(with_column(y = Inf), "data")
     show_error(with_column(size = size * 1e200), "data")
     show_error(with_column(y = NA), "data")
     show_error(with_column(y = "same"), "data")
     show_error(with_column(y = as.Date("2020-01-01")), "data")
-    show_error(quick_fit(y ~ ., many), "data")
+    show_error(quick_fit(y ~ ., many, model = linear), "data")
     show_error(quick_fit(y ~ . - sise, mixed), "data")
     show_error(quick_fit(y ~ 1, mixed), "data")
     show_error(quick_fit(y ~ ., mixed[0, ]), "data")

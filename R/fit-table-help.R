@@ -1,0 +1,101 @@
+#' How tnr reads a table
+#'
+#' [tnr_fit()] takes a data frame, tibble, data.table or matrix as it comes. What it learns about
+#' each column is kept in the fit, and `predict()` treats new data the same way. Where a column's
+#' meaning has to be guessed, a warning names the column and says what was done, and `print()` lists
+#' what was imputed, converted or left out.
+#'
+#' @section Columns:
+#' Columns are matched by name. Their order and any extra ones do not matter, and a missing one is
+#' an error. A matrix without column names is matched by position.
+#'
+#' | Column | Is used as |
+#' |---|---|
+#' | Numbers, `integer64`, labelled numbers | A number. `Inf` is an error. |
+#' | Factor, text, logical | Categories. The default network embeds a factor with many levels. |
+#' | Ordered factor | Categories. The default network also gets the rank. |
+#' | `Date`, `POSIXct`, `POSIXlt`, `IDate` | A trend and calendar cycles. |
+#' | `difftime`, `hms`, `ITime` | A number, in the units that training had. |
+#' | Matrix, or list of equally many numbers | A number for each of its columns. |
+#' | List of single values | A column of those values. |
+#'
+#' The default network centres each number on its median and scales it by its interquartile range.
+#' It ignores a column that was constant in training, whatever that holds later.
+#'
+#' @section Missing values:
+#' `NA`, `NaN` and blank text are missing. A missing number is replaced by the training median, and
+#' a flag tells the network that it was missing. A missing category is a category of its own. A
+#' column with no values at all is left out, with a warning.
+#'
+#' `na.action = na.omit` or `na.exclude` leaves incomplete rows out of training instead, and
+#' `na.fail` refuses them. `predict()` always gives a result for every row. It warns of values
+#' missing from a column that was complete in training, since the network has not learned what that
+#' means.
+#'
+#' @section New categories:
+#' A value that training did not see belongs to no category, so its row is predicted from the other
+#' columns. A warning names the value. Case and spaces count: `"paris "` is not taken for `"Paris"`,
+#' but the warning points out the likeness.
+#'
+#' @section Dates and times:
+#' A date gives a trend, and a sine and cosine for each cycle that the training data go round: the
+#' time of day, the day of the week and the season. Monthly data get no weekdays, and yearly data no
+#' seasons. The network does not carry a trend far beyond the dates that it was trained on.
+#'
+#' Times are read on the clock of the training column's time zone, so an instant gives the same
+#' prediction in whichever zone it is shown. Where training had plain dates, a time counts as the
+#' date that it shows.
+#'
+#' Text that starts with the year, such as `"2024-12-31"` or `"2024-12-31T23:59:00+01:00"`, is read
+#' as a date or time, in UTC unless training had another zone. Text such as `"09:30"` is read as a
+#' time of day. Other forms, such as `"01/02/2024"`, can mean several things and draw a warning:
+#' convert them with [as.Date()].
+#'
+#' @section Numbers that arrived as text:
+#' One `"n/a"` or decimal comma makes a reader of files deliver a whole column as text. It is read
+#' as numbers, with a warning that shows how:
+#'
+#' | Text | Is read as |
+#' |---|---|
+#' | `"1,5"`, `"1.200,5"` | 1.5, 1200.5 |
+#' | `"1 200"`, `"1'200"`, `"$1,200"` | 1200 |
+#' | `"1,200"` | 1200, unless other values in the column show that the comma marks decimals |
+#' | `"12%"`, `"12 kg"` | 12 |
+#' | `"(35)"` | -35 |
+#' | `"n/a"`, `"-"`, `"?"`, `"NULL"`, `"#DIV/0!"` | Missing |
+#'
+#' A few other words among many numbers are named, and count as missing. A column with more of them
+#' stays categories, with a warning. Digits with a zero in front, such as postcodes, and factors of
+#' whole numbers are categories.
+#'
+#' @section Identifiers:
+#' Text with a different value in over 90% of at least 10 rows is left out, with a warning, and new
+#' data need not have it. Distinct whole numbers draw a warning if the column is named like an
+#' identifier, or if they run like row numbers and the name does not speak of time. They are kept,
+#' since a time index looks the same: remove them with `y ~ . - id`.
+#'
+#' @section Turning the guesses off:
+#' Nothing is guessed about a column marked with [I()], in the data or in the formula, or about a
+#' term such as `factor(zip)`: text is categories, and numbers are numbers.
+#'
+#' @section Types that change:
+#' Readers guess each file's types afresh, so new data may hold integers for doubles, text for a
+#' factor, `7` for the category `"007"`, `"true"` or 1 for `TRUE`, text or a time for a date, or a
+#' logical column of `NA` for anything. All these are understood. Text where training had numbers is
+#' read with a warning if it can mean only one thing. Any other change is an error.
+#'
+#' @section With a network of your own:
+#' Its input has a column for each number and a 0/1 column for each category, in the order of the
+#' variables, and then a flag for each number that had missing values. Numbers are standardised,
+#' and missing ones take the mean. No guess changes this width: text stays categories, and the
+#' warning says what it seems to hold. Give `model` as a function to have the width worked out.
+#'
+#' @examples
+#' days <- airquality
+#' days$Date <- as.Date(paste(1973, days$Month, days$Day, sep = "-"))
+#' days$Wind <- sub(".", ",", days$Wind, fixed = TRUE)
+#' fit <- tnr_fit(Temp ~ Ozone + Solar.R + Wind + Date, days, epochs = 5)
+#' fit
+#' predict(fit, data.frame(Date = "1973-07-04", Wind = 9.5, Ozone = NA, Solar.R = 250))
+#' @name tnr_tables
+NULL

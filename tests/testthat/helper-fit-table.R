@@ -1,0 +1,19 @@
+# What tnr_fit() learns from a data frame of predictors, or from a matrix.
+learn <- function(data, layout = "codes", rows = NULL, ...) {
+  learn_table(if (is.data.frame(data)) frame_variables(data) else data, rows, TRUE, layout, ...)
+}
+
+encode <- function(learned, data) encode_table(learned$spec, data, "`newdata`")
+
+# A data frame with the one column `v`, whatever its class.
+column_of <- function(v) structure(list(v = v), class = "data.frame", row.names = seq_len(NROW(v)))
+
+# Prints the message of each warning, which must be about the data, and hides the value.
+show_warnings <- function(code) {
+  invisible(withCallingHandlers(code, tnr_warning_data = function(w) {
+    writeLines(conditionMessage(w))
+    invokeRestart("muffleWarning")
+  }))
+}
+
+quietly <- function(code) suppressWarnings(code, "tnr_warning_data")
