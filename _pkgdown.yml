@@ -24,6 +24,10 @@ reference:
       - plot.tnr_fit
       - tnr_weights
       - tnr_last_fit
+      - tnr_control
+      - tnr_callbacks
+      - tnr_batches
+      - tnr_read_checkpoint
       - tnr_losses
       - tnr_optimizers
       - tnr_schedules

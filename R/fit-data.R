@@ -1,86 +1,110 @@
-# From the user's data to the tensors that training reads.
+# From the user's data to the feeds that training reads.
 
-# Returns the recipes `predictors` and `outcome`; `training` and `validation` (or NULL), each a
-# list of two tensors; and the number of `rows` in each.
-prepare_data <- function(x, y, validation, scale) {
-  x <- read_predictors(x)
-  response <- if (inherits(x, "tnr_variables")) x$response
-  name <- if (!is.null(response)) variable_name(response$expression)
-  what <- if (is.null(name)) "`y`" else paste0("The outcome `", name, "`")
-  y <- read_outcome(y, what)
-  known <- known_rows(y, count_rows(x), what)
-  if (!is.null(known)) y <- take_rows(y, known)
-  learned <- learn_predictors(x, known, scale)
-  data <- list(predictors = learned$spec, outcome = learn_outcome(y, scale, what))
-  data$outcome$label <- name
+# `given` holds the arguments of tnr_fit(). Returns
+# - `predictors` and `outcome`, the specs, and the number of `members`;
+# - `training` and `validation` (or NULL), the feeds, and whether their rows are `weighted`;
+# - `count`, the rows in use, and `rows`, those that one member trains and validates on;
+# - `pass_sizes` and `passes`: the typical rows in the pieces of an epoch, and how many it has;
+# - `split`, see split_rows(), and `source`, the data as they were read.
+prepare_data <- function(x, y, given) {
+  source <- read_rows(read_predictors(x, given$model), y, given$weights, given$na.action)
+  apart <- validation_apart(given$validation, source$x)
+  data <- learn_from(source, given, if (is.list(apart)) apart$x)
+  y <- take_given(source$y, source$rows)
+  weights <- row_weights(given$weights, given$class_weights, source$y, source$rows)
+  data$weighted <- !is.null(weights) || has_weights(apart)
+  if (data$weighted && is.null(weights)) weights <- rep(1, data$count)
+  if (!is.null(given$earlier)) y <- match_outcome(data$outcome, y, source$what)
+  labelled <- labelled_rows(data$observations, data, y, weights)
+  data$observations <- NULL # which may hold a copy of the data in doubles
 
-  tensors_of <- function(rows) {
-    x_rows <- if (is.null(rows)) learned$rows else if (is.null(learned$rows)) rows else known[rows]
+  split <- split_rows(y, if (is.null(apart)) given$validation else 0, data$members, given$earlier)
+  held <- length(split$held[[1]])
+  kept <- lapply(split$held, function(rows) if (held > 0) seq_len(data$count)[-rows])
+  data$training <- row_feed(labelled, if (held > 0) kept else list(seq_len(data$count)), TRUE)
+  data$validation <- if (held > 0) row_feed(labelled, split$held, FALSE)
+  data$rows <- c(training = data$count - held, validation = as.double(held))
+  data <- c(data, list(
+    pass_sizes = data$count - held, passes = 1, split = split$record,
+    same_validation = split$reused && held > 0, source = source
+  ))
+  if (is.null(apart)) data else add_validation(data, apart, given)
+}
+
+# The specs, the `observations` of the rows in use, and the number of members.
+learn_from <- function(source, given, validation_x = NULL) {
+  data <- if (is.null(given$earlier)) {
+    y <- take_given(source$y, source$rows)
+    loss <- read_loss(given$loss, y)
+    learned <- learn_predictors(source$x, source$rows, given$scale, given$model, validation_x)
+    if (isTRUE(source$is_sample) && is.factor(y)) y <- with_every_class(y)
+    outcome <- learn_outcome(y, given$scale, source$what, loss)
+    outcome$label <- source$label
     list(
-      predictor_tensor(data$predictors, learned$x, x_rows),
-      outcome_tensor(data$outcome, y, rows)
+      predictors = learned$spec, outcome = outcome, loss = loss,
+      observations = learned$observations
     )
+  } else {
+    learn_from_earlier(source, given)
   }
-  held <- if (!is.list(validation)) hold_out(y, validation)
-  data$training <- tensors_of(if (length(held) > 0) seq_len(NROW(y))[-held])
-  data$validation <- if (is.list(validation)) {
-    validation_tensors(data, validation_pair(validation, x))
-  } else if (length(held) > 0) {
-    tensors_of(held)
-  }
-  size <- function(tensors) if (is.null(tensors)) 0 else engine_shape(tensors[[1]])[1]
-  data$rows <- c(training = size(data$training), validation = size(data$validation))
+  data$count <- if (is.null(source$rows)) NROW(source$y) else length(source$rows)
+  data$members <- choose_members(data, given)
+  data$weighing <- learn_weighing(source, given$class_weights)
   data
 }
 
-# The rows to validate on. Each class gives its share, and keeps at least one row for training.
-hold_out <- function(y, share) {
-  rows <- NROW(y)
-  chosen <- !is.null(share)
-  if (chosen) check_share_of_rows(share) else share <- default_validation(rows)
-  if (share == 0) {
-    return(integer())
+# The first batches of a function need not show every level of its factor.
+with_every_class <- function(y) {
+  structure(c(as.integer(y), seq_len(nlevels(y))), levels = levels(y), class = class(y))
+}
+
+choose_members <- function(data, given) {
+  if (!is.null(given$earlier)) {
+    return(count_members(given$earlier))
   }
-  groups <- if (is.factor(y)) split(seq_len(rows), y, drop = TRUE) else list(seq_len(rows))
-  sizes <- lengths(groups)
-  counts <- pmin(diff(c(0, round(cumsum(sizes) * share))), sizes - 1)
-  if (chosen && sum(counts) == 0) {
-    stop_tnr(
-      "data", "`validation = ", share, "` holds out none of the ", count_of(rows, "row"), ".",
-      fix = "Give a larger share, or `validation = 0` to train on every row."
-    )
+  as.integer(if (is.null(given$members)) default_members(data, given$model) else given$members)
+}
+
+# Validation data that are not a share of the rows: a batch function, list(x, y, weights), or NULL.
+validation_apart <- function(validation, x) {
+  if (!is.list(validation)) {
+    return(if (is.function(validation)) validation)
   }
-  draw <- function(group, count) group[sample.int(length(group), count)]
-  sort(unlist(Map(draw, groups, counts), use.names = FALSE))
-}
-
-stop_validation <- function(validation) {
-  stop_argument("validation", "a share of rows, from 0 and below 1, or list(x, y)", validation)
-}
-
-check_share_of_rows <- function(share) {
-  if (!is.numeric(share) || !isTRUE(share >= 0 & share < 1)) stop_validation(share)
-}
-
-validation_pair <- function(validation, x) {
   if (is.data.frame(validation) && inherits(x, "tnr_variables") && !is.null(x$response)) {
     outcomes <- intersect(all.vars(x$response$expression), names(x$data))
     check_has_columns(names(validation), outcomes, "`validation`")
-    return(list(x = validation, y = formula_outcome(x, validation)))
+    weights <- if (!is.null(x$weights_of)) x$weights_of(validation)
+    return(list(x = validation, y = formula_outcome(x, validation), weights = weights))
   }
-  if (is.data.frame(validation) || length(validation) != 2) stop_validation(validation)
-  if (identical(names(validation), c("y", "x"))) validation <- rev(validation)
-  stats::setNames(validation, c("x", "y"))
+  parts <- if (!is.null(own_outcome(validation))) {
+    list(x = validation, y = own_outcome(validation))
+  } else {
+    named_parts(validation)
+  }
+  if (is.null(parts)) stop_validation(validation)
+  parts
 }
 
-validation_tensors <- function(data, pair) {
-  what <- "The validation outcome"
-  x <- encode_predictors(data$predictors, pair$x, "`validation`")
-  y <- read_outcome(pair$y, what)
-  known <- known_rows(y, nrow(x), what)
-  y <- match_outcome(data$outcome, if (is.null(known)) y else take_rows(y, known), what)
-  list(
-    predictor_tensor(data$predictors, x, known),
-    outcome_tensor(data$outcome, y, NULL)
-  )
+# list(x, y) or list(x, y, weights), by name or by place. NULL for anything else.
+named_parts <- function(parts) {
+  if (!is.list(parts) || is.object(parts) || !length(parts) %in% 2:3) {
+    return(NULL)
+  }
+  wanted <- c("x", "y", "weights")[seq_along(parts)]
+  if (setequal(names(parts), wanted)) parts[wanted] else stats::setNames(parts, wanted)
 }
+
+add_validation <- function(data, apart, given) {
+  if (is.function(apart)) {
+    reader <- batch_reader(apart, "`validation`", steps = NULL)
+    data$validation <- batch_feed(reader, data, given, training = FALSE)
+    data$rows[["validation"]] <- 1 # until its first pass has counted them
+    return(data)
+  }
+  labelled <- label_other_rows(data, apart, given, "`validation`", "The validation outcome")
+  data$validation <- row_feed(labelled, list(seq_len(labelled$count)), FALSE)
+  data$rows[["validation"]] <- labelled$count
+  data
+}
+
+has_weights <- function(parts) is.list(parts) && !is.null(parts$weights)

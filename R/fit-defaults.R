@@ -21,22 +21,26 @@ default_optimizer <- function(steps, shape) {
   tnr_adamw(lr, weight_decay = min(0.3, signif(5 / (lr * steps), 2)))
 }
 
-choose_settings <- function(data, loss, optimizer, epochs, batch_size, patience) {
-  rows <- data$rows[["training"]]
+default_members <- function(data, model) 1
+
+choose_settings <- function(data, graph, given) {
+  rows <- if (is.na(data$rows[["training"]])) 1e6 else data$rows[["training"]]
   shape <- data$predictors$shape
-  if (is.null(epochs)) epochs <- default_epochs(rows, shape)
-  if (is.null(batch_size)) batch_size <- default_batch_size(rows, shape)
+  epochs <- if (is.null(given$epochs)) default_epochs(rows, shape) else given$epochs
+  batch_size <- if (is.null(given$batch_size)) default_batch_size(rows, shape) else given$batch_size
   epochs <- check_count(epochs, "epochs")
   batch_size <- as.integer(min(check_count(batch_size, "batch_size"), rows))
   steps <- epochs * ceiling(rows / batch_size)
-  chosen <- !is.null(optimizer)
+  chosen <- !is.null(given$optimizer)
+  schedule <- read_schedule(given$schedule)
   list(
-    loss = choose_loss(loss, data$outcome),
-    optimizer = if (chosen) check_optimizer(optimizer) else default_optimizer(steps, shape),
-    schedule = if (chosen) "constant" else "one_cycle",
+    loss = choose_loss(given$loss, data$outcome),
+    optimizer = if (chosen) check_optimizer(given$optimizer) else default_optimizer(steps, shape),
+    schedule = if (!is.null(schedule)) schedule else if (chosen) "constant" else "one_cycle",
     epochs = epochs,
     batch_size = batch_size,
-    patience = choose_patience(patience, epochs, validating = data$rows[["validation"]] > 0)
+    patience = choose_patience(given$patience, epochs, validating = data$rows[["validation"]] > 0),
+    metrics = read_metrics(given$metrics, data$outcome)
   )
 }
 

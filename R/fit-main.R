@@ -5,57 +5,69 @@
 #'
 #' @section Data:
 #' A factor, character or logical outcome is classification. A numeric vector is regression, and so
-#' is a matrix of several outcomes, as in `cbind(a, b) ~ .`.
+#' is a matrix of several outcomes, as in `cbind(a, b) ~ .`. Rows with a missing outcome are left
+#' out, with a warning that counts them.
 #'
-#' Observations come first: images are (n, height, width, channels) and sequences are (n, steps,
-#' features). In a data frame, each factor, character or logical column becomes one column of zeros
-#' and ones for each value seen in training. Transformations in a formula, such as `log(x)` and
-#' `poly(x, 2)`, are redone in [predict()][predict.tnr_fit]. A network finds interactions by
-#' itself, so `a * b` and `a:b` both give it `a` and `b`.
-#'
-#' A missing or infinite predictor is an error that names its column. Rows with a missing outcome
-#' are left out, with a warning that counts them.
+#' Data frames are taken as they come, with their factors, dates and missing values: see
+#' [tnr_tables]. In arrays the observations come first: images are (n, height, width, channels) and
+#' sequences are (n, steps, features). Data larger than memory can come from
+#' [a function][tnr_batches].
 #'
 #' @section Reproducing and interrupting:
 #' [set.seed()] reproduces a fit exactly on the CPU. Another number of threads changes it by
 #' rounding only. After an interrupt, [tnr_last_fit()] gives the model so far. If the loss stops
 #' being finite, the fit ends with an error of class `tnr_error_diverged`.
 #'
-#' @param x The predictors: a data frame, matrix, array, vector or tensor.
-#' @param y The outcome, with an element or row for each observation.
+#' @param x The predictors: a data frame, matrix, array, vector or tensor; a list of sequences or of
+#'   several inputs; [tnr_images()]; or [a function that gives batches][tnr_batches].
+#' @param y The outcome, with an element or row for each observation. Batches, and images in
+#'   a folder for each class, bring their own.
 #' @param formula A formula such as `y ~ .` or `y ~ log(a) + b`.
 #' @param data A data frame with the formula's variables.
 #' @param model A network built from [tnr_input()], or a function that takes the input symbol and
 #'   returns the network, which saves counting columns. Its last layer has a unit for each class or
 #'   outcome; the softmax for classes is added for you. The default has dense layers for a table,
-#'   and convolutions for sequences, images and volumes.
+#'   and convolutions for sequences, images and volumes. An earlier fit
+#'   [continues its training][tnr_control].
 #' @param ... With a formula, the arguments from `model` on. Anything else is an error.
-#' @param loss `"cross_entropy"` for classes; `"squared"` (the default), `"absolute"` or `"huber"`
-#'   for numbers. Huber's loss is half the squared error up to an error of 1, and linear beyond.
-#'   Losses are worked out on the scaled outcome.
+#' @param loss By default `"cross_entropy"` for classes and `"squared"` for numbers. See
+#'   [tnr_losses] for counts, quantiles and your own function.
 #' @param optimizer One of the [optimizers][tnr_optimizers]. The default is AdamW with a learning
 #'   rate that rises briefly, then falls to zero by the last epoch.
 #' @param epochs The most passes over the training rows. The default falls from 200 to 10 as the
 #'   data grow. With `validation = 0`, exactly this many are run.
 #' @param batch_size The number of rows in a step. The default grows from 16 to 512 with the data.
 #' @param validation The share of rows to hold out, drawn class by class; or separate data, as
-#'   `list(x, y)` or, with a formula, as a data frame. The fit keeps the weights of the epoch with
-#'   the lowest loss on them. The default is a fifth of the rows, at most 10,000 of them, and none
-#'   where there are fewer than 50 rows.
+#'   `list(x, y)`, `list(x, y, weights)`, a batch function or, with a formula, a data frame. The fit
+#'   keeps the weights of the epoch with the lowest loss on them. The default is a fifth of the
+#'   rows, at most 10,000 of them, and none where there are fewer than 50 rows.
 #' @param patience Training stops after this many epochs in a row without a lower validation loss.
 #'   The default is half of `epochs`, and at least 10. `Inf` runs every epoch.
 #' @param scale `"auto"` or `TRUE` standardises numeric predictors and outcomes, and `predict()`
 #'   undoes it. An array has one mean and deviation for each position on its last axis. `FALSE`
 #'   uses the numbers as they are.
+#' @param weights,class_weights How much each row and each class counts: see [tnr_losses]. With a
+#'   formula, `weights` may be a column of `data`. As in [lm()], `.` then includes that column:
+#'   write `y ~ . - w`.
+#' @param na.action By default, missing predictors are imputed and flagged. [na.omit()] and
+#'   `na.exclude()` leave such rows out, and `na.fail()` refuses them.
+#' @param members The number of copies of the network to [train and average][tnr_control].
+#' @param metrics Further figures for the history, such as `"mae"`: see [tnr_losses].
+#' @param schedule How the learning rate changes: see [tnr_schedules].
+#' @param callbacks [Functions to call after each epoch][tnr_callbacks].
+#' @param freeze The layers that [keep their weights][tnr_control].
+#' @param checkpoint A file from which [the same call resumes][tnr_read_checkpoint] if R is killed.
+#' @param steps_per_epoch The most batches that an epoch takes from [a function][tnr_batches].
+#' @param keep_fitted Whether to keep the [fitted values][fitted.tnr_fit] and the outcomes.
 #' @param device `"cpu"`, `"cuda"` for the first NVIDIA GPU, or `"cuda:N"` for another, from 0.
 #'   `"auto"` takes a GPU that works, unless the job is small or R has been forked. A fit made on
 #'   one device can be used on any other. See [tnr_doctor()] and [tnr_gpu_options()].
 #' @param verbose Whether to show a progress bar and a closing line. Knitted documents get neither.
 #' @return A fit, for [predict()][predict.tnr_fit], [summary()][summary.tnr_fit],
-#'   [plot()][plot.tnr_fit] and [tnr_weights()]. It is plain R data without the training rows, so
-#'   [saveRDS()] works. `fit$history` has a row for each epoch, with `epoch`, `loss`, the mean
-#'   learning rate `lr`, and where they apply `accuracy`, `validation_loss` and
-#'   `validation_accuracy`. `fit$epoch` is the epoch whose weights were kept.
+#'   [plot()][plot.tnr_fit] and [tnr_weights()]. It is plain R data without the predictors, so
+#'   [saveRDS()] works. `fit$history` has a row for each epoch, with `epoch`, `loss`, the metrics,
+#'   the same on the validation rows (`validation_loss` and so on), and the mean learning rate `lr`.
+#'   `fit$epoch` is the epoch whose weights were kept.
 #' @examples
 #' set.seed(1)
 #' fit <- tnr_fit(Species ~ ., iris)
@@ -68,46 +80,89 @@
 #' tnr_fit(x, mtcars$mpg, model = net, epochs = 50, optimizer = tnr_adam(0.01), validation = 0)
 #' @export
 tnr_fit <- function(x, ...) {
-  if ("formula" %in% ...names()) {
-    return(if (missing(x)) tnr_fit.formula(...) else tnr_fit.formula(data = x, ...))
+  if (!"formula" %in% ...names()) UseMethod("tnr_fit")
+  if ("x" %in% names(match.call(function(...) NULL))) {
+    return(tnr_fit.formula(data = x, ...))
   }
-  UseMethod("tnr_fit")
+  UseMethod("tnr_fit", y ~ x)
 }
 
 #' @rdname tnr_fit
 #' @export
-tnr_fit.formula <- function(formula, data = NULL, ...) {
+tnr_fit.formula <- function(formula, data = NULL, ..., weights = NULL) {
+  if ("y" %in% ...names()) {
+    stop_tnr(
+      "argument", "With a formula, the outcome is on the left of `~`, so `y` is not used.",
+      fix = "Leave `y` out. The data frame goes in `data`."
+    )
+  }
   variables <- read_formula(formula, data)
-  tnr_fit.default(x = variables, y = formula_outcome(variables, variables$data), ...)
+  variables$call <- match.call()
+  variables$weights_of <- weights_in_data(substitute(weights), names(data), parent.frame())
+  weights <- if (is.null(variables$weights_of)) {
+    evaluate_weights(weights)
+  } else {
+    variables$weights_of(variables$data)
+  }
+  y <- formula_outcome(variables, variables$data)
+  tnr_fit.default(x = variables, y = y, ..., weights = weights)
 }
 
 #' @rdname tnr_fit
 #' @export
 tnr_fit.default <- function(x, y, model = NULL, ..., loss = NULL, optimizer = NULL, epochs = NULL,
                             batch_size = NULL, validation = NULL, patience = NULL, scale = "auto",
-                            device = "auto", verbose = interactive()) {
-  check_no_dots("tnr_fit()", setdiff(names(formals()), "..."), ...)
-  if (missing(x) || missing(y) || inherits(y, "formula")) {
-    stop_tnr(
-      "argument", "tnr_fit() needs a formula and then the data, or predictors and then an outcome.",
-      fix = "For example: tnr_fit(Species ~ ., iris), or tnr_fit(iris[1:4], iris$Species)."
-    )
-  }
-  verbose <- check_flag(verbose, "verbose")
-  resolve_device(device) # a missing GPU is reported before the data are worked on
-  data <- prepare_data(x, y, validation, check_scale(scale))
-  settings <- choose_settings(data, loss, optimizer, epochs, batch_size, patience)
-  graph <- prepare_network(model, data)
-  # The backward pass costs about two forward ones.
-  work <- 3 * operations_per_row(graph) * data$rows[["training"]] * settings$epochs
-  device <- resolve_device(device, work)
-  train_network(new_fit(graph, data, settings, device), data, verbose)
+                            weights = NULL, class_weights = NULL,
+                            na.action = NULL, # nolint: object_name_linter.
+                            members = NULL, metrics = NULL, schedule = NULL, callbacks = NULL,
+                            freeze = NULL, checkpoint = NULL, steps_per_epoch = NULL,
+                            keep_fitted = NULL, device = "auto", verbose = interactive()) {
+  arguments <- setdiff(names(formals()), "...")
+  check_no_dots("tnr_fit()", arguments, ...)
+  if (missing(x)) stop_no_data()
+  if (missing(y)) y <- own_outcome(x)
+  if ((is.null(y) && !is.function(x)) || inherits(y, "formula")) stop_no_data()
+  given <- check_arguments(sapply(arguments[-(1:2)], get, environment(), simplify = FALSE))
+  check_batch_arguments(x, y, given)
+  call <- if (inherits(x, "tnr_variables")) x$call else match.call()
+  fit_network(x, y, given, slim_call(call))
 }
 
-check_scale <- function(scale) {
-  if (identical(scale, "auto")) {
-    return(TRUE)
+# `given` holds the checked arguments, and the `earlier` fit where there is one.
+fit_network <- function(x, y, given, call) {
+  resolve_device(given$device) # a missing GPU is reported before the data are worked on
+  checkpoint <- if (!is.null(given$checkpoint)) open_checkpoint(given$checkpoint)
+  data <- if (is.function(x)) prepare_batches(x, given) else prepare_data(x, y, given)
+  graph <- if (is.null(given$earlier)) prepare_network(given$model, data) else given$earlier$graph
+  if (!is.null(given$freeze)) graph <- freeze_layers(graph, given$freeze)
+  settings <- settings_for(data, graph, given)
+  fit <- new_fit(graph, data, settings, device_for_training(graph, data, settings, given), given$earlier)
+  fit$call <- call
+  if (!is.null(checkpoint)) checkpoint <- sign_checkpoint(checkpoint, run_parts(fit, data, given))
+  control <- c(given[c("callbacks", "verbose")], list(checkpoint = checkpoint, earlier = given$earlier))
+  fit <- train_network(fit, data, control)
+  if (!is.function(x)) {
+    source <- data$source
+    last_fit$fit <- fit <- keep_fitted(fit, source$x, source$y, source$rows, given$keep_fitted)
   }
-  if (!isTRUE(scale) && !isFALSE(scale)) stop_argument("scale", "\"auto\", TRUE or FALSE", scale)
-  scale
+  fit
+}
+
+settings_for <- function(data, graph, given) {
+  names <- c("optimizer", "epochs", "batch_size", "patience", "schedule", "metrics")
+  is_default <- is.null(given$loss) && is.null(given$earlier)
+  wanted <- c(list(loss = if (!is_default) data$loss), given[names])
+  if (is.null(given$batch_size) && !is.null(data$batch_size)) wanted$batch_size <- data$batch_size
+  settings <- choose_settings(data, graph, wanted)
+  if (!is.null(given$earlier) && is.null(given$loss)) {
+    settings$smoothing <- given$earlier$settings$smoothing
+  }
+  settings
+}
+
+device_for_training <- function(graph, data, settings, given) {
+  # Data of unknown size are taken to be large.
+  rows <- if (is.na(data$rows[["training"]])) 1e6 else data$rows[["training"]]
+  # The backward pass costs about two forward ones.
+  resolve_device(given$device, 3 * operations_per_row(graph) * rows * settings$epochs * data$members)
 }

@@ -1,16 +1,21 @@
 # A fit is plain R data. Raise the version when older code could misread a new fit.
-fit_version <- 1L
+# Format 1 has one member, and lacks `members`, `kept`, `split`, `weighted` and `call`.
+fit_version <- 2L
 
-# A fit before training: its weights have their starting values.
-new_fit <- function(graph, data, settings, device) {
+# A fit before training: its weights have their starting values, or those of an `earlier` fit.
+new_fit <- function(graph, data, settings, device, earlier = NULL) {
   fit <- list(
     version = fit_version,
     graph = graph,
-    weights = stats::setNames(lapply(weight_nodes(graph), initial_weight), weight_names(graph)),
+    members = data$members,
+    weights = if (is.null(earlier)) starting_weights(graph, data$members) else earlier$weights,
     predictors = data$predictors,
     outcome = data$outcome,
     settings = settings,
     rows = data$rows,
+    weighted = data$weighing$kinds,
+    split = data$split,
+    na.action = data$source$omitted,
     device = device,
     # R saves a namespace by name and loads it on reading, so predict() needs no library(tnr).
     namespace = topenv()
@@ -39,15 +44,13 @@ check_fit <- function(fit, name) {
   fit
 }
 
-# The `model` that the engine's predictors and trainers take.
-engine_model <- function(fit) c(engine_symbols(fit$graph), list(values = unname(fit$weights)))
-
 #' The weights of a fit
 #'
 #' @param fit The result of [tnr_fit()].
 #' @return A named list of plain R arrays, such as `dense_1.kernel` (inputs by units) and
 #'   `dense_1.bias`. It includes the running `mean` and `variance` of batch norm. The weights act on
-#'   the scaled predictors and give the scaled outcome.
+#'   the scaled predictors and give the scaled outcome. In a fit with several members, the names
+#'   start with `member_1.` and so on.
 #' @examples
 #' net <- tnr_input(2) |> tnr_dense(1, name = "line")
 #' fit <- tnr_fit(mpg ~ wt + hp, mtcars, model = net, optimizer = tnr_sgd(0.1), epochs = 50)
@@ -68,8 +71,9 @@ last_fit <- new.env(parent = emptyenv())
 #' The latest fit, even if it was interrupted
 #'
 #' When you interrupt [tnr_fit()], it keeps the model so far: the best epoch where there are
-#' validation rows, and otherwise the weights of the last whole step. A fit that ran to its end is
-#' kept too, in case you forgot to assign it.
+#' validation rows, and otherwise the weights of the last whole step. The same holds after an error
+#' in a callback, in a batch or in writing a checkpoint. A fit that ran to its end is kept too, in
+#' case you forgot to assign it.
 #'
 #' @return The fit whose training started last in this R session.
 #' @examples

@@ -6,7 +6,8 @@
 #' The figures are those of the epoch whose weights were kept. Training figures are means over that
 #' epoch's batches, with dropout at work. The validation rows chose the epoch, so their figures are
 #' a little hopeful: judge a model on rows that it has never seen. Losses are on the scaled outcome,
-#' and RMSE is in the outcome's own units.
+#' and RMSE is in the outcome's own units. With several members, the figures are means over the
+#' members, each at its own best epoch. Their average, which `predict()` uses, usually does better.
 #'
 #' @param x,object The result of [tnr_fit()].
 #' @param ... Not used.
@@ -52,11 +53,18 @@ format_fields <- function(...) {
 describe_fit <- function(fit) {
   task <- if (fit$outcome$kind == "classes") "Classification" else "Regression"
   weights <- count_of(sum(layer_table(fit$graph)$weights), "weight")
-  c(paste("<tnr_fit>", task, "network with", weights), format_fields(
-    Outcome = describe_outcome(fit$outcome),
-    Predictors = describe_predictors(fit$predictors),
-    Trained = describe_epochs(fit)
-  ))
+  members <- count_members(fit)
+  size <- if (members > 1) paste0(": the mean of ", members, " members, each") else ""
+  title <- paste0("<tnr_fit> ", task, " network", size, " with ", weights)
+  notes <- if (fit$predictors$kind %in% c("table", "array")) table_notes(fit$predictors)
+  c(
+    title,
+    format_fields(
+      Outcome = describe_outcome(fit$outcome), Predictors = describe_predictors(fit$predictors)
+    ),
+    sprintf("%12s%s", "", notes),
+    format_fields(Rows = describe_rows(fit), Trained = describe_epochs(fit))
+  )
 }
 
 describe_outcome <- function(outcome) {
@@ -65,7 +73,24 @@ describe_outcome <- function(outcome) {
     return(toString(c(outcome$label, classes)))
   }
   names <- if (is.null(outcome$names)) outcome$label else outcome$names
-  if (is.null(names)) count_of(outcome$width, "number") else enumerate(names, most = 5)
+  if (is.null(names)) names <- count_of(outcome_columns(outcome), "number")
+  paste0(
+    enumerate(names, most = 5), if (identical(outcome$link, "log")) ", as counts",
+    if (!is.null(outcome$probs)) {
+      paste0(", ", ngettext(length(outcome$probs), "quantile ", "quantiles "),
+             enumerate(sprintf("%g%%", 100 * outcome$probs), most = 5))
+    }
+  )
+}
+
+# NULL where there is nothing to say.
+describe_rows <- function(fit) {
+  omitted <- length(fit[["na.action"]])
+  notes <- c(
+    if (!is.null(fit[["weighted"]])) paste("weighted by", enumerate(fit[["weighted"]])),
+    if (omitted > 0) paste(format_count(omitted), "left out for missing values")
+  )
+  if (length(notes) > 0) paste(notes, collapse = "; ")
 }
 
 describe_predictors <- function(predictors) {
@@ -74,32 +99,53 @@ describe_predictors <- function(predictors) {
 }
 
 describe_epochs <- function(fit) {
-  paste0(
-    count_of(nrow(fit$history), "epoch"),
-    switch(fit$ending, epochs = "", patience = ", stopped early", interrupt = ", interrupted"),
-    if (fit$rows[["validation"]] > 0 && fit$epoch > 0) paste("; kept the best, epoch", fit$epoch)
+  ending <- switch(fit$ending,
+    epochs = "", patience = ", stopped early", interrupt = ", interrupted",
+    callback = ", stopped by a callback", error = ", stopped by an error", unfinished = " so far"
   )
+  best <- unique(range(kept_figures(fit)$epoch))
+  kept <- if (length(best) == 1) "the best, epoch " else "each member's best, epochs "
+  paste0(
+    count_of(nrow(fit$history), "epoch"), ending,
+    if (is_validated(fit) && fit$epoch > 0) paste0("; kept ", kept, paste(best, collapse = " to "))
+  )
+}
+
+is_validated <- function(fit) fit$rows[["validation"]] > 0
+
+is_scaled <- function(fit) {
+  specs <- if (fit$predictors$kind == "several") fit$predictors$inputs else list(fit$predictors)
+  any(vapply(specs, function(spec) !is.null(spec[["scale"]]), NA))
 }
 
 describe_settings <- function(fit) {
   settings <- fit$settings
-  schedule <- if (settings$schedule == "one_cycle") ", with a rising, then falling rate"
   format_fields(
-    Loss = settings$loss,
-    Optimizer = paste0(format(settings$optimizer), schedule),
+    Loss = describe_loss(settings$loss),
+    Optimizer = paste0(format(settings$optimizer), describe_schedule(settings$schedule)),
     Batches = paste0(count_of(settings$batch_size, "row"), ", on ", fit$device),
-    Scaling = if (is.null(fit$predictors$scale)) "none" else "numbers are standardised"
+    Scaling = if (is_scaled(fit)) "numbers are standardised" else "none"
   )
 }
 
-# A row for training and one for validation, at the epoch that was kept.
-kept_metrics <- function(fit) {
-  prefixes <- c(training = "", validation = "validation_")[fit$rows > 0 & fit$epoch > 0]
-  metrics <- data.frame(rows = fit$rows[names(prefixes)])
-  for (measure in intersect(c("loss", "accuracy"), names(fit$history))) {
-    metrics[[measure]] <- as.double(fit$history[fit$epoch, sprintf("%s%s", prefixes, measure)])
+# A row for each member: the epoch that was kept, and its figures.
+kept_figures <- function(fit) {
+  if (!is.null(fit[["kept"]])) {
+    return(fit[["kept"]])
   }
-  if (fit$settings$loss == "squared" && fit$outcome$width == 1) {
+  if (fit$epoch > 0) fit$history[fit$epoch, ] else list(epoch = 0)
+}
+
+# A row for training and one for validation, with the members' mean figures at their kept epochs.
+kept_metrics <- function(fit) {
+  shown <- c(TRUE, is_validated(fit)) & fit$epoch > 0
+  prefixes <- c(training = "", validation = "validation_")[shown]
+  metrics <- data.frame(rows = fit$rows[names(prefixes)])
+  figures <- vapply(kept_figures(fit), mean, 0)
+  for (measure in measure_names(fit$settings, fit$outcome)) {
+    metrics[[measure]] <- unname(figures[sprintf("%s%s", prefixes, measure)])
+  }
+  if (identical(fit$settings$loss, "squared") && fit$outcome$width == 1 && is.null(metrics[["rmse"]])) {
     metrics$rmse <- sqrt(metrics$loss) * c(fit$outcome$scale, 1)[1]
   }
   metrics
@@ -109,11 +155,11 @@ format_metrics <- function(metrics) {
   if (nrow(metrics) == 0) {
     return(character())
   }
-  titles <- c(rows = "Rows", loss = "Loss", accuracy = "Accuracy", rmse = "RMSE")
+  titles <- c(rows = "Rows", loss = "Loss", accuracy = "Accuracy", rmse = "RMSE", mae = "MAE", mse = "MSE")
   columns <- lapply(names(metrics), function(name) {
     values <- metrics[[name]]
     cells <- if (name == "rows") format_count(values) else format(values, digits = 3)
-    format(c(titles[[name]], cells), justify = "right")
+    format(c(if (name %in% names(titles)) titles[[name]] else name, cells), justify = "right")
   })
   c("", do.call(paste, c(list(format(c("", rownames(metrics)))), columns, sep = "  ")))
 }

@@ -1,6 +1,7 @@
-# Tells the user how a fit is going. Returns the functions update(epoch, step, loss), close() and
-# report(fit). A quiet fit never loads cli. The bar ends with the caller's frame at the latest.
-start_progress <- function(verbose, epochs, steps, frame = parent.frame()) {
+# Tells the user how a fit is going. Returns the functions update(epoch, share, loss), close() and
+# report(fit); `share` is how much of the epoch is done, or NA. A quiet fit never loads cli. The bar
+# ends with the caller's frame at the latest.
+start_progress <- function(verbose, epochs, frame = parent.frame()) {
   if (!verbose || isTRUE(getOption("knitr.in.progress"))) {
     quiet <- function(...) invisible()
     return(list(update = quiet, close = quiet, report = quiet))
@@ -10,9 +11,9 @@ start_progress <- function(verbose, epochs, steps, frame = parent.frame()) {
     format = "{cli::pb_bar} up to {cli::pb_eta} left | {cli::pb_status}", status = "starting"
   )
   list(
-    update = function(epoch, step, loss) {
+    update = function(epoch, share, loss) {
       cli::cli_progress_update(
-        id = bar, set = 100 * (epoch - 1 + step / steps) / epochs,
+        id = bar, set = 100 * (epoch - 1 + if (is.na(share)) 0 else min(share, 1)) / epochs,
         status = sprintf("epoch %d/%d | loss %.3g", epoch, epochs, loss), .envir = frame
       )
     },

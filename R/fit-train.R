@@ -3,136 +3,172 @@
 # How long the engine trains before R updates the progress bar and looks at the loss.
 seconds_between_reports <- 0.2
 
-train_network <- function(fit, data, verbose) {
-  run <- start_run(fit, data)
+# `control` has the `callbacks`, the `checkpoint`, `verbose`, and the `earlier` fit or NULL.
+train_network <- function(fit, data, control) {
+  run <- start_run(fit, data, control$earlier)
   on.exit(engine_release(run$trainer))
+  if (!is.null(control$checkpoint)) start_checkpoints(run, control)
   last_fit$fit <- NULL
-  progress <- start_progress(verbose, fit$settings$epochs, run$steps)
+  progress <- start_progress(control$verbose, fit$settings$epochs)
   on.exit(progress$close(), add = TRUE)
+  stop_early <- function(ending) {
+    progress$close()
+    keep_unfinished(run, ending)
+  }
   withCallingHandlers(
     {
-      ending <- run_epochs(run, progress)
-      last_fit$fit <- finish_run(run, ending)
+      while (is.null(run$ending)) run_epoch(run, control, progress)
+      last_fit$fit <- fit_so_far(run, run$ending)
     },
-    interrupt = function(condition) {
-      progress$close()
-      keep_interrupted(run)
-    }
+    interrupt = function(condition) stop_early("interrupt"),
+    error = function(e) if (run$has_trained && !inherits(e, "tnr_error_diverged")) stop_early("error")
   )
   progress$report(last_fit$fit)
   last_fit$fit
 }
 
-# The changing state of a fit in training. `records` has each finished epoch's row of the history,
-# `best` the epoch with the lowest validation loss, with its weights, and `loss` the latest seen.
-start_run <- function(fit, data) {
-  model <- engine_model(fit)
-  outcome <- outcome_symbol(fit$outcome)
-  measures <- measure_symbols(fit$settings, fit$outcome, model$outputs[[1]], outcome)
-  model$inputs <- c(model$inputs, list(outcome))
-  model$outputs <- unname(measures)
-  trainer <- engine_trainer(
-    model, list(model$values), c(optimizer_rule(fit$settings$optimizer), clip = Inf),
-    fit$settings$batch_size, random_seed(), fit$device
-  )
-  list2env(parent = emptyenv(), list(
-    fit = fit, trainer = trainer, training = data$training,
-    steps = engine_steps_per_epoch(trainer, data$rows[["training"]]),
-    validation = data$validation, measures = names(measures), records = list(), best = NULL,
-    loss = NA_real_
-  ))
-}
-
-# Returns why training ended.
-run_epochs <- function(run, progress) {
-  settings <- run$fit$settings
-  for (epoch in seq_len(settings$epochs)) {
-    rates <- epoch_rates(settings, epoch, run$steps)
-    means <- train_epoch(run, epoch, rates, progress)
-    validation_means <- if (!is.null(run$validation)) validate_epoch(run, epoch)
-    suspendInterrupts({
-      finish <- function(means) {
-        if (length(means)) finish_measures(settings, run$fit$outcome, setNames(means, run$measures))
-      }
-      run$records[[epoch]] <- c(finish(means), finish(validation_means), sum(rates) / length(rates))
-      if (!is.null(validation_means)) remember_if_best(run, epoch, validation_means[1])
-    })
-    waited <- if (is.null(run$best)) 0 else epoch - run$best$epoch
-    if (waited >= settings$patience && epoch < settings$epochs) {
-      return("patience")
-    }
+run_epoch <- function(run, control, progress) {
+  epoch <- length(run$records) + 1L
+  figures <- train_epoch(run, epoch, progress)
+  if (!is.null(run$data$validation)) {
+    figures$members <- Map(c, figures$members, validate_epoch(run, epoch))
   }
-  "epochs"
+  suspendInterrupts(record_epoch(run, epoch, figures))
+  if (length(control$callbacks) > 0) run_callbacks(run, control$callbacks)
+  if (!is.null(control$checkpoint)) save_run(run, control$checkpoint)
 }
 
-train_epoch <- function(run, epoch, rates, progress) {
-  engine_start_epoch(run$trainer, run$training, list(sample.int(run$fit$rows[["training"]])), rates)
+# Returns the figures of the `members` that are still training, and the mean `lr`.
+train_epoch <- function(run, epoch, progress) {
+  settings <- run$fit$settings
+  settings$optimizer$lr <- run$lr
+  # Until a batch function has been through once, its epoch has one rate, that of its middle.
+  rates <- epoch_rates(settings, epoch, if (is.na(run$steps)) 1 else run$steps)
+  steps <- numeric(length(run$active))
+  rate_total <- 0
+  totals <- new_totals(run)
+  run$data$training(epoch, run$active, settings$batch_size, function(tensors, orders) {
+    sizes <- lengths(orders)
+    taking <- sizes > 0
+    count <- engine_steps_per_epoch(run$trainer, max(sizes))
+    own_rates <- rates[pmin.int(max(steps[taking]) + seq_len(count), length(rates))]
+    engine_start_epoch(run$trainer, tensors, orders, own_rates)
+    means <- advance_pass(run, epoch, function(done) {
+      share <- (sum(steps) + done * sum(taking)) / sum(run$active) / run$steps
+      progress$update(epoch, share, run$loss)
+    })
+    totals$add(means, sizes)
+    steps[taking] <<- steps[taking] + count
+    rate_total <<- rate_total + sum(own_rates) * sum(taking)
+  })
+  run$steps <- max(steps)
+  run$fit$rows[["training"]] <- totals$rows()
+  list(members = totals$figures(), lr = rate_total / sum(steps))
+}
+
+advance_pass <- function(run, epoch, report) {
   repeat {
     state <- engine_advance(run$trainer, seconds_between_reports)
-    if (length(state$means[[1]]) > 0) {
-      run$loss <- state$means[[1]][1]
-      if (!is.finite(run$loss)) stop_diverged(run$fit, epoch, "The loss")
+    run$has_trained <- TRUE
+    losses <- unlist(lapply(state$means, `[`, 1)[lengths(state$means) > 0])
+    if (length(losses) > 0) {
+      run$loss <- sum(losses) / length(losses)
+      if (!is.finite(run$loss)) stop_diverged(run, epoch, "The loss")
     }
-    progress$update(epoch, state$steps, run$loss)
-    if (state$steps == run$steps) {
-      return(state$means[[1]])
+    report(state$steps)
+    if (state$done) {
+      return(state$means)
     }
   }
 }
 
 validate_epoch <- function(run, epoch) {
-  means <- engine_evaluate(run$trainer, run$validation, list(NULL))[[1]]
-  if (!is.finite(means[1])) stop_diverged(run$fit, epoch, "The validation loss")
-  means
+  totals <- new_totals(run)
+  run$data$validation(epoch, run$active, run$fit$settings$batch_size, function(tensors, rows) {
+    means <- engine_evaluate(run$trainer, tensors, rows)
+    for (own in means[lengths(rows) > 0]) {
+      if (!is.finite(own[1])) stop_diverged(run, epoch, "The validation loss")
+    }
+    totals$add(means, lengths(rows))
+  })
+  run$fit$rows[["validation"]] <- totals$rows()
+  lapply(totals$figures(), function(own) `names<-`(own, paste0("validation_", names(own))))
 }
 
-remember_if_best <- function(run, epoch, loss) {
-  if (is.null(run$best) || loss < run$best$loss) {
-    run$best <- list(epoch = epoch, loss = loss, weights = engine_weights(run$trainer))
+# Adds up the means of an epoch's passes. figures() has the history's values for each active member.
+new_totals <- function(run) {
+  sums <- matrix(0, length(run$measures), length(run$active), dimnames = list(run$measures, NULL))
+  counts <- numeric(length(run$active))
+  list(
+    add = function(means, sizes) {
+      for (i in which(sizes > 0)) sums[, i] <<- sums[, i] + means[[i]] * sizes[i]
+      counts <<- counts + sizes
+    },
+    rows = function() max(counts),
+    figures = function() {
+      lapply(which(run$active), function(i) {
+        means <- `names<-`(sums[, i] / counts[i], run$measures)
+        if (run$data$weighted && means[[".weight"]] == 0) stop_weightless()
+        finish_measures(run$fit$settings, run$fit$outcome, means)
+      })
+    }
+  )
+}
+
+# A member that has stopped stays in the history's means with the figures of its last epoch.
+record_epoch <- function(run, epoch, figures) {
+  settings <- run$fit$settings
+  run$latest[run$active] <- figures$members
+  run$records[[epoch]] <- c(Reduce(`+`, run$latest) / length(run$latest), lr = figures$lr)
+  if (!is.null(run$data$validation)) {
+    number <- run$epochs_before + epoch
+    for (member in which(run$active)) {
+      remember_if_best(run, member, number)
+      waited <- number - max(run$best[[member]]$epoch, run$epochs_before)
+      if (waited >= settings$patience) run$active[member] <- FALSE
+    }
   }
+  run$ending <- if (epoch == settings$epochs) "epochs" else if (!any(run$active)) "patience"
 }
 
-finish_run <- function(run, ending) {
-  fit <- run$fit
-  fit$ending <- ending
-  kept <- run$best
-  if (is.null(kept)) {
-    kept <- list(epoch = length(run$records), weights = engine_weights(run$trainer))
-  }
-  fit$weights[] <- lapply(kept$weights, engine_array)
-  if (!is.finite(sum(vapply(fit$weights, sum, 0)))) stop_diverged(fit, kept$epoch, "A weight")
-  fit$epoch <- kept$epoch
-  fit$history <- history_frame(run)
-  fit
-}
-
-history_frame <- function(run) {
-  measures <- measure_names(run$fit$settings, run$fit$outcome)
-  validated <- if (!is.null(run$validation)) paste0("validation_", measures)
-  columns <- c(measures, validated, "lr")
-  values <- matrix(as.double(unlist(run$records)), ncol = length(columns), byrow = TRUE)
-  data.frame(epoch = seq_along(run$records), `colnames<-`(values, columns))
-}
-
-# Runs while the interrupt is on its way to the caller, and leaves it to go on.
-keep_interrupted <- function(run) {
-  last_fit$fit <- tryCatch(finish_run(run, "interrupt"), tnr_error_diverged = function(e) NULL)
-  if (!is.null(last_fit$fit)) {
-    message(
-      "Interrupted after ", count_of(length(run$records), "whole epoch"),
-      ". tnr_last_fit() gives the model so far."
+remember_if_best <- function(run, member, epoch) {
+  figures <- run$latest[[member]]
+  loss <- figures[[run$monitored]]
+  best <- run$best[[member]]
+  if (is.null(best) || isTRUE(loss < best$loss)) {
+    run$best[[member]] <- list(
+      epoch = epoch, loss = loss, figures = figures, weights = engine_weights(run$trainer, member)
     )
   }
 }
 
-stop_diverged <- function(fit, epoch, what) {
-  optimizer <- fit$settings$optimizer
-  lower <- sprintf("tnr_%s(lr = %g)", optimizer$kind, min(optimizer$lr / 10, 0.01))
+# Runs while the interrupt or error is on its way to the caller, and leaves it to go on.
+keep_unfinished <- function(run, ending) {
+  last_fit$fit <- tryCatch(fit_so_far(run, ending), tnr_error = function(e) NULL)
+  if (!is.null(last_fit$fit)) {
+    message(
+      if (ending == "interrupt") "Interrupted" else "Stopped", " after ",
+      count_of(length(run$records), "whole epoch"), ". tnr_last_fit() gives the model so far."
+    )
+  }
+}
+
+stop_weightless <- function() {
+  stop_tnr(
+    "data", "All the rows that train, or all that validate, have a weight of zero.",
+    fix = "Leave the rows of weight zero out of the data."
+  )
+}
+
+stop_diverged <- function(run, epoch, what) {
+  fit <- run$fit
+  epoch <- run$epochs_before + epoch
+  lower <- sprintf("tnr_%s(lr = %g)", fit$settings$optimizer$kind, min(run$lr / 10, 0.01))
   stop_tnr(
     "diverged", what, " became NaN or infinite in epoch ", epoch, ".",
     fix = c(
       paste0("Lower the learning rate, for example with `optimizer = ", lower, "`."),
-      if (is.null(fit$predictors$scale)) "Large numbers need scaling: try `scale = \"auto\"`.",
+      if (!is_scaled(fit)) "Large numbers need scaling: try `scale = \"auto\"`.",
       if (any(node_ops(fit$graph) %in% c("log", "log1p", "sqrt", "power", "divide", "exp"))) {
         "Check that the network's own arithmetic, such as log() or division, stays in its range."
       }

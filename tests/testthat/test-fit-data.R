@@ -67,7 +67,8 @@ test_that("a fit holds neither its data nor the formula's environment", {
     d <- data.frame(x = runif(rows), y = runif(rows), row.names = paste0("r", seq_len(rows)))
     shift <- 1
     shifted <- function(v) v + shift
-    fit <- quick_fit(y ~ poly(x, 2) + shifted(x), d, model = function(x) tnr_dense(x, 1))
+    line <- function(x) tnr_dense(x, 1)
+    fit <- quick_fit(y ~ poly(x, 2) + shifted(x), d, model = line, keep_fitted = FALSE)
     length(serialize(fit, NULL))
   }
   expect_lt(size_of_fit(20000), size_of_fit(20) + 1000)

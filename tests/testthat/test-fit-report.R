@@ -50,7 +50,7 @@ test_that("progress shows the time left, and then a closing line", {
 })
 
 test_that("what a fit does not have is an error, not NULL", {
-  fit <- tnr_fit(mpg ~ wt, mtcars, epochs = 1)
+  fit <- tnr_fit(mpg ~ wt, mtcars, epochs = 1, keep_fitted = FALSE)
   for (method in list(coef, fitted, residuals)) {
     expect_error(method(fit), class = "tnr_error_argument")
   }

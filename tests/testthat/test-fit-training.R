@@ -150,7 +150,9 @@ test_that("training stops early and keeps the best epoch's weights", {
 test_that("validation rows are drawn class by class, and rare classes stay in training", {
   set.seed(7)
   y <- factor(rep(c("rare", "some", "many"), c(1, 10, 90)))
-  for (i in 1:20) expect_equal(c(table(y[hold_out(y, 0.3)])), c(many = 27, rare = 0, some = 3))
+  for (held in draw_held(y, 0.3, members = 20)) {
+    expect_equal(c(table(y[held])), c(many = 27, rare = 0, some = 3))
+  }
 })
 
 test_that("validation data may be a data frame, or list(x, y)", {

@@ -1,0 +1,42 @@
+# The call that a fit keeps, and the arguments that only a formula's method reads.
+
+# do.call() puts whole data sets and functions in a call. Each gives way to a name such as
+# `<data.frame>`, and a formula loses its environment, so that no fit holds data by way of its call.
+slim_call <- function(call) {
+  call[[1]] <- quote(tnr_fit)
+  slim_part(call)
+}
+
+slim_part <- function(x) {
+  if (is.call(x)) {
+    if (identical(x[[1]], as.name("function"))) x[4] <- list(NULL) # its source reference
+    parts <- as.list(`attributes<-`(x, list(names = names(x))))
+    for (i in seq_along(parts)) {
+      if (!is.name(parts[[i]]) && !is.pairlist(parts[[i]])) parts[[i]] <- slim_part(parts[[i]])
+    }
+    return(as.call(parts))
+  }
+  is_plain <- function(x) is.null(x) || (is.atomic(x) && !inherits(x, "tnr_value") && length(x) <= 20)
+  is_small <- is_plain(x) || (is.list(x) && !is.data.frame(x) && all(vapply(x, is_plain, NA)))
+  if (is_small && length(x) <= 20) x else as.name(paste0("<", class(x)[1], ">"))
+}
+
+# As in lm(), `weights` may name columns. Returns function(data) for those, and else NULL.
+weights_in_data <- function(expression, columns, env) {
+  used <- intersect(all.vars(expression), columns)
+  # In d$w, the name w is not looked up anywhere.
+  is_taken_out <- is.call(expression) && deparse(expression[[1]])[1] %in% c("$", "[[", "@")
+  if (length(used) == 0 || is_taken_out) {
+    return(NULL)
+  }
+  function(data) if (all(used %in% names(data))) evaluate_variable(expression, data, env)
+}
+
+evaluate_weights <- function(weights) {
+  tryCatch(weights, error = function(e) {
+    stop_tnr(
+      "argument", "`weights` could not be worked out: ", conditionMessage(e),
+      fix = "Give a column of `data`, or a number for each row."
+    )
+  })
+}

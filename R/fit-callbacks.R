@@ -1,0 +1,69 @@
+#' Watch and steer training
+#'
+#' `callbacks` in [tnr_fit()] is a function, or a list of functions, to be called after each epoch.
+#' Each is given one list, and what it returns is ignored.
+#'
+#' | Element | Is |
+#' |---|---|
+#' | `epoch` | The epoch that has just ended. |
+#' | `history` | The history so far, as in `fit$history`. |
+#' | `lr` | The optimizer's learning rate. A schedule varies the rate of each step around it. |
+#' | `fit()` | Returns the fit as it would be if training ended now. |
+#' | `set_lr(lr)` | Changes `lr` from the next epoch on. |
+#' | `stop()` | Ends training once this epoch's callbacks have run. |
+#'
+#' An error in a callback ends training with an error of class `tnr_error_callback`, and
+#' [tnr_last_fit()] then gives the model so far. Random numbers that a callback draws do not change
+#' the fit.
+#'
+#' @examples
+#' halve_every_ten <- function(state) if (state$epoch %% 10 == 0) state$set_lr(state$lr / 2)
+#' good_enough <- function(state) if (state$history$loss[state$epoch] < 0.15) state$stop()
+#' set.seed(1)
+#' fit <- tnr_fit(
+#'   mpg ~ wt + hp, mtcars,
+#'   optimizer = tnr_adam(0.003), epochs = 100, callbacks = list(halve_every_ten, good_enough)
+#' )
+#' tail(fit$history)
+#' @name tnr_callbacks
+NULL
+
+read_callbacks <- function(callbacks) {
+  listed <- if (is.function(callbacks)) list(callbacks) else callbacks
+  takes_state <- function(f) is.function(f) && (is.primitive(f) || length(formals(f)) > 0)
+  if (!is.null(listed) && !(is.list(listed) && all(vapply(listed, takes_state, NA)))) {
+    stop_argument(
+      "callbacks", "a function of one argument, or a list of such functions", callbacks,
+      fix = "For example: function(state) print(state$epoch). See ?tnr_callbacks."
+    )
+  }
+  listed
+}
+
+run_callbacks <- function(run, callbacks) {
+  history <- history_frame(run)
+  for (i in seq_along(callbacks)) {
+    state <- callback_state(run, history)
+    withCallingHandlers(with_random_state(NULL, callbacks[[i]](state)), error = function(e) {
+      stop_tnr(
+        c("callback", "argument"), "Callback ", i, " failed after epoch ", state$epoch, ": ",
+        conditionMessage(e),
+        fields = list(parent = e)
+      )
+    })
+  }
+}
+
+callback_state <- function(run, history) {
+  list(
+    epoch = nrow(history),
+    history = history,
+    lr = run$lr,
+    fit = function() fit_so_far(run, "unfinished"),
+    set_lr = function(lr) invisible(run$lr <- check_positive(check_given(lr), "lr")),
+    stop = function() {
+      if (is.null(run$ending)) run$ending <- "callback"
+      invisible()
+    }
+  )
+}

@@ -1,0 +1,171 @@
+#' Checkpoints
+#'
+#' With `checkpoint = path`, [tnr_fit()] saves its whole state in that file before training and
+#' after each epoch. If R is killed, run the same call again: it resumes from the file, with or
+#' without [set.seed()]. On the CPU it ends with exactly the weights and history of a run that was
+#' never stopped. If the run had already ended, the call returns its fit. Delete the file to start
+#' afresh.
+#'
+#' The file is written under another name and then renamed, so it is always whole. A folder that
+#' cannot be written to, or a full disk, is an error of class `tnr_error_io`. Where that happens
+#' during training, the last checkpoint stays, and [tnr_last_fit()] gives the model so far.
+#'
+#' A checkpoint of other data or settings is refused, and so is a damaged one or any other file at
+#' `path`. None of these is overwritten. `device`, `verbose` and `callbacks` may differ.
+#'
+#' A checkpoint does not hold the variables of your own functions. Callbacks and
+#' [batch functions][tnr_batches] resume exactly if they depend only on their arguments and on R's
+#' random numbers.
+#'
+#' @param path The checkpoint's file.
+#' @return The fit as it would be had training ended at the checkpoint. The file can be read while
+#'   another R process is training.
+#' @examples
+#' path <- tempfile(fileext = ".rds")
+#' fit <- tnr_fit(mpg ~ ., mtcars, epochs = 5, checkpoint = path)
+#' tnr_read_checkpoint(path)
+#' unlink(path)
+#' @export
+tnr_read_checkpoint <- function(path) {
+  path <- check_path(check_given(path), "path")
+  if (!file.exists(path)) stop_tnr("io", "There is no file ", quote_path(path), ".")
+  check_fit(read_checkpoint(path, fix = NULL)$fit, "path")
+}
+
+checkpoint_version <- 1L
+
+check_path <- function(path, name) {
+  if (!is.character(path) || length(path) != 1 || is.na(path) || !nzchar(path)) {
+    stop_argument(name, "the path of a file", path)
+  }
+  if (dir.exists(path)) {
+    stop_tnr(
+      "io", "`", name, "` must be a file, but ", quote_path(path), " is a folder.",
+      fix = paste0("For example: ", quote_path(file.path(path, "checkpoint.rds")), ".")
+    )
+  }
+  path
+}
+
+quote_path <- function(path) paste0("\"", path, "\"")
+
+# Returns list(path, start, saved). Where there is a `saved` state, R's generator is put back to
+# where that run started, so that the rows are split as they were then.
+open_checkpoint <- function(path) {
+  path <- check_path(path, "checkpoint")
+  if (!dir.exists(dirname(path))) {
+    stop_tnr(
+      "io", "The checkpoint's folder ", quote_path(dirname(path)), " does not exist.",
+      fix = "Create it with dir.create(), or give another path."
+    )
+  }
+  saved <- if (file.exists(path)) {
+    read_checkpoint(path, fix = "It was left as it is. Give another path, or delete the file.")
+  }
+  set_random_state(saved$start)
+  # The whole path, in case a callback changes the working directory.
+  whole <- file.path(normalizePath(dirname(path), winslash = "/"), basename(path))
+  list(path = whole, start = random_state(), saved = saved)
+}
+
+# All that decides the course of a run, named as the user knows it.
+run_parts <- function(fit, data, given) {
+  x <- data$source$x
+  if (inherits(x, "tnr_variables")) x <- list(x$expressions, unclass(x$data)[x$columns])
+  arguments <- c(
+    given[c("validation", "class_weights", "scale", "steps_per_epoch")],
+    list(
+      weights = data$source$weights, na.action = data$source$omitted, members = fit$members,
+      model = list(fit$graph, given$earlier$weights)
+    ),
+    fit$settings[c("loss", "epochs", "batch_size", "optimizer", "schedule", "patience")],
+    list(metrics = fit$settings$metrics)
+  )
+  names(arguments) <- paste0("`", names(arguments), "`")
+  c(list("the predictors" = x, "the outcome" = data$source$y), arguments)
+}
+
+sign_checkpoint <- function(checkpoint, parts) {
+  checkpoint$signature <- vapply(parts, digest, 0)
+  before <- checkpoint$saved$signature
+  shared <- intersect(names(parts), names(before))
+  changed <- shared[checkpoint$signature[shared] != before[shared]]
+  if (length(changed) > 0) {
+    stop_tnr(
+      "argument", "The checkpoint ", quote_path(checkpoint$path), " is from another fit, ",
+      "which differs in ", enumerate(changed, most = 3), ".",
+      fix = c(
+        "Repeat the first call to resume. To start afresh, give another path or delete the file.",
+        "To train it further in another way, use `model = tnr_read_checkpoint(path)`."
+      )
+    )
+  }
+  checkpoint
+}
+
+write_checkpoint <- function(checkpoint, fit, state) {
+  saved <- list(
+    signature = checkpoint$signature, start = checkpoint$start, random = random_state(),
+    fit = fit, state = state
+  )
+  content <- serialize(saved, NULL)
+  file <- list(
+    format = "tnr checkpoint", version = checkpoint_version, digest = digest(content),
+    content = content
+  )
+  replace_file(checkpoint$path, serialize(file, NULL))
+}
+
+# R reports a full disk or a failed rename by a warning, if at all. The temporary name is fixed, so
+# that runs which are killed while writing leave one stray file at most.
+replace_file <- function(path, bytes) {
+  partial <- paste0(path, ".tnr-partial")
+  on.exit(unlink(partial, expand = FALSE))
+  problem <- NULL
+  note <- function(condition) problem <<- c(problem, conditionMessage(condition))
+  replaced <- withCallingHandlers(
+    tryCatch(error = note, {
+      writeBin(bytes, partial)
+      is.null(problem) && file.size(partial) == length(bytes) && file.rename(partial, path)
+    }),
+    warning = function(w) {
+      note(w)
+      invokeRestart("muffleWarning")
+    }
+  )
+  if (!isTRUE(replaced)) {
+    stop_tnr(
+      "io", "The checkpoint ", quote_path(path), " could not be written",
+      if (!is.null(problem)) paste0(": ", sub(".*: ", "", problem[1])), ".",
+      fix = paste(
+        "Check that you may write to its folder, and that the disk has",
+        format_count(ceiling(length(bytes) / 2^20)), "MB free."
+      )
+    )
+  }
+}
+
+read_checkpoint <- function(path, fix) {
+  if (file.access(path, 4) != 0) {
+    stop_tnr("io", "You may not read the file ", quote_path(path), ".", fix = fix)
+  }
+  file <- tryCatch(suppressWarnings(readRDS(path)), error = function(e) NULL)
+  if (!is.list(file) || !identical(file[["format"]], "tnr checkpoint")) {
+    stop_tnr(
+      "format", "The file ", quote_path(path), " is not a checkpoint",
+      if (is.null(file)) ", or is a damaged one", ".",
+      fix = fix
+    )
+  }
+  if (is_whole(file$version) && isTRUE(file$version > checkpoint_version)) {
+    stop_tnr(
+      "format", "The checkpoint ", quote_path(path), " has format ", file$version,
+      ", from a newer tnr. This tnr reads formats up to ", checkpoint_version, ".",
+      fix = "Update tnr to use it."
+    )
+  }
+  if (!is.raw(file$content) || !identical(file$digest, digest(file$content))) {
+    stop_tnr("format", "The checkpoint ", quote_path(path), " is damaged.", fix = fix)
+  }
+  unserialize(file$content)
+}

@@ -1,0 +1,51 @@
+# Continuing an earlier fit, which is given as `model`.
+
+# Fills in what the user left out from the earlier fit.
+inherit_settings <- function(given) {
+  earlier <- given$earlier <- check_fit(given$model, "model")
+  members <- count_members(earlier)
+  if (!is.null(given$members) && given$members != members) {
+    stop_tnr(
+      "argument", "`model` has ", count_of(members, "member"), ", so `members` cannot be ",
+      given$members, ".",
+      fix = "Leave `members` out."
+    )
+  }
+  settings <- earlier$settings
+  if (is.null(given$optimizer) && is.null(given$schedule)) given$schedule <- settings$schedule
+  for (name in c("optimizer", "metrics")) {
+    if (is.null(given[[name]])) given[[name]] <- settings[[name]]
+  }
+  given
+}
+
+# The earlier specs, and the observations that they make of the new rows.
+learn_from_earlier <- function(source, given) {
+  earlier <- given$earlier
+  x <- source$x
+  if (inherits(x, "tnr_variables")) {
+    warn_of_other_terms(x, earlier$predictors)
+    x <- x$data
+  }
+  loss <- if (is.null(given$loss)) earlier$settings$loss else choose_loss(given$loss, earlier$outcome)
+  list(
+    predictors = earlier$predictors, outcome = earlier$outcome, loss = loss,
+    observations = observe(earlier$predictors, x, "`x`", source$rows)
+  )
+}
+
+warn_of_other_terms <- function(variables, spec) {
+  known <- c(names(spec$expressions), names(spec$left_out), predictor_variables(spec))
+  added <- setdiff(names(variables$expressions), known)
+  dropped <- setdiff(intersect(predictor_variables(spec), names(variables$data)), variables$columns)
+  if (length(known) == 0 || length(c(added, dropped)) == 0) {
+    return(invisible())
+  }
+  warn_tnr(
+    "data", "A fit that continues keeps its predictors, so it ", enumerate(c(
+      if (length(added) > 0) paste("does not use", quote_names(added)),
+      if (length(dropped) > 0) paste("still uses", quote_names(dropped))
+    )), ".",
+    fix = "To change the predictors, leave `model` out and fit afresh."
+  )
+}

@@ -1,0 +1,53 @@
+# The members of a fit: copies of one network, trained apart and averaged. `fit$graph` is one
+# member's, and `fit$weights` holds the weights of all, member after member.
+
+count_members <- function(fit) if (is.null(fit$members)) 1L else fit$members
+
+member_weights <- function(fit, member) {
+  each <- length(fit$weights) / count_members(fit)
+  fit$weights[(member - 1) * each + seq_len(each)]
+}
+
+starting_weights <- function(graph, members) {
+  weights <- lapply(rep(weight_nodes(graph), members), initial_weight)
+  names <- weight_names(graph)
+  if (members > 1) names <- paste0("member_", rep(seq_len(members), each = length(names)), ".", names)
+  stats::setNames(weights, names)
+}
+
+# The whole network, as the `model` that the engine's predictors take.
+engine_model <- function(fit) {
+  members <- count_members(fit)
+  model <- engine_symbols(side_by_side(fit$graph, members))
+  if (members > 1) {
+    average <- if (fit$outcome$kind == "classes") log_mean_probability else mean_of_symbols
+    model$outputs <- list(average(model$outputs))
+  }
+  c(model, list(values = unname(fit$weights)))
+}
+
+# A graph with an output for each of `count` copies of the network, which share its inputs.
+side_by_side <- function(graph, count) {
+  own <- which(node_ops(graph) != "input")
+  originals <- graph$nodes[own]
+  places <- seq_along(graph$nodes)
+  for (copy in seq_len(count - 1)) {
+    places[own] <- length(graph$nodes) + seq_along(own)
+    graph$nodes[places[own]] <- lapply(originals, function(node) {
+      node$inputs <- places[node$inputs]
+      node
+    })
+    graph$outputs$nodes <- c(graph$outputs$nodes, places[graph$outputs$nodes[1]])
+  }
+  graph$outputs$ports <- rep(graph$outputs$ports, count)
+  graph
+}
+
+mean_of_symbols <- function(symbols) Reduce(`+`, symbols) / length(symbols)
+
+# Worked out around the largest term, so that a tiny probability does not become zero.
+log_mean_probability <- function(scores) {
+  logs <- lapply(scores, tnr_log_softmax)
+  largest <- Reduce(tnr_pmax, logs)
+  largest + log(mean_of_symbols(lapply(logs, function(x) exp(x - largest))))
+}

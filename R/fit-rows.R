@@ -1,0 +1,110 @@
+# Which rows of the data are used, and how much each weighs.
+
+# `x` is from read_predictors(). Returns it with `y`, the `rows` to use (NULL for all), R's record
+# of those `omitted`, and `what` to call the outcome.
+read_rows <- function(x, y, weights, na_action, what = NULL) {
+  response <- if (inherits(x, "tnr_variables")) x$response
+  name <- if (!is.null(response)) variable_name(response$expression)
+  if (is.null(what)) what <- if (is.null(name)) "`y`" else paste0("The outcome `", name, "`")
+  y <- read_outcome(y, what)
+  source <- list(x = x, y = y, weights = weights, what = what, label = name)
+  c(source, usable_rows(x, y, na_action_name(na_action), what))
+}
+
+usable_rows <- function(x, y, action, what) {
+  if (action == "fail" && anyNA(y)) {
+    stop_tnr(
+      "data", what, " is missing in ", count_of(sum(!stats::complete.cases(y)), "row"),
+      ", which `na.action = na.fail` does not allow.",
+      fix = "Leave `na.action` out to have such rows left out."
+    )
+  }
+  rows <- known_rows(y, count_rows(x), what)
+  if (action == "pass") {
+    return(list(rows = rows))
+  }
+  # In other predictors than tables a missing value is an error anyway.
+  is_table <- inherits(x, "tnr_variables") || is.matrix(x)
+  complete <- if (is_table) apply_na_action(x, paste0("na.", action))$rows
+  if (!is.null(complete)) rows <- if (is.null(rows)) complete else intersect(rows, complete)
+  if (is.null(rows)) {
+    return(list(rows = NULL))
+  }
+  if (length(rows) == 0) {
+    stop_tnr(
+      "data", "Every row lacks the outcome or a predictor.",
+      fix = "Leave `na.action` out to have the predictors imputed."
+    )
+  }
+  omitted <- seq_len(NROW(y))[-rows]
+  row_names <- if (is_table) rownames(if (is.matrix(x)) x else x$data)
+  names(omitted) <- if (is.null(row_names)) omitted else row_names[omitted]
+  list(rows = rows, omitted = structure(omitted, class = action))
+}
+
+# The `kinds` of weights, and what puts those of other rows on the scale of these: the case weight
+# that counts as 1, and a factor for each class (NULL for none; NA where "balanced" cannot tell).
+learn_weighing <- function(source, class_weights) {
+  kinds <- c(if (!is.null(source$weights)) "case", if (!is.null(class_weights)) "class")
+  if (is.null(kinds)) {
+    return(list(unit = 1))
+  }
+  row_weights(source$weights, class_weights, source$y, source$rows) # for its checks
+  cases <- case_weights(source)
+  if (is.null(class_weights)) {
+    return(list(kinds = kinds, unit = mean(cases)))
+  }
+  y <- take_given(source$y, source$rows)
+  classes <- stats::setNames(read_class_weights(class_weights, y, cases), levels(y))
+  unit <- mean(cases * classes[as.integer(y)])
+  if (identical(class_weights, "balanced")) classes[classes == 0] <- NA
+  list(kinds = kinds, unit = unit, classes = classes)
+}
+
+case_weights <- function(source) {
+  rows <- if (is.null(source$rows)) seq_len(NROW(source$y)) else source$rows
+  if (is.null(source$weights)) rep(1, length(rows)) else read_weights(source$weights, NROW(source$y), rows)
+}
+
+# Further list(x, y, weights), in the terms that `data` has learned. See labelled_rows().
+label_other_rows <- function(data, parts, given, what_x, what_y) {
+  x <- parts$x
+  y <- read_outcome(parts$y, what_y)
+  action <- na_action_name(given$na.action)
+  observations <- observe(data$predictors, x, what_x)
+  if (action != "pass" && is.data.frame(x) && data$predictors$kind == "table") {
+    x <- as_table(x, what_x)[predictor_variables(data$predictors)]
+  }
+  rows <- if (action == "pass") {
+    known_rows(y, observations$count, what_y)
+  } else {
+    usable_rows(read_predictors(x, given$model), y, action, what_y)$rows
+  }
+  if (!is.null(rows)) observations <- some_observations(observations, rows)
+  source <- list(y = y, rows = rows, weights = parts$weights)
+  y <- match_outcome(data$outcome, take_given(y, rows), what_y)
+  labelled_rows(observations, data, y, if (data$weighted) other_weights(data$weighing, source, y))
+}
+
+some_observations <- function(observations, selection) {
+  tensors <- observations$tensors
+  new_observations(length(selection), lazy = observations$lazy, function(rows = NULL, ...) {
+    tensors(within_rows(selection, rows), ...)
+  })
+}
+
+other_weights <- function(weighing, source, y) {
+  weights <- case_weights(source) / weighing$unit
+  if (is.null(weighing$classes)) {
+    return(weights)
+  }
+  factors <- unname(weighing$classes[levels(y)])[as.integer(y)]
+  if (anyNA(factors)) {
+    stop_tnr(
+      "data", "`class_weights` cannot weigh ", quote_levels(as.character(unique(y[is.na(factors)]))),
+      ", which the rows that tnr_fit() learned from did not have.",
+      fix = "Give rows of every class from the start, or give each row a weight instead."
+    )
+  }
+  weights * factors
+}
