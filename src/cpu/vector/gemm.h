@@ -17,6 +17,14 @@ constexpr int64_t kBlockColumns = 1024 / sizeof(T);
 template <class T>
 constexpr int64_t kPackedStripRows = std::lcm(kStripRows, kLanes<T>);
 
+// The widest tile, unless a narrower one divides the columns evenly at the same speed.
+template <class T>
+int64_t panel_width(int64_t columns) {
+  const int64_t vectors = ceil_divide(columns, kLanes<T>);
+  if (kRegisters == 16 && vectors % 2 == 0) return 2 * kLanes<T>;
+  return std::min<int64_t>(vectors, kMaxPanelVectors) * kLanes<T>;
+}
+
 // y = a b, where y's columns are neighbours. Panel says how the lattices address the operands.
 template <class T>
 struct Product {
@@ -99,17 +107,10 @@ class Block {
            std::abs(product_.steps.step().a) * depth_ > kL1Share;
   }
 
-  // The widest tile, unless a narrower one divides the columns evenly at the same speed.
-  int64_t panel_width(int64_t columns) const {
-    if (product_.channelwise) return kChannelwiseVectors * kLanes<T>;
-    const int64_t vectors = ceil_divide(columns, kLanes<T>);
-    if (kRegisters == 16 && vectors % 2 == 0) return 2 * kLanes<T>;
-    return std::min<int64_t>(vectors, kMaxPanelVectors) * kLanes<T>;
-  }
-
   void multiply(Range columns, bool pack_b) const {
     const bool pack_a = a_needs_packing(columns.count);
-    const int64_t width = panel_width(columns.count);
+    const int64_t width =
+        product_.channelwise ? kChannelwiseVectors * kLanes<T> : panel_width<T>(columns.count);
     const int64_t strip_rows = pack_a ? kPackedStripRows<T> : kStripRows;
     const T* b = product_.b + columns.first * product_.b_column_stride;
     const Offsets* steps = space_.steps;

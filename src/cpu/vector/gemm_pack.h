@@ -65,6 +65,7 @@ constexpr int kSquare = 4;
 
 template <class T>
 TNR_INLINE void transpose_square(const T* from, int64_t from_stride, T* to, int64_t to_stride) {
+#if TNR_VECTOR_BYTES > 16
   if constexpr (std::is_same_v<T, float>) {
     __m128 first = _mm_loadu_ps(from);
     __m128 second = _mm_loadu_ps(from + from_stride);
@@ -75,11 +76,12 @@ TNR_INLINE void transpose_square(const T* from, int64_t from_stride, T* to, int6
     _mm_storeu_ps(to + to_stride, second);
     _mm_storeu_ps(to + 2 * to_stride, third);
     _mm_storeu_ps(to + 3 * to_stride, fourth);
-  } else {
+    return;
+  }
+#endif
 #pragma GCC unroll 16
-    for (int n = 0; n < kSquare * kSquare; ++n) {
-      to[n / kSquare * to_stride + n % kSquare] = from[n % kSquare * from_stride + n / kSquare];
-    }
+  for (int n = 0; n < kSquare * kSquare; ++n) {
+    to[n / kSquare * to_stride + n % kSquare] = from[n % kSquare * from_stride + n / kSquare];
   }
 }
 

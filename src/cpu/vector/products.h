@@ -1,8 +1,7 @@
-// Matrix products and convolution for the x86-64 instruction set that TNR_VECTOR_BYTES names.
+// Matrix products, convolution and recurrent layers, for the instruction set that TNR_VECTOR_BYTES
+// names. The portable set takes only the last from here.
 #ifndef TNR_CPU_VECTOR_PRODUCTS_H
 #define TNR_CPU_VECTOR_PRODUCTS_H
-
-#include <immintrin.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -10,11 +9,16 @@
 #include <numeric>
 #include <type_traits>
 
+#if TNR_VECTOR_BYTES > 16
+#include <immintrin.h>
+#endif
+
 #include "cpu/context.h"
 #include "cpu/conv_regions.h"
 #include "cpu/kernel_sets.h"
 #include "cpu/lattice.h"
 #include "cpu/matrix.h"
+#include "cpu/processor.h"
 
 // Each of these builds on those before it.
 // clang-format off
@@ -26,10 +30,20 @@
 #include "cpu/vector/gemm_dot.h"
 #include "cpu/vector/gemm_matmul.h"
 #include "cpu/vector/conv.h"
+#include "cpu/vector/gemm_packed.h"
+#include "cpu/vector/maths.h"
+#include "cpu/vector/recurrent_cells.h"
+#include "cpu/vector/recurrent.h"
+#include "cpu/vector/recurrent_grad.h"
 #include "cpu/vector/target_end.h"
 // clang-format on
 
 namespace tnr::cpu::TNR_ISA {
+
+inline void set_recurrent_kernels(KernelTable& table) {
+  table[TNR_KERNEL_RECURRENT] = {recurrent, is_float32};
+  table[TNR_KERNEL_RECURRENT_GRAD] = {recurrent_grad, is_float32};
+}
 
 inline void set_product_kernels(KernelTable& table) {
   table[TNR_KERNEL_MATMUL] = {matmul};
@@ -37,6 +51,7 @@ inline void set_product_kernels(KernelTable& table) {
   table[TNR_KERNEL_CONV] = {conv, is_float32};
   table[TNR_KERNEL_CONV_INPUT_GRAD] = {conv_input_grad, is_float32};
   table[TNR_KERNEL_CONV_WEIGHT_GRAD] = {conv_weight_grad, is_float32};
+  set_recurrent_kernels(table);
 }
 
 }  // namespace tnr::cpu::TNR_ISA
