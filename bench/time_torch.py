@@ -18,6 +18,18 @@ Spec = dict[str, Any]
 LAYOUTS = {"channels_first": torch.contiguous_format, "channels_last": torch.channels_last}
 
 
+class LastStep(nn.Module):
+    """An LSTM that gives its output after the last step."""
+
+    def __init__(self, features: int, units: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(features, units, batch_first=True)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        _, (h, _) = self.lstm(x)
+        return h[0]
+
+
 def build_layer(layer: Spec, features: int) -> nn.Module:
     match layer["kind"]:
         case "dense":
@@ -25,6 +37,8 @@ def build_layer(layer: Spec, features: int) -> nn.Module:
         case "conv":
             padding = layer["kernel"] // 2 if layer.get("padding") == "same" else 0
             return nn.Conv2d(features, layer["filters"], layer["kernel"], padding=padding)
+        case "lstm":
+            return LastStep(features, layer["units"])
         case "batch_norm":
             return nn.BatchNorm2d(features)
         case "pool":
@@ -39,7 +53,7 @@ def build_network(layers: list[Spec], sample: torch.Tensor) -> nn.Sequential:
     network = nn.Sequential()
     for layer in layers:
         with torch.no_grad():
-            features = network(sample).shape[1]
+            features = network(sample).shape[-1 if layer["kind"] == "lstm" else 1]
         network.append(build_layer(layer, features))
         if "activation" in layer:
             network.append({"relu": nn.ReLU}[layer["activation"]](inplace=True))
@@ -49,11 +63,13 @@ def build_network(layers: list[Spec], sample: torch.Tensor) -> nn.Sequential:
 def time_epochs(workload: Spec, layout: torch.memory_format, device: str) -> list[float]:
     *space, channels = workload["shape"]
     rows = workload["rows"]
-    x = torch.empty(rows, channels, *space, memory_format=layout).normal_()
+    is_image = len(space) == 2
+    shape = (channels, *space) if is_image else workload["shape"]
+    x = torch.empty(rows, *shape, memory_format=layout).normal_()
     y = torch.randint(workload["layers"][-1]["units"], (rows,))
     network = build_network(workload["layers"], x[:2])
     x, y, network = x.to(device), y.to(device), network.to(device)
-    if space:
+    if is_image:
         network.to(memory_format=layout)
     optimizer = torch.optim.Adam(network.parameters(), lr=1e-3, fused=True)
 

@@ -22,11 +22,14 @@ workload_network <- function(workload) rev(workload_symbols(workload))[[1]]
 workload_gflop <- function(workload) {
   shapes <- lapply(workload_symbols(workload), function(x) dim(x)[-1])
   multiplications <- function(layer, input, output) {
-    taps <- switch(layer$kind, dense = 1, conv = layer$kernel^(length(input) - 1), 0)
-    taps * input[length(input)] * prod(output)
+    taps <- switch(layer$kind,
+      dense = 1, conv = layer$kernel^(length(input) - 1), lstm = 4 * input[1], 0
+    )
+    from_state <- if (layer$kind == "lstm") layer$units else 0
+    taps * c(input[length(input)], from_state) * prod(output)
   }
   counts <- mapply(multiplications, workload$layers, shapes[-length(shapes)], shapes[-1])
-  2 * (3 * sum(counts) - counts[1]) * workload$rows / 1e9
+  2 * (3 * sum(counts) - counts[1, 1]) * workload$rows / 1e9
 }
 
 fit_workload <- function(workload, x, y, epochs = workload$epochs) {
