@@ -36,12 +36,17 @@ reference:
       - tnr_input
       - tnr_dense
       - tnr_conv
+      - tnr_conv_transpose
       - tnr_pool
       - tnr_lstm
       - tnr_flatten
       - tnr_activation
       - tnr_batch_norm
       - tnr_dropout
+      - tnr_embedding
+      - tnr_attention
+      - tnr_position
+      - tnr_shared
       - tnr_symbol
   - title: Tensors
     contents:

@@ -1,5 +1,5 @@
 # What all layers share. A layer is a run of operators that ends in a "layer" mark, and it owns the
-# weights that were made since the mark before it.
+# weights that it is the first to read.
 
 # Checks what every layer is given. The result stands for the layer in the calls below.
 open_layer <- function(x, kind, name) {
@@ -10,8 +10,10 @@ open_layer <- function(x, kind, name) {
     )
   }
   name <- check_layer_name(name)
-  if (nzchar(name)) check_distinct_names(c(given_names(engine_graph(list(x))), name))
-  list(input = x, kind = kind, name = name, shape = engine_shape(x))
+  if (nzchar(name) && !is_repeat()) {
+    check_distinct_names(c(given_names(engine_graph(list(x))), name))
+  }
+  list(input = x, kind = kind, name = name, shape = engine_shape(x), used = shared_weights_used())
 }
 
 check_layer_name <- function(name) {
@@ -35,6 +37,9 @@ check_distinct_names <- function(names) {
 }
 
 mark_layer <- function(layer, y, detail = NULL) {
+  force(y)
+  # Without weights to tie it to the first call, a repeated layer is a new one.
+  if (is_repeat() && layer$used == shared_weights_used()) layer$name <- ""
   attrs <- list(kind = layer$kind, name = layer$name, detail = paste(detail, collapse = ", "))
   engine_apply("layer", list(y), attrs)
 }
@@ -48,7 +53,7 @@ name_so_far <- function(layer) {
 stop_layer <- function(layer, ..., fix = NULL) {
   stop_tnr(
     "shape", "Layer `", name_so_far(layer), "` ", ..., ", but its input is ",
-    describe_shape(layer$shape), ".",
+    describe_steps(layer$shape, is_any_length(layer$input)), ".",
     fix = fix
   )
 }
@@ -67,17 +72,15 @@ count_features <- function(layer) {
 
 # A uniform kernel that keeps the size of signals and gradients steady from layer to layer: He's
 # rule before a rectifier, LeCun's before SELU, and Glorot's otherwise.
-new_kernel <- function(shape, fan_in, fan_out, activation) {
+new_kernel <- function(shape, fan_in, fan_out, activation, name = "kernel") {
   rule <- if (is.character(activation)) activation_rules[[activation]] else "glorot"
   variance <- switch(rule, he = 2 / fan_in, lecun = 1 / fan_in, glorot = 2 / (fan_in + fan_out))
-  attrs <- list(shape = shape, name = "kernel", init = "uniform", spread = sqrt(3 * variance))
-  engine_apply("weight", list(), attrs)
+  new_weight(list(shape = shape, name = name, init = "uniform", spread = sqrt(3 * variance)))
 }
 
 # A bias, scale or running statistic. Weight decay leaves these alone.
 new_vector_weight <- function(name, length, init = "zeros", trainable = TRUE) {
-  attrs <- list(shape = length, name = name, init = init, trainable = trainable, decay = FALSE)
-  engine_apply("weight", list(), attrs)
+  new_weight(list(shape = length, name = name, init = init, trainable = trainable, decay = FALSE))
 }
 
 # Starting values for a "weight" node, from R's random numbers.

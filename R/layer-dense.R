@@ -6,7 +6,8 @@
 #' `model` to train it.
 #'
 #' @param shape The shape of one observation: the number of columns of a table, `c(steps,
-#'   features)` for a sequence, or `c(height, width, channels)` for an image.
+#'   features)` for a sequence, or `c(height, width, channels)` for an image. `NA` in the first
+#'   place stands for any number of steps: `c(NA, features)`, or `NA` alone for sequences of codes.
 #' @param name A name for the layer, shown in tables, messages and [tnr_weights()]. By default
 #'   layers of a kind are numbered in order: `dense_1`, `dense_2` and so on.
 #' @return A symbol. Its [dim()] starts with `NA`, for the number of observations.
@@ -16,16 +17,21 @@
 #' net <- tnr_dense(x + tnr_dense(x, 16, activation = "relu"), 3)
 #' net
 #' dim(net)
+#'
+#' tnr_input(c(NA, 3)) |> tnr_conv(8, kernel = 3) |> tnr_global_pool()
 #' @export
 tnr_input <- function(shape, name = NULL) {
   check_given(shape)
-  if (length(shape) == 0 || !is_whole(shape) || any(shape < 1 | shape > .Machine$integer.max)) {
+  open <- (is.numeric(shape) || identical(shape, NA)) && isTRUE(is.na(shape[1]) & !is.nan(shape[1]))
+  extents <- if (open) c(stand_in_steps, shape[-1]) else shape
+  if (length(shape) == 0 || !is_whole(extents) || any(extents < 1 | extents >= 2^31)) {
     stop_argument(
       "shape", "whole numbers from 1", shape,
       fix = "Give the shape of one observation, without the number of observations."
     )
   }
-  engine_apply("input", list(), list(shape = as.integer(shape), name = check_layer_name(name)))
+  attrs <- list(shape = as.integer(extents), name = check_layer_name(name), open = open)
+  engine_apply("input", list(), attrs)
 }
 
 #' Dense layer
@@ -71,6 +77,12 @@ tnr_dense <- function(x, units, activation = NULL, name = NULL) {
 tnr_flatten <- function(x, name = NULL) {
   layer <- open_layer(x, "flatten", name)
   count_features(layer)
+  if (is_any_length(x)) {
+    stop_layer(
+      layer, "needs a fixed number of steps",
+      fix = "Sum the steps up with tnr_global_pool(), tnr_lstm() or tnr_gru(), or fix their number."
+    )
+  }
   mark_layer(layer, engine_apply("reshape", list(x), list(shape = c(-1, prod(layer$shape[-1])))))
 }
 

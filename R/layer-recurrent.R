@@ -85,7 +85,7 @@ recurrent_weights <- function(cell, features, units, prefix) {
   sums <- units * c(lstm = 4, gru = 3)[[cell]]
   kernel <- function(name, rows, spread) {
     attrs <- list(shape = c(rows, sums), name = name, init = "uniform", spread = spread)
-    engine_apply("weight", list(), attrs)
+    new_weight(attrs)
   }
   list(
     kernel(paste0(prefix, "kernel"), features, sqrt(6 / (features + units))),

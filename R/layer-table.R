@@ -20,7 +20,7 @@ NULL
 format.tnr_symbol <- function(x, ...) {
   layers <- layer_table(engine_graph(list(x)))
   weights <- count_of(sum(layers$weights), "weight")
-  c(paste0("<tnr_symbol> ", describe_shape(engine_shape(x)), ", ", weights), format_layers(layers))
+  c(paste0("<tnr_symbol> ", layers$output[nrow(layers)], ", ", weights), format_layers(layers))
 }
 
 #' @rdname tnr_symbol
@@ -38,13 +38,15 @@ node_texts <- function(nodes, attribute) {
 }
 
 given_names <- function(graph) {
-  node_texts(graph$nodes[node_ops(graph) %in% c("input", "layer")], "name")
+  named <- node_ops(graph) %in% c("input", "layer") & first_calls(graph) == seq_along(graph$nodes)
+  node_texts(graph$nodes[named], "name")
 }
 
 # The nodes that have a row in the table, and for each the nearest such nodes that it reads. They
 # are the inputs, the layers' marks, the places where branches meet, and the outputs.
 find_layer_nodes <- function(graph) {
   shown <- node_ops(graph) %in% c("input", "layer")
+  shown[vapply(graph$nodes, function(node) isTRUE(node$attrs$lengths_of > 0), NA)] <- FALSE
   shown[graph$outputs$nodes] <- TRUE
   reads <- vector("list", length(shown))
   for (i in seq_along(shown)) {
@@ -68,11 +70,40 @@ number_layers <- function(kinds, names) {
   names
 }
 
-# For each weight of the graph, the node of the layer that owns it.
-weight_owners <- function(graph) {
+# Each reading of a weight, in order: the weight's node, and the mark of the layer that reads it.
+weight_readings <- function(graph) {
   ops <- node_ops(graph)
   marks <- which(ops == "layer")
-  marks[findInterval(which(ops == "weight"), marks) + 1]
+  inputs <- lapply(graph$nodes, `[[`, "inputs")
+  readers <- rep(seq_along(inputs), lengths(inputs))
+  read <- as.integer(unlist(inputs))
+  is_weight <- ops[read] == "weight"
+  list(weight = read[is_weight], mark = marks[findInterval(readers[is_weight] - 1, marks) + 1])
+}
+
+# For each weight of the graph, the node of the layer that owns it.
+weight_owners <- function(graph) {
+  readings <- weight_readings(graph)
+  readings$mark[match(which(node_ops(graph) == "weight"), readings$weight)]
+}
+
+# Each node's own number, except that a shared layer's later calls have that of its first.
+first_calls <- function(graph) {
+  readings <- weight_readings(graph)
+  owners <- readings$mark[match(readings$weight, readings$weight)]
+  again <- which(!readings$mark %in% c(owners, NA))
+  replace(seq_along(graph$nodes), readings$mark[again], owners[again])
+}
+
+name_layers <- function(graph, rows) {
+  nodes <- graph$nodes[rows]
+  ops <- node_ops(graph)[rows]
+  kinds <- ifelse(ops == "layer", node_texts(nodes, "kind"), ops)
+  first <- match(first_calls(graph)[rows], rows)
+  call <- vapply(seq_along(rows), function(row) sum(first[seq_len(row)] == first[row]), 0)
+  names <- node_texts(nodes, "name")
+  names[call == 1] <- number_layers(kinds[call == 1], names[call == 1])
+  ifelse(call == 1, names, paste0(names[first], " (", call, ")"))
 }
 
 weight_nodes <- function(graph) graph$nodes[node_ops(graph) == "weight"]
@@ -81,15 +112,14 @@ weight_nodes <- function(graph) graph$nodes[node_ops(graph) == "weight"]
 layer_table <- function(graph) {
   found <- find_layer_nodes(graph)
   nodes <- graph$nodes[found$nodes]
-  ops <- node_ops(graph)[found$nodes]
-  names <- number_layers(ifelse(ops == "layer", node_texts(nodes, "kind"), ops),
-                         node_texts(nodes, "name"))
+  names <- name_layers(graph, found$nodes)
+  open <- has_any_length(graph)[found$nodes]
   sizes <- vapply(weight_nodes(graph), function(node) prod(node$shape) * node$attrs$trainable, 0)
   owners <- weight_owners(graph)
   data.frame(
     name = names,
     detail = node_texts(nodes, "detail"),
-    output = vapply(nodes, function(node) describe_shape(node$shape), ""),
+    output = vapply(seq_along(nodes), function(i) describe_steps(nodes[[i]]$shape, open[i]), ""),
     weights = vapply(found$nodes, function(node) sum(sizes[owners %in% node]), 0),
     from = vapply(found$reads, function(reads) toString(names[match(reads, found$nodes)]), ""),
     node = found$nodes

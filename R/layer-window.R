@@ -50,6 +50,44 @@ tnr_conv <- function(x, filters, kernel, stride = 1, padding = "valid", dilation
   ))
 }
 
+#' Transposed convolution
+#'
+#' Spreads each position of its input over a window of the output, and adds up the overlaps. With a
+#' `stride` it enlarges a sequence, an image or a volume, as a decoder needs. It is the transpose of
+#' [tnr_conv()] with the same settings.
+#'
+#' @inheritParams tnr_conv
+#' @param stride The step in the output from one window to the next.
+#' @param padding `"valid"` keeps all of the output, `(size - 1) * stride + kernel` on each axis;
+#'   `"same"` gives `size * stride`; a number is cut off each side.
+#' @return A symbol with `filters` channels. The layer's kernel has the shape `c(kernel, filters,
+#'   channels)`.
+#' @family layers
+#' @examples
+#' tnr_input(c(7, 7, 16)) |> tnr_conv_transpose(8, kernel = 3, stride = 2, padding = "same")
+#' @export
+tnr_conv_transpose <- function(x, filters, kernel, stride = 1, padding = "valid", dilation = 1,
+                               activation = NULL, name = NULL) {
+  layer <- open_layer(x, "conv_transpose", name)
+  filters <- check_count(check_given(filters), "filters")
+  activation <- check_activation(activation)
+  size <- per_spatial_axis(layer, check_given(kernel), "kernel")
+  stride <- per_spatial_axis(layer, stride, "stride")
+  dilation <- per_spatial_axis(layer, dilation, "dilation")
+  margins <- crop_window(layer, (size - 1) * dilation + 1, stride, padding)
+  channels <- count_features(layer)
+  # A stride spreads the taps over that many outputs.
+  fan_in <- prod(pmax(size / stride, 1)) * channels
+  weights <- list(
+    new_kernel(c(size, filters, channels), fan_in, prod(size) * filters, activation),
+    new_vector_weight("bias", filters)
+  )
+  attrs <- c(list(stride = stride, dilation = dilation), margins)
+  close_layer(layer, engine_apply("conv_transpose", c(list(x), weights), attrs), activation, c(
+    describe_shape(size), describe_step("stride", stride), describe_step("dilation", dilation)
+  ))
+}
+
 #' Pooling
 #'
 #' `tnr_pool()` keeps the largest value or the mean of each window, channel by channel.
@@ -120,7 +158,10 @@ pad_window <- function(layer, span, stride, padding) {
   total <- if (is.numeric(padding)) {
     2 * per_spatial_axis(layer, padding, "padding", least = 0)
   } else if (check_choice(padding, "padding", c("valid", "same")) == "same") {
-    pmax((ceiling(extents / stride) - 1) * stride + span - extents, 0)
+    needed <- pmax((ceiling(extents / stride) - 1) * stride + span - extents, 0)
+    # This much suits every length, so that a sequence's windows do not depend on its batch.
+    if (stride[1] > 1 && is_any_length(layer$input)) needed[1] <- span[1] - 1
+    needed
   } else {
     0 * extents
   }
@@ -131,6 +172,22 @@ pad_window <- function(layer, span, stride, padding) {
     )
   }
   list(before = total %/% 2, after = total - total %/% 2)
+}
+
+# The positions to cut off before and after each axis of a transposed convolution's output.
+crop_window <- function(layer, span, stride, padding) {
+  total <- if (is.numeric(padding)) {
+    2 * per_spatial_axis(layer, padding, "padding", least = 0)
+  } else if (check_choice(padding, "padding", c("valid", "same")) == "same") {
+    span - stride
+  } else {
+    0 * span
+  }
+  if (any(total >= (spatial_extents(layer) - 1) * stride + span)) {
+    stop_layer(layer, "would cut off all of its output", fix = "Use less `padding`.")
+  }
+  before <- pmax(total, 0) %/% 2
+  list(before = before, after = total - before)
 }
 
 describe_step <- function(name, steps, usual = 1) {

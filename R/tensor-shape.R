@@ -31,7 +31,7 @@ NULL
 
 #' @rdname tensor-shape
 #' @export
-dim.tnr_symbol <- function(x) engine_shape(x)
+dim.tnr_symbol <- function(x) replace(engine_shape(x), if (is_any_length(x)) 2, NA)
 
 #' @rdname tensor-shape
 #' @export

@@ -35,8 +35,37 @@ Values log_softmax(const Call& call) {
   return {scores - log(sum(exp(scores), {call.axis()}))};
 }
 
+Types checked_along_axis(const Call& call) {
+  static_cast<void>(call.axis());  // refuses an axis that is not there
+  if (call.arity() == 2) expect_shape(call, 1, call[0].shape(), "a result");
+  return like_first_input(call);
+}
+
+// The kernels see rows. They serve where the last input holds the axis side by side in memory.
+Tensors run_over_rows(const Run& run) {
+  const Tensor& model = run.tensor(run.arity() - 1);
+  const Dims order = model.order();
+  if (model.count() == 0 || order.back() != run.axis() || !model.is_dense(order)) return {};
+  const int64_t width = model.shape()[run.axis()];
+  const auto rows = [&](const Tensor& x) {
+    return run.queue.dense(run.queue.reshape(x.permuted(order), {x.count() / width, width}));
+  };
+  const Tensor y = run.queue.empty(run.types[0], order);
+  const Tensor first = rows(run.tensor(0));
+  const Tensor last = rows(model);
+  const Tensor result = rows(y);
+  const bool taken = run.arity() == 1
+                         ? run.queue.try_launch(TNR_KERNEL_SOFTMAX, {first}, {result})
+                         : run.queue.try_launch(TNR_KERNEL_SOFTMAX_GRAD, {first, last}, {result});
+  return taken ? Tensors{y} : Tensors();
+}
+
 Values softmax_gradient(const Backward& b) {
-  return {b.result() * (b.slope() - sum(b.slope() * b.result(), {b.axis()}))};
+  return {apply_op("softmax_grad", {b.slope(), b.result()}, b.attrs)};
+}
+
+Values softmax_grad(const Call& call) {
+  return {call[1] * (call[0] - sum(call[0] * call[1], {call.axis()}))};
 }
 
 Values log_softmax_gradient(const Backward& b) {
@@ -60,7 +89,11 @@ void add_activation_ops(OpList& ops) {
   add("leaky_relu").takes(AttrKind::number, {"slope", 0.01}).decomposes([](const Call& c) {
     return Values{where(is_positive(c[0]), c[0], c[0] * c.number("slope"))};
   });
-  add("softmax").needs(AttrKind::axis, "axis").decomposes(softmax).differentiates(softmax_gradient);
+  const auto over_rows = [](Op& op) -> Op& {
+    return op.needs(AttrKind::axis, "axis").shaped(checked_along_axis).runs(run_over_rows);
+  };
+  over_rows(add("softmax")).decomposes(softmax).differentiates(softmax_gradient);
+  over_rows(ops.add("softmax_grad", 2)).promotes(Promotion::floating).decomposes(softmax_grad);
   add("log_softmax")
       .needs(AttrKind::axis, "axis")
       .decomposes(log_softmax)

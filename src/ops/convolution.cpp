@@ -1,4 +1,7 @@
 // Convolution's three passes. Each one's gradient is made of the other two.
+#include <algorithm>
+#include <cstdlib>
+
 #include "ops/functions.h"
 #include "ops/registry.h"
 #include "ops/rules.h"
@@ -159,6 +162,45 @@ Values weight_pass_gradient(const Backward& b) {
           b.unless_unused(1, [&] { return conv.apply("conv", b[0], b.slope()); })};
 }
 
+// The window of the convolution whose input gradient this is. `before` and `after` crop the
+// result, and a negative `after` lengthens it with positions that no tap reaches.
+Attrs transposed_window(const Call& call) {
+  expect_rank(call, 3);
+  const Shape places = space_of(call[0].shape());
+  const auto setting = [&](const char* name, int64_t usual) {
+    const Dims& given = call.integers(name);
+    const auto is_usable = [](int64_t value) { return std::abs(value) <= INT32_MAX; };
+    if (given.empty()) return Dims::filled(places.size(), usual);
+    if (given.size() == places.size() && std::all_of(given.begin(), given.end(), is_usable)) {
+      return given;
+    }
+    fail(ErrorKind::shape, {"`conv_transpose` needs a `", name, "` for each spatial axis."});
+  };
+  if (call[1].rank() != call[0].rank()) {
+    fail(ErrorKind::shape, {"`conv_transpose` needs weights with ", call[0].rank(),
+                            " axes, not the shape ", describe(call[1].shape()), "."});
+  }
+  const Dims stride = setting("stride", 1);
+  const Dims dilation = setting("dilation", 1);
+  const Dims before = setting("before", 0);
+  Dims after = setting("after", 0);
+  Dims space;
+  for (int axis = 0; axis < places.size(); ++axis) {
+    const int64_t reach = (call[1].shape()[axis] - 1) * dilation[axis] + 1;
+    space.push_back((places[axis] - 1) * stride[axis] + reach - before[axis] - after[axis]);
+    after[axis] = std::max<int64_t>(after[axis], 0);
+  }
+  return {{"stride", stride}, {"dilation", dilation}, {"before", before},
+          {"after", after},   {"space", space},       {"groups", call.integer("groups")}};
+}
+
+Values conv_transpose(const Call& call) {
+  const Value y = apply_op("conv_input_grad", {call[0], call[1]}, transposed_window(call));
+  if (call.arity() == 2) return {y};
+  expect_shape(call, 2, {y.shape().back()}, "a bias");
+  return {y + as_last_axis(call[2], y.rank())};
+}
+
 }  // namespace
 
 void add_convolution_ops(OpList& ops) {
@@ -188,6 +230,7 @@ void add_convolution_ops(OpList& ops) {
         return Values{Convolution::for_weights(c).weights_from(c[0], c[1])};
       })
       .differentiates(weight_pass_gradient);
+  add("conv_transpose", 3).decomposes(conv_transpose);
 }
 
 }  // namespace tnr

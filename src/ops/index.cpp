@@ -94,6 +94,22 @@ Values take(const Call& call) {
                   shape.range(0, axis) + call[1].shape() + shape.range(axis + 1, shape.size()))};
 }
 
+Types embedding_types(const Call& call) {
+  if (call[1].rank() != 2 || call[1].shape()[0] == 0) {
+    fail(ErrorKind::shape, {"An embedding needs a table with a row for each level, not the shape ",
+                            describe(call[1].shape()), "."});
+  }
+  return {{call[1].dtype(), call[0].shape() + Shape{call[1].shape()[1]}}};
+}
+
+// Codes count from 1, and 0 gives zeros. Any other code without a row is out of range.
+Values embedding(const Call& call) {
+  const Value codes = reshape(cast(call[0], DType::int32), {call[0].shape().count(), 1});
+  const Value blank = equal(codes, 0);
+  const Value rows = gather(call[1], where(blank, 0, codes - 1), 0);
+  return {reshape(where(blank, 0, rows), embedding_types(call)[0].shape)};
+}
+
 }  // namespace
 
 void add_index_ops(OpList& ops) {
@@ -117,6 +133,11 @@ void add_index_ops(OpList& ops) {
       });
   add_writer("scatter").shaped(scatter_types).runs(run_scatter).differentiates(scatter_gradient);
   add_reader("take").decomposes(take);
+  ops.add("embedding", 2)
+      .promotes(Promotion::floating)
+      .indexed_by(0)
+      .shaped(embedding_types)
+      .decomposes(embedding);
   add_writer("put").decomposes([](const Call& c) {
     return Values{apply_op("scatter", {c[0], index_along_axis(c), c[2]}, c.attrs)};
   });

@@ -55,11 +55,15 @@ Op& add_declaration(OpList& ops, const char* name, int inputs) {
 
 void add_network_ops(OpList& ops) {
   const Attr no_name{"name", std::string()};
-  add_declaration(ops, "input", 0).takes(AttrKind::text, no_name).shaped([](const Call& c) {
-    return Types{declared_type(c, {kObservations})};
-  });
+  // An `open` input takes sequences of any length, for which its first extent stands in.
+  // `lengths_of` is the number of the input whose lengths this one holds, or 0.
+  add_declaration(ops, "input", 0)
+      .takes(AttrKind::text, no_name)
+      .takes(AttrKind::flag, {"open", false})
+      .takes(AttrKind::integer, {"lengths_of", 0})
+      .shaped([](const Call& c) { return Types{declared_type(c, {kObservations})}; });
   // `init` and `spread` say how the weight starts; whoever fits the network makes the numbers.
-  // `rate` multiplies its learning rate.
+  // `rate` multiplies its learning rate. A `frozen` weight was trainable, and can be so again.
   add_declaration(ops, "weight", 0)
       .takes(AttrKind::text, no_name)
       .takes(AttrKind::text, {"init", std::string("zeros")})
@@ -67,6 +71,7 @@ void add_network_ops(OpList& ops) {
       .takes(AttrKind::flag, {"trainable", true})
       .takes(AttrKind::flag, {"decay", true})
       .takes(AttrKind::number, {"rate", 1.0})
+      .takes(AttrKind::flag, {"frozen", false})
       .shaped([](const Call& c) { return Types{declared_type(c, {})}; });
   add_declaration(ops, "random", 1)
       .indexed_by(0)

@@ -24,7 +24,11 @@ double group_size(const Call& call) {
 
 Types checked_per_channel(const Call& call) {
   expect_rank(call, 1);
-  for (int i = 1; i < call.arity(); ++i) expect_shape(call, i, {call[0].shape().back()}, "weights");
+  for (int i = 1; i < call.arity(); ++i) {
+    const bool is_lengths = i == call.op.index_input;
+    expect_shape(call, i, {is_lengths ? call[0].shape()[0] : call[0].shape().back()},
+                 is_lengths ? "lengths" : "weights");
+  }
   return like_first_input(call);
 }
 
@@ -131,14 +135,40 @@ Values batch_norm_with_running_statistics(const Call& call) {
           as_last_axis(call[2], rank)};
 }
 
+// The result, the mean, and the variance without bias.
+Values batch_statistics(const Call& call, double rows) {
+  const Values results =
+      apply_all(op_named("normalize"), {call[0], call[1], call[2]}, norm_attrs(call, false));
+  return {results[0], results[1], results[2] * (rows / (rows - 1))};
+}
+
+// The same over the steps that are not padding.
+Values masked_statistics(const Call& call) {
+  const Value& x = call[0];
+  const Dims axes = Dims::sequence(x.rank() - 1);
+  const Value kept = apply_op("step_mask", {x, call[5]});
+  const auto at_least_one = [&](const Value& count) {
+    return apply_op("maximum", {count, scalar(1, x.dtype())});
+  };
+  const auto per_step = static_cast<double>(x.shape().range(2, x.rank() - 1).count());
+  const Value rows = at_least_one(sum(cast(kept, x.dtype()), axes) * per_step);
+  const Value average = sum(where(kept, x, 0), axes) / rows;
+  const Value centred = where(kept, x - average, 0);
+  const Value squares = sum(square(centred), axes);
+  const Value gain =
+      as_last_axis(call[1], x.rank()) / sqrt(squares / rows + call.number("epsilon"));
+  return {centred * gain + as_last_axis(call[2], x.rank()), average,
+          squares / at_least_one(rows - 1)};
+}
+
 Values batch_norm_in_training(const Call& call, TrainingScope& scope) {
+  if (call.flag("frozen")) return batch_norm_with_running_statistics(call);
   const double rows = static_cast<double>(as_rows(call[0]).shape()[0]);
   if (rows < 2) {
     fail(ErrorKind::argument, {"Batch normalisation needs at least 2 rows in a batch.\n",
                                "Raise `batch_size`, or use `tnr_layer_norm()`."});
   }
-  const Values results =
-      apply_all(op_named("normalize"), {call[0], call[1], call[2]}, norm_attrs(call, false));
+  const Values results = call.arity() == 6 ? masked_statistics(call) : batch_statistics(call, rows);
   // The first steps are averaged evenly, so that the starting values leave no trace.
   const DType dtype = call[0].dtype();
   const Value share =
@@ -148,15 +178,15 @@ Values batch_norm_in_training(const Call& call, TrainingScope& scope) {
     scope.update(running, running + (seen - running) * share);
   };
   follow(call[3], results[1]);
-  follow(call[4], results[2] * (rows / (rows - 1)));
+  follow(call[4], results[2]);
   return {results[0]};
 }
 
 }  // namespace
 
 void add_normalization_ops(OpList& ops) {
-  const auto add = [&](const char* name, int inputs, Op::ShapeRule types) -> Op& {
-    return ops.add(name, inputs)
+  const auto add = [&](const char* name, int inputs, Op::ShapeRule types, int optional = 0) -> Op& {
+    return ops.add(name, inputs, inputs + optional)
         .promotes(Promotion::floating)
         .takes(AttrKind::number, {"epsilon", 1e-5})
         .shaped(types);
@@ -174,8 +204,11 @@ void add_normalization_ops(OpList& ops) {
   add("layer_norm", 3, checked_per_channel).decomposes([](const Call& c) {
     return Values{apply_op("normalize", {c[0], c[1], c[2]}, norm_attrs(c, true))};
   });
-  add("batch_norm", 5, checked_per_channel)
+  // The sixth input, if any, holds the lengths of padded sequences.
+  add("batch_norm", 5, checked_per_channel, 1)
+      .indexed_by(5)
       .takes(AttrKind::number, {"momentum", 0.1})
+      .takes(AttrKind::flag, {"frozen", false})
       .decomposes(batch_norm_with_running_statistics)
       .trains(batch_norm_in_training);
 }

@@ -15,6 +15,7 @@ bool runs_every_op(const tnr_backend& backend);
 // attributes, so those keep their names and meanings.
 void add_activation_ops(OpList& ops);
 void add_algebra_ops(OpList& ops);
+void add_attention_ops(OpList& ops);
 void add_binary_ops(OpList& ops);
 void add_convolution_ops(OpList& ops);
 void add_index_ops(OpList& ops);

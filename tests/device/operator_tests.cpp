@@ -24,6 +24,7 @@ class Table {
     add_algebra();
     add_windows();
     add_network();
+    add_sequences();
     add_recurrent("lstm", 4, 2);
     add_recurrent("gru", 3, 1);
   }
@@ -162,6 +163,23 @@ class Table {
     add({"recurrent_grad"}, {y, state, x, state, w, r, bias, bias, y, no_memo}, {{"cell", cell}});
     add({"recurrent_layer"}, {x, w, r, bias, bias, index({3}, 5)},
         {{"cell", cell}, {"reverse", true}, {"sequences", parts == 1}});
+  }
+
+  void add_sequences() {
+    const Value x = any({3, 5, 6});
+    const Value lengths = index({3}, 5) + 1;
+    add({"embedding"}, {index({4, 3}, 8), any({7, 5})});
+    add({"softmax"}, {x}, {{"axis", 2}});
+    add({"softmax_grad"}, {any({3, 5, 6}), x}, {{"axis", 2}});
+    add({"head_scores"}, {x, any({3, 5, 6})}, {{"heads", 2}});
+    add({"head_mix"}, {any({3, 2, 5, 5}), x});
+    add({"attention"}, {x, any({3, 5, 6}), any({3, 5, 6})}, {{"heads", 3}, {"causal", true}});
+    add({"attention"}, {x, any({3, 5, 6}), any({3, 5, 6}), lengths}, {{"heads", 2}});
+    add({"position"}, {x});
+    add({"position"}, {x, any({7, 6})});
+    add({"step_mask"}, {x, lengths});
+    add({"conv_transpose"}, {x, any({3, 4, 6}), any({4})},
+        {{"stride", Dims{2}}, {"after", Dims{1}}});
   }
 
   DType dtype_;

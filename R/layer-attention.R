@@ -1,0 +1,88 @@
+#' Self-attention
+#'
+#' Lets each step of a sequence read all the others. Each head compares a query from one step with
+#' a key from every step, and takes the mean of those steps' values, weighted by the softmax of the
+#' scaled products. The heads' results go through one more dense map. This is the multi-head
+#' attention of Vaswani and others (2017), as in PyTorch's `MultiheadAttention`.
+#'
+#' The layer adds no residual and no normalisation, and knows nothing of the steps' order: put
+#' [tnr_position()] before it. Padding is never attended to.
+#'
+#' @inheritParams tnr_dense
+#' @param x A symbol of shape n x steps x features.
+#' @param heads The number of heads, which share the features equally.
+#' @param causal Whether a step reads only itself and earlier steps.
+#' @return A symbol of the same shape. The layer has a kernel and a bias for each of `query`,
+#'   `key`, `value` and `output`.
+#' @family layers
+#' @examples
+#' x <- tnr_input(c(28, 28)) |> tnr_dense(32) |> tnr_position()
+#' x <- tnr_layer_norm(x + tnr_attention(x, heads = 4))
+#' x |> tnr_global_pool() |> tnr_dense(10)
+#' @export
+tnr_attention <- function(x, heads, causal = FALSE, name = NULL) {
+  layer <- open_layer(x, "attention", name)
+  heads <- check_count(check_given(heads), "heads")
+  causal <- check_flag(causal, "causal")
+  features <- count_step_features(layer)
+  if (features %% heads != 0) {
+    stop_layer(
+      layer, "must split its features among ", count_of(heads, "head"),
+      fix = "Choose `heads` so that it divides the last axis, or put tnr_dense() first."
+    )
+  }
+  project <- function(part, x) {
+    kernel <- new_kernel(c(features, features), features, features, NULL, paste0(part, "_kernel"))
+    engine_apply("linear", list(x, kernel, new_vector_weight(paste0(part, "_bias"), features)))
+  }
+  parts <- lapply(c("query", "key", "value"), project, x)
+  y <- project("output", engine_apply("attention", parts, list(heads = heads, causal = causal)))
+  mark_layer(layer, y, c(count_of(heads, "head"), if (causal) "causal"))
+}
+
+#' Tell steps their position
+#'
+#' Adds a vector to each step that depends on its place in the sequence, so that [tnr_attention()]
+#' can tell the steps apart.
+#'
+#' @inheritParams tnr_attention
+#' @param type `"sinusoid"` adds fixed sines and cosines of falling frequency, by turns, and suits
+#'   any length. `"learned"` adds a row of a table of weights.
+#' @param steps For `"learned"`, the length of the longest sequence. It is needed only where the
+#'   input's length is open.
+#' @return A symbol of the same shape.
+#' @family layers
+#' @examples
+#' tnr_input(NA) |> tnr_embedding(levels = 500, units = 16) |> tnr_position()
+#' tnr_input(c(12, 8)) |> tnr_position("learned")
+#' @export
+tnr_position <- function(x, type = "sinusoid", steps = NULL, name = NULL) {
+  layer <- open_layer(x, "position", name)
+  type <- check_choice(type, "type", c("sinusoid", "learned"))
+  features <- count_step_features(layer)
+  if (type == "sinusoid") {
+    if (!is.null(steps)) stop_argument("steps", "NULL unless `type` is \"learned\"", steps)
+    return(mark_layer(layer, engine_apply("position", list(x)), type))
+  }
+  open <- is_any_length(x)
+  if (is.null(steps) && open) {
+    stop_layer(
+      layer, "learns a vector for each step",
+      fix = "Give the length of the longest sequence as `steps`, or use the sinusoids."
+    )
+  }
+  least <- if (open) 1 else layer$shape[2]
+  steps <- check_count(if (is.null(steps)) least else steps, "steps", least)
+  attrs <- list(shape = c(steps, features), name = "table", init = "normal", spread = 0.1)
+  mark_layer(layer, engine_apply("position", list(x, new_weight(attrs))), type)
+}
+
+count_step_features <- function(layer) {
+  if (length(layer$shape) != 3) {
+    stop_layer(
+      layer, "needs sequences of shape n x steps x features",
+      fix = "Start with tnr_input(c(steps, features)). For codes, put tnr_embedding() first."
+    )
+  }
+  count_features(layer)
+}

@@ -1,0 +1,81 @@
+# Reading and rewriting a network's graph, which is plain data (see engine_graph()).
+
+input_nodes <- function(graph) which(node_ops(graph) == "input")
+
+# The operators that work element by element, with broadcasting.
+pointwise_ops <- c(
+  "abs", "acos", "acosh", "add", "and", "asin", "asinh", "atan", "atan2", "atanh", "cast",
+  "ceiling", "cos", "cosh", "divide", "dropout", "elu", "equal", "erf", "exp", "expm1", "floor",
+  "floor_divide", "gamma", "gate", "gelu", "greater", "greater_equal", "huber", "identity",
+  "is_finite", "is_nan", "layer", "leaky_relu", "less", "less_equal", "lgamma", "log", "log1p",
+  "maximum", "minimum", "modulo", "multiply", "negate", "not", "not_equal", "or", "polygamma",
+  "power", "relu", "round", "selu", "sigmoid", "sign", "silu", "sin", "sinh", "softplus", "sqrt",
+  "square", "stop_gradient", "subtract", "tan", "tanh", "trunc", "where"
+)
+
+# The tensors of the "constant" nodes with these numbers.
+constant_values <- function(graph, nodes) {
+  graph$nodes <- graph$nodes[nodes]
+  graph$outputs <- list(nodes = seq_along(nodes), ports = rep(1L, length(nodes)))
+  engine_symbols(graph)$outputs
+}
+
+# Builds the graph anew, which works out every shape again. `rule(i, operands)` makes node `i`
+# from the new values of its inputs. Weights keep their order, and so their names.
+rebuild_graph <- function(graph, rule) {
+  values <- vector("list", length(graph$nodes))
+  constants <- which(node_ops(graph) == "constant")
+  values[constants] <- constant_values(graph, constants)
+  results <- function(nodes, ports) {
+    Map(function(value, port) if (is.list(value)) value[[port]] else value, values[nodes], ports)
+  }
+  for (i in setdiff(seq_along(values), constants)) {
+    values[[i]] <- rule(i, results(graph$nodes[[i]]$inputs, graph$nodes[[i]]$ports))
+  }
+  engine_graph(results(graph$outputs$nodes, graph$outputs$ports))
+}
+
+apply_node <- function(node, operands) engine_apply(node$op, operands, node$attrs)
+
+# "Layer `pool_1`", or for arithmetic between layers "The `slice` before layer `dense_1`".
+describe_node <- function(graph, i) {
+  layers <- layer_table(graph)
+  row <- which(layers$node >= i)[1]
+  if (i %in% c(layers$node[row], graph$nodes[[layers$node[row]]]$inputs)) {
+    return(paste0("Layer `", layers$name[row], "`"))
+  }
+  paste0("The `", graph$nodes[[i]]$op, "` at or before layer `", layers$name[row], "`")
+}
+
+# The graph with exactly these layers frozen: those named, all for TRUE, or none for FALSE.
+freeze_layers <- function(graph, freeze) {
+  layers <- layer_table(graph)
+  owners <- layers$name[match(weight_owners(graph), layers$node)]
+  if (!is.character(freeze) || anyNA(freeze)) {
+    if (!isTRUE(freeze) && !isFALSE(freeze)) {
+      stop_argument("freeze", "TRUE, FALSE or names of layers", freeze)
+    }
+    freeze <- if (freeze) owners else character()
+  }
+  unknown <- setdiff(freeze, layers$name)
+  if (length(unknown) > 0) {
+    stop_tnr(
+      "argument", "`freeze` names ", quote_names(unknown), ", which the network does not have.",
+      fix = paste0("Its layers with weights are ", quote_names(unique(owners)), ".")
+    )
+  }
+  ops <- node_ops(graph)
+  weights <- which(ops == "weight")
+  for (k in seq_along(weights)) {
+    attrs <- graph$nodes[[weights[k]]]$attrs
+    learns <- attrs$trainable || isTRUE(attrs$frozen)
+    attrs$frozen <- learns && owners[k] %in% freeze
+    attrs$trainable <- learns && !attrs$frozen
+    graph$nodes[[weights[k]]]$attrs <- attrs
+  }
+  for (i in which(ops == "batch_norm")) {
+    scale <- graph$nodes[[graph$nodes[[i]]$inputs[2]]]
+    graph$nodes[[i]]$attrs$frozen <- isTRUE(scale$attrs$frozen)
+  }
+  graph
+}

@@ -1,0 +1,153 @@
+# Follows a sequence's steps through a graph, so that one network can take any number of them.
+# Steps stay on axis 2. `input` counts the graph's "input" nodes.
+
+# Stands for an open length. It is long enough for any window, and most strides divide it.
+stand_in_steps <- 20160L
+
+reducing_ops <- c("sum", "product", "mean", "min", "max")
+window_ops <- c("conv", "conv_transpose", "max_pool", "mean_pool")
+reshaping_ops <- c("reshape", "reshape_columns", "broadcast")
+
+has_open_steps <- function(graph, input = 1) {
+  vapply(graph$nodes[input_nodes(graph)[input]], function(node) isTRUE(node$attrs$open), NA)
+}
+
+open_inputs <- function(graph) which(has_open_steps(graph, seq_along(input_nodes(graph))))
+
+# What a node does with the steps of those operands that are `stepped`: it "keeps" them, "ends"
+# them with a result that any length can give, or "fixes" their number.
+step_role <- function(node, operands, stepped) {
+  shape <- operands[[which(stepped)[1]]]$shape
+  has_own_steps <- function(x) length(x$shape) == length(shape) && !x$shape[2] %in% 1
+  keeps_if <- function(yes) if (yes) "keeps" else "fixes"
+  aligned <- !any(vapply(operands[!stepped], has_own_steps, NA))
+  first_only <- identical(which(stepped), 1L)
+  if (node$op == "layer") {
+    return(keeps_if(node$attrs$kind != "flatten"))
+  }
+  if (node$op %in% pointwise_ops) {
+    return(keeps_if(aligned))
+  }
+  if (node$op %in% c(window_ops, "embedding", "position", "step_mask")) {
+    return(keeps_if(first_only))
+  }
+  if (node$op %in% c("linear", "matrix_product", "layer_norm", "batch_norm")) {
+    return(keeps_if(first_only && length(shape) > 2))
+  }
+  if (node$op %in% reshaping_ops) {
+    return(keeps_if(identical(node$shape[1:2], shape[1:2])))
+  }
+  if (node$op %in% reducing_ops) {
+    return(if (2 %in% node$attrs$axes) "ends" else "keeps")
+  }
+  switch(node$op,
+    attention = "keeps",
+    recurrent_layer = if (node$attrs$sequences) "keeps" else "ends",
+    permute = keeps_if(all(node$attrs$axes[1:2] == 1:2)),
+    if (identical(node$attrs[["axis"]] > 2, TRUE)) keeps_if(aligned) else role_along_steps(node)
+  )
+}
+
+role_along_steps <- function(node) {
+  switch(node$op,
+    softmax = , log_softmax = , cumsum = , cumprod = , cummin = , cummax = "keeps",
+    argmin = , argmax = "ends",
+    slice = if (node$attrs$start == 0 && node$attrs$count == 1) "ends" else "fixes",
+    "fixes"
+  )
+}
+
+# For each node, its role for the steps of `input`, or "" where it reads none of them. The steps
+# of other open inputs may meet them.
+step_roles <- function(graph, input) {
+  roles <- character(length(graph$nodes))
+  reached <- logical(length(roles))
+  roles[input_nodes(graph)[union(input, open_inputs(graph))]] <- "keeps"
+  reached[input_nodes(graph)[input]] <- TRUE
+  for (i in seq_along(roles)) {
+    from <- graph$nodes[[i]]$inputs
+    stepped <- roles[from] == "keeps"
+    if (!any(stepped)) next
+    roles[i] <- step_role(graph$nodes[[i]], graph$nodes[from], stepped)
+    reached[i] <- any(reached[from[stepped]])
+  }
+  ifelse(reached, roles, "")
+}
+
+# For each node, whether its second extent only stands in for an open length.
+has_any_length <- function(graph) step_roles(graph, open_inputs(graph)) == "keeps"
+
+is_any_length <- function(x) {
+  graph <- engine_graph(list(x))
+  has_any_length(graph)[graph$outputs$nodes]
+}
+
+# "n x steps x 8" where the length is open.
+describe_steps <- function(shape, open) {
+  if (open) sub("^n x [0-9]+", "n x steps", describe_shape(shape)) else describe_shape(shape)
+}
+
+check_any_length <- function(graph, roles) {
+  if (!"fixes" %in% roles) {
+    return(invisible())
+  }
+  stop_tnr(
+    "shape", describe_node(graph, match("fixes", roles)),
+    " needs a fixed number of steps, so the network cannot take sequences of any length.",
+    fix = "Sum the steps up with tnr_global_pool(), tnr_lstm() or tnr_gru(), or fix their number."
+  )
+}
+
+# Along the steps, a window's stride and how many more positions it reads than its padding adds.
+step_window <- function(graph, node) {
+  first <- function(name, usual) c(node$attrs[[name]], usual)[1]
+  size <- if (endsWith(node$op, "pool")) first("size", 1) else graph$nodes[[node$inputs[2]]]$shape[1]
+  span <- (size - 1) * first("dilation", 1) + 1
+  list(stride = first("stride", 1), reach = span - first("before", 0) - first("after", 0))
+}
+
+# The fewest steps that leave every window something to read.
+least_steps <- function(graph, input = 1) {
+  needed <- rep(1, length(graph$nodes))
+  roles <- step_roles(graph, input)
+  for (i in rev(which(roles == "keeps"))) {
+    node <- graph$nodes[[i]]
+    need <- needed[i]
+    if (node$op %in% window_ops) {
+      window <- step_window(graph, node)
+      need <- if (node$op == "conv_transpose") {
+        ceiling((need - window$reach) / window$stride) + 1
+      } else {
+        (need - 1) * window$stride + window$reach
+      }
+    }
+    needed[node$inputs] <- pmax(needed[node$inputs], need)
+  }
+  needed[input_nodes(graph)[input]]
+}
+
+# The graph for sequences of `steps`. Inputs that must agree in length change together.
+with_steps <- function(graph, input, steps) {
+  nodes <- input_nodes(graph)[input]
+  steps <- rep_len(steps, length(nodes))
+  now <- vapply(graph$nodes[nodes], function(node) as.double(node$shape[2]), 0)
+  if (all(now == steps)) {
+    return(graph)
+  }
+  roles <- step_roles(graph, input)
+  check_any_length(graph, roles)
+  rebuild_graph(graph, function(i, operands) {
+    node <- graph$nodes[[i]]
+    if (i %in% nodes) node$attrs$shape[1] <- steps[match(i, nodes)]
+    if (node$op %in% reshaping_ops && roles[i] == "keeps") {
+      node$attrs$shape <- c(-1, engine_shape(operands[[1]])[2], node$shape[-(1:2)])
+    }
+    tryCatch(apply_node(node, operands), tnr_error_shape = function(error) {
+      stop_tnr(
+        "shape", describe_node(graph, i), " cannot take sequences of ",
+        count_of(steps[1], "step"), ".",
+        fix = conditionMessage(error)
+      )
+    })
+  })
+}
