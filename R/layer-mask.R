@@ -35,8 +35,7 @@ with_lengths <- function(graph, input) {
 
 # unique() would see every symbol as the same NA.
 unique_symbols <- function(symbols) {
-  graph <- engine_graph(symbols)
-  symbols[!duplicated(graph$outputs$nodes)]
+  symbols[!duplicated(engine_graph(symbols)$outputs$nodes)]
 }
 
 lengths_after <- function(graph, node, lengths) {

@@ -56,7 +56,7 @@ new_weight <- function(attrs, store = sharing$store) {
   first <- store$weights[[place]]
   describe <- function(attrs) paste0("a `", attrs$name, "` of ", describe_shape(attrs$shape))
   if (describe(attrs) != describe(first$attrs)) {
-    stop_other_layers(paste0(describe(attrs), ", unlike ", describe(first$attrs), " in"))
+    stop_other_layers(paste0(describe(attrs), ", not ", describe(first$attrs), " as in"))
   }
   first$symbol
 }

@@ -93,7 +93,7 @@ check_any_length <- function(graph, roles) {
   }
   stop_tnr(
     "shape", describe_node(graph, match("fixes", roles)),
-    " needs a fixed number of steps, so the network cannot take sequences of any length.",
+    " needs a fixed number of steps, so their number cannot vary.",
     fix = "Sum the steps up with tnr_global_pool(), tnr_lstm() or tnr_gru(), or fix their number."
   )
 }

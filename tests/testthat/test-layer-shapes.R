@@ -64,6 +64,6 @@ test_that("a mistake is reported at the layer that made it", {
     show_error(tnr_dense(image, 2, activation = function(z) 1), "argument")
     show_error(tnr_dense(image, 2, name = "a") |> tnr_dense(2, name = "a"), "argument")
     show_error(tnr_dropout(image, 1), "argument")
-    show_error(tnr_input(c(NA, 4)), "argument")
+    show_error(tnr_input(c(4, NA)), "argument")
   })
 })
