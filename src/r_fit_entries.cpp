@@ -74,7 +74,9 @@ tnr_optimizer_params optimizer_from_r(SEXP optimizer) {
           number("decay")};
 }
 
-std::shared_ptr<Ensemble> ensemble_of(SEXP trainer) { return handle_as<Ensemble>(trainer, kTrainer); }
+std::shared_ptr<Ensemble> ensemble_of(SEXP trainer) {
+  return handle_as<Ensemble>(trainer, kTrainer);
+}
 
 Orders orders_from_r(SEXP orders, const Tensors& data) {
   const int64_t available = data.empty() || data[0].rank() == 0 ? 0 : data[0].shape()[0];
@@ -115,7 +117,9 @@ SEXP observations(SEXP x, SEXP rows, SEXP center, SEXP scale, SEXP dtype) {
 }
 
 SEXP predictor(SEXP model, SEXP device) {
-  return make_handle(std::make_shared<Predictor>(model_from_r(model, element(model, "values")), device_from_r(device)), kPredictor);
+  return make_handle(std::make_shared<Predictor>(model_from_r(model, element(model, "values")),
+                                                 device_from_r(device)),
+                     kPredictor);
 }
 
 SEXP predict(SEXP predictor, SEXP data, SEXP batch_size) {
@@ -170,7 +174,8 @@ SEXP weights(SEXP trainer, SEXP member) {
 }
 
 SEXP state(SEXP trainer, SEXP member) {
-  return wrap_tensors(ensemble_of(trainer)->member(integer_from_r(member, "member") - 1).snapshot());
+  return wrap_tensors(
+      ensemble_of(trainer)->member(integer_from_r(member, "member") - 1).snapshot());
 }
 
 SEXP restore(SEXP trainer, SEXP member, SEXP state) {

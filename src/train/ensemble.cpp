@@ -76,8 +76,9 @@ Ensemble::Ensemble(const std::vector<Model>& models, const UpdateRule& rule, int
     : device_(device) {
   if (models.empty() || seeds.size() != models.size())
     fail(ErrorKind::argument, {"Training needs a member, and a seed for each."});
-  const int64_t threads =
-      &device == &cpu_device() ? std::min(device.option("threads"), device.option("usable_cores")) : 1;
+  const int64_t threads = &device == &cpu_device()
+                              ? std::min(device.option("threads"), device.option("usable_cores"))
+                              : 1;
   const int64_t runners = std::min(threads, static_cast<int64_t>(models.size()));
   for (int64_t i = 0; runners > 1 && i < runners; ++i) {
     Device& runner = runners_.emplace_back(device.backend(), 0, device.name());

@@ -24,7 +24,8 @@ int64_t most_rows_to_merge(const Model& model, int64_t batch_size) {
 
 Tensors copies_on(Device& device, const Tensors& tensors) {
   Tensors copies;
-  for (const Tensor& tensor : tensors) assign(tensor, copies.emplace_back(device.empty(tensor.type())));
+  for (const Tensor& tensor : tensors)
+    assign(tensor, copies.emplace_back(device.empty(tensor.type())));
   return copies;
 }
 
@@ -103,7 +104,8 @@ void Trainer::start_epoch(std::shared_ptr<const Dataset> data, const Tensor& ord
 void Trainer::start_evaluation(std::shared_ptr<const Dataset> data, const Tensor& order) {
   const int64_t rows = order.count();
   const int64_t batch_size = batch_size_ * kEvaluationBatchFactor;
-  start({std::move(data), {}, &evaluation_, rows, batch_size, (rows + batch_size - 1) / batch_size}, order);
+  start({std::move(data), {}, &evaluation_, rows, batch_size, (rows + batch_size - 1) / batch_size},
+        order);
 }
 
 void Trainer::take_step(const Poll& poll, Device& runner) {
@@ -146,8 +148,8 @@ void Trainer::restore(const Tensors& snapshot) {
     return a.dtype() == b.dtype() && a.shape() == b.shape();
   };
   if (!std::equal(carried.begin(), carried.end(), snapshot.begin(), snapshot.end(), alike)) {
-    fail(ErrorKind::format, {"The saved state belongs to another network or optimizer.\n",
-                             "Start the fit afresh."});
+    fail(ErrorKind::format,
+         {"The saved state belongs to another network or optimizer.\n", "Start the fit afresh."});
   }
   for (size_t i = 0; i < carried.size(); ++i) assign(snapshot[i], carried[i]);
 }

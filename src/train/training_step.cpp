@@ -16,7 +16,9 @@ Call declaration_of(const Value& weight) {
   return {*node.op, node.inputs, node.attrs};
 }
 
-bool weight_flag(const Value& weight, const char* name) { return declaration_of(weight).flag(name); }
+bool weight_flag(const Value& weight, const char* name) {
+  return declaration_of(weight).flag(name);
+}
 
 // The totals after a batch with these outputs.
 Value added_to(const Value& totals, const Values& outputs) {
@@ -123,8 +125,8 @@ void record_update(Recorder& recorder, const TrainingState& state, size_t weight
 
 }  // namespace
 
-TrainingState::TrainingState(const Model& start, const UpdateRule& rule,
- int64_t seed, Device& device)
+TrainingState::TrainingState(const Model& start, const UpdateRule& rule, int64_t seed,
+                             Device& device)
     : model(copy_to_device(start, device)),
       rule(rule),
       key(device.empty({DType::int64, {2}})),
@@ -158,7 +160,8 @@ Program plan_training_step(const TrainingState& state, int64_t rows,
   Recorder recorder(arena);
   const Values leaves =
       joined(joined(graph.inputs, state.model.weights), {graph.key, graph.totals});
-  const Tensors tensors = leaf_tensors(recorder, graph.inputs, joined(state.model.values, {state.key, state.totals}));
+  const Tensors tensors =
+      leaf_tensors(recorder, graph.inputs, joined(state.model.values, {state.key, state.totals}));
   Tensors results = recorder.evaluate(
       joined(joined(graph.gradients, graph.next_values), {graph.step()}), leaves, tensors);
 

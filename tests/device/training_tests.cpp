@@ -109,7 +109,7 @@ DEVICE_TEST(training_without_room_suggests_a_batch_size_that_fits) {
       ErrorKind::memory, [&] { Training(model, data, kAdam, 1000, 5, *device); }, "a large batch");
   const std::string advice = "`batch_size = ";
   Training trainer(model, data, kAdam,
-                  std::stoi(message.substr(message.find(advice) + advice.size())), 5, *device);
+                   std::stoi(message.substr(message.find(advice) + advice.size())), 5, *device);
   EXPECT(std::isfinite(train_epoch(trainer, 1000, 0.003)));
 }
 

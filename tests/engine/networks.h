@@ -82,10 +82,13 @@ class Training : public Trainer {
         device_(device),
         data_(std::make_shared<Dataset>(data, device)) {}
 
-  void start_epoch(const Tensor& order, const Tensor& rates) { Trainer::start_epoch(data_, order, rates); }
+  void start_epoch(const Tensor& order, const Tensor& rates) {
+    Trainer::start_epoch(data_, order, rates);
+  }
 
   std::vector<double> evaluate(const Tensors& data, const Poll& poll) {
-    start_evaluation(std::make_shared<Dataset>(data, device_), positions(1, 0, data[0].shape()[0]).tensor());
+    start_evaluation(std::make_shared<Dataset>(data, device_),
+                     positions(1, 0, data[0].shape()[0]).tensor());
     advance(INFINITY, poll);
     return means();
   }

@@ -96,13 +96,15 @@ TEST(Trainer, ASnapshotResumesToTheSameWeights) {
 TEST(Trainer, ClippingBoundsTheStep) {
   ModelBuilder net;
   const Model model = net.classifier(net.dense(net.input({4}), 3));
-  Trainer trainer(model, {{TNR_OPTIMIZER_SGD, 0, 0, 0, 0, 0}, 0.01}, kRows, 1, std::make_shared<Arena>(cpu_device()));
+  Trainer trainer(model, {{TNR_OPTIMIZER_SGD, 0, 0, 0, 0, 0}, 0.01}, kRows, 1,
+                  std::make_shared<Arena>(cpu_device()));
   trainer.start_epoch(std::make_shared<Dataset>(labelled_data(model, kRows), cpu_device()),
                       positions(1, 0, kRows).tensor(), scalar(1, DType::float64).tensor());
   trainer.advance(INFINITY, {});
   double squares = 0;
   for (size_t i = 0; i < model.values.size(); ++i) {
-    for (const double change : numbers((Value(trainer.weights()[i]) - Value(model.values[i])).tensor()))
+    for (const double change :
+         numbers((Value(trainer.weights()[i]) - Value(model.values[i])).tensor()))
       squares += change * change;
   }
   EXPECT_NEAR(std::sqrt(squares), 0.01, 1e-6);
