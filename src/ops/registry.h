@@ -27,6 +27,7 @@ void add_recurrent_ops(OpList& ops);
 void add_reduction_ops(OpList& ops);
 void add_scan_ops(OpList& ops);
 void add_shape_ops(OpList& ops);
+void add_table_ops(OpList& ops);
 void add_unary_ops(OpList& ops);
 void add_window_ops(OpList& ops);
 

@@ -55,6 +55,10 @@ class Table {
     add({"tan", "asin", "acos", "atanh"}, {between({33}, -0.9, 0.9)});
     add({"cast"}, {x}, {{"dtype", DType::int64}});
     add({"softmax", "log_softmax"}, {x}, {{"axis", 1}});
+    const Values waves{any({270, 2}), any({2, 5}), any({2, 5}), any({2, 5, 3})};
+    add({"periodic"}, waves);
+    add({"periodic_grad"}, {any({270, 2, 3}), waves[0], waves[1], waves[2], waves[3]});
+    add({"indicators"}, {index({7, 2}, 5)}, {{"levels", 4}});
     add({"add", "subtract", "multiply", "divide", "modulo", "floor_divide", "minimum", "maximum",
          "atan2", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal", "and",
          "or"},

@@ -254,6 +254,7 @@ op_table <- function() {
     convolution_rows(normal_array(1, 2, 3, 2, 1), normal_array(2, 2, 1, 1, 2)),
     window_rows(normal_array(2, 5, 2), size = 2, stride = 2),
     window_rows(normal_array(1, 4, 3, 2), size = 3:2, stride = 2:1, before = 1:0, after = c(1, 1)),
+    table_feature_rows(),
     network_rows(), source_rows(), sequence_rows(), recurrent_rows()
   )
 }

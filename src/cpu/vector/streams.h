@@ -28,6 +28,7 @@
 #include "cpu/vector/elementwise.h"
 #include "cpu/vector/reductions.h"
 #include "cpu/vector/pooling.h"
+#include "cpu/vector/periodic.h"
 #include "cpu/vector/batch_norm.h"
 #include "cpu/vector/layer_norm.h"
 #include "cpu/vector/cross_entropy.h"
@@ -56,6 +57,8 @@ inline void set_stream_kernels(KernelTable& table) {
   table[TNR_KERNEL_MAX_POOL_GRAD] = {max_pool_grad, takes_float32};
   table[TNR_KERNEL_MEAN_POOL] = {pool<TNR_REDUCE_SUM>, takes_float32};
   table[TNR_KERNEL_MEAN_POOL_GRAD] = {mean_pool_grad, takes_float32};
+  table[TNR_KERNEL_PERIODIC] = {periodic, takes_periodic};
+  table[TNR_KERNEL_PERIODIC_GRAD] = {periodic_grad, takes_periodic};
   table[TNR_KERNEL_BATCH_NORM] = {batch_norm, takes_float32};
   table[TNR_KERNEL_BATCH_NORM_GRAD] = {batch_norm_grad, takes_float32};
   table[TNR_KERNEL_LAYER_NORM] = {layer_norm, takes_float32};
