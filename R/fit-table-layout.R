@@ -79,7 +79,9 @@ table_scaling <- function(spec, x, rows, unscaled) {
 # The matrix for `rows` of the variables' `values`. `what` names new data, and is NULL in training.
 encode_values <- function(spec, values, what = NULL, rows = NULL) {
   count <- if (is.null(rows)) NROW(values[[1]]) else length(rows)
-  x <- allocate(matrix(0, count, spec$shape), count * as.double(spec$shape), "The table")
+  # Only its size is handed back: a reference kept by allocate() would have the matrix copied.
+  x <- NULL
+  allocate(length(x <- matrix(0, count, spec$shape)), count * as.double(spec$shape), "The table")
   unexpected <- NULL
   for (i in seq_along(values)) {
     encoding <- spec$encodings[[i]]
@@ -89,8 +91,6 @@ encode_values <- function(spec, values, what = NULL, rows = NULL) {
       x[, encoding$at] <- if (is.null(rows)) value else value[rows]
       next
     }
-    # R lets garbage grow with the heap, which here would come to as much again as the matrix.
-    if (count >= 5e5) gc(full = FALSE)
     name <- names(values)[i]
     value <- plain_column(value, column_subject(name, what), rows)
     if (is.null(encoding[["levels"]])) {
