@@ -2,8 +2,8 @@
 # grows with the square of the number of columns and whose environment may hold the data.
 
 # The variables of a table. `expressions` is a named list, to be evaluated in `data`; `columns`
-# are the names that new data must have; `scope` holds whatever else the expressions use. `named` are
-# those that a formula spells out.
+# are the names that new data must have; `scope` holds whatever else the expressions use.
+# `named` are those that a formula spells out.
 new_variables <- function(data, expressions, columns, scope, response = NULL, named = NULL) {
   variables <- list(
     data = data, expressions = expressions, columns = columns, scope = scope, response = response,

@@ -29,13 +29,23 @@ plain_column <- function(value, subject, rows = NULL) {
   if (is.object(value) && !is.factor(value)) value <- without_wrapper(value, subject)
   if (is.list(value)) value <- unlist_column(value, subject)
   if (is.array(value)) {
-    if (length(value) == NROW(value)) dim(value) <- NULL else if (is.logical(value)) value <- +value
-  }
-  timed <- inherits(value, c("Date", "POSIXct", "difftime")) && is.null(dim(value))
-  if (!timed && !is_categorical(value) && !(is_plain_numeric(value) && length(dim(value)) <= 2)) {
+    value <- plain_array(value, subject)
+  } else if (!any(is_categorical(value), is_plain_numeric(value), is_timed(value))) {
     stop_column_class(value, subject)
   }
   if (is.null(rows)) value else take_rows(value, rows)
+}
+
+is_timed <- function(x) inherits(x, c("Date", "POSIXct", "difftime"))
+
+plain_array <- function(value, subject) {
+  if (length(value) == nrow(value)) {
+    dim(value) <- NULL
+    return(plain_column(value, subject))
+  }
+  if (is.logical(value)) value <- +value
+  if (!is.matrix(value) || !is_plain_numeric(value)) stop_column_class(value, subject)
+  value
 }
 
 stop_column_class <- function(value, subject) {
@@ -48,15 +58,8 @@ stop_column_class <- function(value, subject) {
 
 without_wrapper <- function(value, subject) {
   if (inherits(value, "AsIs")) oldClass(value) <- setdiff(oldClass(value), "AsIs")
-  if (inherits(value, "Date")) {
-    .Date(as.double(unclass(value)))
-  } else if (inherits(value, "POSIXt")) {
-    as.POSIXct(value)
-  } else if (inherits(value, "difftime")) {
-    .difftime(as.double(unclass(value)), attr(value, "units"))
-  } else if (inherits(value, "ITime")) {
-    # data.table's time of day also passes for a number, which counts seconds.
-    structure(.difftime(as.double(unclass(value)), "secs"), as_number = "secs")
+  if (inherits(value, c("Date", "POSIXt", "difftime", "ITime"))) {
+    plain_time(value)
   } else if (inherits(value, "integer64")) {
     if (!requireNamespace("bit64", quietly = TRUE)) {
       stop_tnr("data", subject, " holds 64-bit integers.", fix = "Install bit64 to read them.")
@@ -68,11 +71,23 @@ without_wrapper <- function(value, subject) {
     as.matrix(value)
   } else if (is_plain_numeric(value)) {
     structure(as.double(value), dim = dim(value), dimnames = dimnames(value))
-  } else if (is.character(value) || is.logical(value)) {
+  } else if (typeof(value) %in% c("character", "logical")) {
     unclass(value)
   } else {
     value
   }
+}
+
+plain_time <- function(value) {
+  if (inherits(value, "POSIXt")) {
+    return(as.POSIXct(value))
+  }
+  numbers <- as.double(unclass(value))
+  if (inherits(value, "ITime")) {
+    # data.table's time of day also passes for a number, which counts seconds.
+    return(structure(.difftime(numbers, "secs"), as_number = "secs"))
+  }
+  if (inherits(value, "Date")) .Date(numbers) else .difftime(numbers, attr(value, "units"))
 }
 
 # A list of single values is a column of them, and a list of equally many numbers is a matrix.

@@ -35,7 +35,7 @@
 #' @section New categories:
 #' A value that training did not see belongs to no category, so its row is predicted from the other
 #' columns. A warning names the value. Case and spaces count: `"paris "` is not taken for `"Paris"`,
-#' but the warning points out the likeness.
+#' but the warning points out the likeness. Such pairs in the training data draw a warning too.
 #'
 #' @section Dates and times:
 #' A date gives a trend, and a sine and cosine for each cycle that the training data go round: the
@@ -47,9 +47,10 @@
 #' date that it shows.
 #'
 #' Text that starts with the year, such as `"2024-12-31"` or `"2024-12-31T23:59:00+01:00"`, is read
-#' as a date or time, in UTC unless training had another zone. Text such as `"09:30"` is read as a
-#' time of day. Other forms, such as `"01/02/2024"`, can mean several things and draw a warning:
-#' convert them with [as.Date()].
+#' as a date or time, in UTC unless training had another zone. So are `"31 Dec 2024"` and
+#' `"December 31, 2024"`, and `"01/02/2024"` where other values in the column show whether the day
+#' or the month comes first. Text such as `"09:30"` is a time of day. Dates that stay unclear draw a
+#' warning: convert them with [as.Date()].
 #'
 #' @section Numbers that arrived as text:
 #' One `"n/a"` or decimal comma makes a reader of files deliver a whole column as text. It is read

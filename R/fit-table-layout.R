@@ -9,35 +9,38 @@ lay_out <- function(spec, layout, unscaled = NULL) {
   encodings <- spec$encodings
   kinds <- encoding_kinds(encodings)
   widths <- vapply(encodings, `[[`, 0, "width", USE.NAMES = FALSE)
-  starts <- cumsum(widths) - widths
-  for (i in which(widths > 0)) {
-    at <- starts[i] + seq_len(widths[i])
-    encodings[[i]][[if (kinds[i] == "one_hot") "levels_at" else "at"]] <- at
-    if (kinds[i] == "numeric" && any(unscaled[at], na.rm = TRUE)) {
-      encodings[[i]] <- as_embedding_codes(encodings[[i]], which(unscaled[at]))
-    }
+  encodings <- give_columns(encodings, ifelse(kinds == "one_hot", "levels_at", "at"), widths, 0)
+  if (any(unscaled, na.rm = TRUE)) {
+    numeric <- kinds == "numeric"
+    encodings[numeric] <- lapply(encodings[numeric], with_embedding_codes, unscaled)
   }
-  used <- sum(widths)
-  for (i in seq_along(encodings)) {
-    count <- if (kinds[i] == "flag") 1 else length(encodings[[i]]$flagged)
-    if (count == 0) next
-    encodings[[i]][[if (kinds[i] == "flag") "levels_at" else "flags_at"]] <- used + seq_len(count)
-    used <- used + count
-  }
-  coded <- which(kinds == "code")
-  for (i in seq_along(coded)) encodings[[coded[i]]]$levels_at <- used + i
+  flags <- lengths(lapply(encodings, `[[`, "flagged")) + (kinds == "flag")
+  fields <- ifelse(kinds == "flag", "levels_at", "flags_at")
+  encodings <- give_columns(encodings, fields, flags, sum(widths))
+  coded <- kinds == "code"
+  spec$encodings <- give_columns(encodings, "levels_at", coded, sum(widths, flags))
+  spec$layout <- layout
+  spec$shape <- as.integer(sum(widths, flags, coded))
   if (layout == "codes") {
     levels <- lengths(lapply(encodings[coded], `[[`, "levels"), use.names = FALSE)
-    spec$design <- list(numbers = sum(widths), flags = used - sum(widths), levels = levels)
+    spec$design <- list(numbers = sum(widths), flags = sum(flags), levels = levels)
   }
-  spec$encodings <- encodings
-  spec$layout <- layout
-  spec$shape <- as.integer(used + length(coded))
   spec
 }
 
+# Hands out the columns that follow the first `used`: `counts` to each encoding, as its `fields`.
+give_columns <- function(encodings, fields, counts, used) {
+  fields <- rep_len(fields, length(encodings))
+  for (i in which(counts > 0)) {
+    encodings[[i]][[fields[i]]] <- used + seq_len(counts[[i]])
+    used <- used + counts[[i]]
+  }
+  encodings
+}
+
 # An embedding reads 0 as unknown, so a missing code needs no flag.
-as_embedding_codes <- function(encoding, columns) {
+with_embedding_codes <- function(encoding, unscaled) {
+  columns <- which(unscaled[encoding$at])
   encoding$fill[columns] <- 0
   encoding$flagged <- setdiff(encoding$flagged, columns)
   encoding
@@ -87,38 +90,46 @@ encode_values <- function(spec, values, what = NULL, rows = NULL) {
     encoding <- spec$encodings[[i]]
     value <- values[[i]]
     # Clean numbers take the short way, which is most of the cost of predicting one row.
-    if (is_clean_number(value) && encoding$kind == "numeric" && encoding$width == 1) {
+    if (is_clean_number(value, encoding)) {
       x[, encoding$at] <- if (is.null(rows)) value else value[rows]
       next
     }
     name <- names(values)[i]
-    value <- plain_column(value, column_subject(name, what), rows)
-    if (is.null(encoding[["levels"]])) {
-      numbers <- column_numbers(value, encoding, column_subject(name, what))
-      if (anyNA(numbers)) {
-        filled <- fill_numbers(numbers, encoding, column_subject(name, what))
-        x[, encoding$flags_at] <- filled$flags
-        numbers <- filled$numbers
-        if (any(filled$unexpected > 0)) unexpected[name] <- max(filled$unexpected)
-      }
-      x[, encoding$at] <- numbers
-      next
-    }
-    found <- level_codes(value, encoding, column_subject(name, what))
-    if (found$unexpected > 0) unexpected[name] <- found$unexpected
+    part <- encode_column(value, encoding, column_subject(name, what), rows)
+    if (part$unexpected > 0) unexpected[name] <- part$unexpected
     if (encoding$kind == "one_hot") {
-      known <- which(found$codes > 0)
-      x[known + as.double(count) * (encoding$levels_at[found$codes[known]] - 1)] <- 1
-    } else if (encoding$kind == "flag") {
-      x[, encoding$levels_at] <- c(encoding$share, 0, 1)[found$codes + 1L]
+      known <- which(part$codes > 0)
+      x[known + as.double(count) * (encoding$levels_at[part$codes[known]] - 1)] <- 1
     } else {
-      x[, c(encoding[["at"]], encoding$levels_at)] <- c(found$ranks, found$codes)
+      places <- c(numbers = "at", flags = "flags_at", codes = "levels_at")
+      for (piece in names(places)) {
+        if (length(part[[piece]]) > 0) x[, encoding[[places[[piece]]]]] <- part[[piece]]
+      }
     }
   }
   if (length(unexpected) > 0) warn_unexpected_gaps(unexpected, what)
   x
 }
 
-is_clean_number <- function(x) {
-  is.null(attributes(x)) && is.numeric(x) && !anyNA(x) && is.finite(sum(x, 0))
+is_clean_number <- function(x, encoding) {
+  plain <- is.null(attributes(x)) & is.numeric(x) & encoding$kind == "numeric" & encoding$width == 1
+  plain && !anyNA(x) && is.finite(sum(x, 0))
+}
+
+# A variable's `numbers`, `flags` and `codes`, as far as it has them, and the count of missing
+# values that were `unexpected`.
+encode_column <- function(value, encoding, subject, rows) {
+  value <- plain_column(value, subject, rows)
+  if (!is.null(encoding[["levels"]])) {
+    part <- level_codes(value, encoding, subject)
+    if (encoding$kind == "flag") part$codes <- c(encoding$share, 0, 1)[part$codes + 1L]
+    return(part)
+  }
+  numbers <- column_numbers(value, encoding, subject)
+  if (!anyNA(numbers)) {
+    return(list(numbers = numbers, unexpected = 0))
+  }
+  part <- fill_numbers(numbers, encoding, subject)
+  part$unexpected <- max(part$unexpected)
+  part
 }

@@ -36,6 +36,22 @@ learn_levels <- function(value, distinct, name, layout) {
   encoding
 }
 
+# Case alone tells short codes apart, but seldom words.
+check_spellings <- function(text, name) {
+  text <- unique(text[!is_blank(text)])
+  folded <- fold_text(text)
+  short <- nchar(folded) < 3
+  folded[short] <- trim_text(text[short])
+  again <- anyDuplicated(folded)
+  if (again > 0) {
+    warn_tnr(
+      "data", column_subject(name), " has ", quote_levels(text[folded == folded[again]]),
+      ", which differ only by case or spaces, and were used as different categories.",
+      fix = "Spell them alike, as with trimws() or tolower(), or wrap the column in I()."
+    )
+  }
+}
+
 # An identifier column of a large table would fill the memory with zeros.
 check_level_count <- function(name, levels, rows) {
   if (levels > 200 && as.double(levels) * rows > 1e8) {
@@ -47,8 +63,8 @@ check_level_count <- function(name, levels, rows) {
   }
 }
 
-# For each row the `codes`, with 0 for a value that training did not see, and the `ranks` of an
-# ordered factor; and the count of missing values that were `unexpected`.
+# For each row the `codes`, with 0 for a value that training did not see, and as `numbers` the
+# ranks of an ordered factor; and the count of missing values that were `unexpected`.
 level_codes <- function(value, encoding, subject) {
   if (NCOL(value) != 1) stop_changed_type(subject, "categories", value, "Give it as one column.")
   levels <- encoding$levels
@@ -75,14 +91,14 @@ level_codes <- function(value, encoding, subject) {
     ranks <- replace(ranks, is.na(ranks), encoding$fill)[distinct$index]
   }
   codes[is.na(codes)] <- 0L
-  list(codes = codes[distinct$index], ranks = ranks, unexpected = unexpected)
+  list(codes = codes[distinct$index], numbers = ranks, unexpected = unexpected)
 }
 
 # Readers guess each file's types afresh, so "007" can come back as 7, and "F" as FALSE.
 match_retyped <- function(text, levels, value) {
   codes <- match(text, levels)
   convert <- if (is.logical(value) || all(levels %in% c("FALSE", "TRUE", NA))) {
-    function(x) as.logical(ifelse(x %in% c("0", "1"), x == "1", x))
+    function(x) as.logical(ifelse(x %in% c("0", "1"), x == "1", trim_text(as_utf8(x))))
   } else if (is.numeric(value)) {
     function(x) suppressWarnings(as.double(x))
   }
@@ -105,6 +121,8 @@ warn_unseen <- function(unseen, rows, levels, subject) {
     count_of(rows, "row relies", "rows rely"), " on the other columns.",
     fix = if (length(close) > 0) {
       paste0("Did you mean ", enumerate(pairs, most = 6), "? Case and spaces count.")
+    } else if (any(grepl("[\u0300-\u036f]", c(unseen, levels), perl = TRUE))) {
+      "Some accents are stored apart from their letters: try stringi::stri_trans_nfc() on both."
     } else {
       paste0("Training saw ", quote_levels(levels), ".")
     }

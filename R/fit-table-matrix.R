@@ -4,7 +4,7 @@
 learn_matrix <- function(x, rows, scale, layout, unscaled) {
   if (length(x) == 0) stop_tnr("data", "`x` is empty: it is ", describe_shape(dim(x)), ".")
   names <- colnames(x)
-  if (anyNA(names) || !all(nzchar(names)) || anyDuplicated(names)) names <- NULL
+  if (any(is.na(names), !nzchar(names), duplicated(names))) names <- NULL
   spec <- list(kind = "array", columns = names)
   subjects <- matrix_subjects(names, ncol(x), "`x`")
   moments <- if (layout == "indicators") engine_moments(x, rows)
@@ -55,15 +55,17 @@ encode_matrix <- function(spec, x, what) {
       fix = "Observations come first. When you take some of them, use `drop = FALSE`."
     )
   }
-  if (length(encoding$flagged) == 0 && !anyNA(x) && is.finite(sum(x, 0))) {
-    return(x)
-  }
-  subjects <- matrix_subjects(spec$columns, ncol(x), what)
+  clean <- length(encoding$flagged) == 0 && !anyNA(x) && is.finite(sum(x, 0))
+  if (clean) x else complete_matrix(x, encoding, spec$columns, what)
+}
+
+complete_matrix <- function(x, encoding, names, what) {
+  subjects <- matrix_subjects(names, ncol(x), what)
   infinite <- colSums(is.infinite(x))
   for (j in which(infinite > 0)) stop_unusable(subjects[j], infinite[j], "infinite")
   filled <- fill_matrix(x, encoding, subjects)
-  counts <- stats::setNames(filled$unexpected, spec$columns)
-  labels <- matrix_labels(spec$columns, ncol(x))
+  counts <- filled$unexpected
+  labels <- matrix_labels(names, ncol(x))
   if (any(counts > 0)) warn_unexpected_gaps(counts[counts > 0], what, labels[counts > 0])
   filled$x
 }

@@ -7,6 +7,9 @@ table_notes <- function(spec) {
   labels <- as_utf8(names(encodings))
   has <- function(field) !vapply(lapply(encodings, `[[`, field), is.null, NA)
   missing <- vapply(encodings, function(encoding) max(encoding$missing), 0)
+  dated <- labels
+  turned <- has("first")
+  dated[turned] <- sprintf("%s (%s first)", labels[turned], gather_field(encodings, "first"))
   constant <- vapply(encodings, is_ignored, NA) & !is.null(spec$scale) & missing == 0
   ignored <- labels[constant]
   if (spec$kind == "array") {
@@ -19,7 +22,7 @@ table_notes <- function(spec) {
   as.character(c(
     line("Imputed and flagged missing values in", counted[missing > 0]),
     line("Read text as numbers in", labels[has("style") | has("clock")]),
-    line("Took a trend and calendar cycles from", labels[encoding_kinds(encodings) == "date"]),
+    line("Took a trend and calendar cycles from", dated[encoding_kinds(encodings) == "date"]),
     line("Ignored, as constant in training:", ignored),
     line("Left out", sprintf("%s (%s)", as_utf8(names(spec$left_out)), spec$left_out))
   ))

@@ -63,7 +63,8 @@ column_numbers <- function(value, encoding, subject) {
     return(matrix(NA_real_, length(value), encoding$width))
   }
   if (encoding$kind == "date") {
-    return(date_features(clock_seconds(value, encoding$zone, subject), encoding$cycles))
+    seconds <- clock_seconds(value, encoding$zone, encoding$first, subject)
+    return(date_features(seconds, encoding$cycles))
   }
   if (NCOL(value) != encoding$width) {
     stop_tnr(
@@ -71,14 +72,17 @@ column_numbers <- function(value, encoding, subject) {
       NCOL(value), "."
     )
   }
+  numbers <- as_numbers(value, encoding, subject)
+  if (any(is.infinite(numbers))) stop_unusable(subject, sum(is.infinite(numbers)), "infinite")
+  numbers
+}
+
+as_numbers <- function(value, encoding, subject) {
   if (is.character(value) || is.factor(value)) value <- text_numbers(value, encoding, subject)
   units <- c(encoding$units, attr(value, "as_number"))
   if (inherits(value, "difftime") && !is.null(units)) value <- as.double(value, units = units[1])
   if (!is.numeric(value) && !(is.logical(value) && isTRUE(encoding$binary))) {
     stop_changed_type(subject, "numbers", value, "Convert it to numbers.")
-  }
-  if (!is.finite(sum(value, 0, na.rm = TRUE)) && any(is.infinite(value))) {
-    stop_unusable(subject, sum(is.infinite(value)), "infinite")
   }
   value
 }

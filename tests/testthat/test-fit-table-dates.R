@@ -53,6 +53,21 @@ test_that("dates are the same from any reader", {
   expect_equal(encode(expected, column_of(as.POSIXct(format(days), "Asia/Tokyo"))), expected$x)
 })
 
+test_that("dates that end in the year are read where they can mean only one thing", {
+  expected <- learn(column_of(days))$x
+  parts <- as.POSIXlt(days)
+  forms <- list(
+    format(days, "%d.%m.%Y"), format(days, "%m/%d/%Y"), format(days, "%d/%m/%Y 00:00"),
+    paste(parts$mday, month.abb[parts$mon + 1], parts$year + 1900, sep = "-"),
+    paste0(month.name[parts$mon + 1], " ", parts$mday, ", ", parts$year + 1900)
+  )
+  for (form in forms) {
+    learned <- expect_silent(learn(column_of(form)))
+    expect_equal(learned$x, expected)
+    expect_equal(encode(learned, column_of(form[2])), expected[2, , drop = FALSE])
+  }
+})
+
 test_that("durations and times of day keep the units of training", {
   seconds <- c(30600, 45015, 60)
   forms <- list(
@@ -71,7 +86,7 @@ test_that("dates that could mean several things are not guessed", {
   learned <- learn(column_of(days))
   expect_snapshot({
     show_warnings(learn(column_of(rep(c("01/02/2021", "03/02/2021"), 5))))
-    show_warnings(learn(data.frame(day = format(days, "%d.%m.%Y"), size = 0.5)))
+    show_warnings(learn(data.frame(day = format(days, "%d.%m.%y"), size = 0.5)))
     show_warnings(learn(column_of(c("2021-01-01", "2021-02-30"))))
     show_error(encode(learned, column_of("01/02/2021")), "data")
     show_error(encode(learned, column_of(44228)), "data")

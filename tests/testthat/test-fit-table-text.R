@@ -65,6 +65,7 @@ test_that("warnings say what was done to text, and how to choose otherwise", {
     show_warnings(learn(column_of(c("0", "1", "2+"))))
     show_warnings(learn(data.frame(name = letters, id = 1:26)))
     show_warnings(learn(column_of(letters)))
+    show_warnings(learn(column_of(c("Lyon", "lyon ", "Nice", "a", "A"))))
     show_warnings(encode(text, column_of("many")))
     show_warnings(encode(numbers, column_of("1 200")))
     show_error(encode(numbers, column_of(c("1", "many"))), "data")
