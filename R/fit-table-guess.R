@@ -72,17 +72,17 @@ guess_numbers <- function(text, known, counts, is_factor, name) {
   numbers <- parse_numbers(text, style)
   read <- !is.na(numbers)
   share <- sum(counts[read]) / sum(counts[known])
-  if (share < 0.5 || are_codes(text, known, is_factor)) {
+  each_once <- all(counts[read] == 1) && all(grepl("^\\d+$", text[read]))
+  numbering <- each_once && looks_like_row_numbers(numbers[read], name, FALSE)
+  if (any(share < 0.5, numbering, are_codes(text, known, is_factor))) {
     return(NULL)
   }
   style$words <- text[known & !read]
+  # Among a few numbers, a word such as "3+" is a category like the rest.
   few <- sum(read) <= 10
-  if (share < if (few) 1 else 0.8) {
-    return(if (!(is_factor && few)) list(holds = "numbers and words", example = style$words[1]))
-  }
-  each_once <- all(counts[read] == 1, grepl("^\\d+$", text[read]))
-  if (each_once && looks_like_row_numbers(numbers[read], name, FALSE)) {
-    return(NULL)
+  if (share < ifelse(few, 1, 0.8)) {
+    mixed <- list(holds = "numbers and words", example = style$words[1])
+    return(if (!all(is_factor, few)) mixed)
   }
   list(
     holds = "numbers", numbers = numbers, style = style, example = text[read][1],

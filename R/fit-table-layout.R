@@ -96,18 +96,18 @@ encode_values <- function(spec, values, what = NULL, rows = NULL) {
     }
     name <- names(values)[i]
     part <- encode_column(value, encoding, column_subject(name, what), rows)
-    if (part$unexpected > 0) unexpected[name] <- part$unexpected
+    unexpected[name] <- part$unexpected
     if (encoding$kind == "one_hot") {
       known <- which(part$codes > 0)
       x[known + as.double(count) * (encoding$levels_at[part$codes[known]] - 1)] <- 1
     } else {
-      places <- c(numbers = "at", flags = "flags_at", codes = "levels_at")
-      for (piece in names(places)) {
-        if (length(part[[piece]]) > 0) x[, encoding[[places[[piece]]]]] <- part[[piece]]
+      places <- list(numbers = encoding$at, flags = encoding$flags_at, codes = encoding$levels_at)
+      for (piece in names(which(lengths(part[names(places)]) > 0))) {
+        x[, places[[piece]]] <- part[[piece]]
       }
     }
   }
-  if (length(unexpected) > 0) warn_unexpected_gaps(unexpected, what)
+  warn_unexpected_gaps(unexpected, what)
   x
 }
 

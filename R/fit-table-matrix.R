@@ -64,9 +64,7 @@ complete_matrix <- function(x, encoding, names, what) {
   infinite <- colSums(is.infinite(x))
   for (j in which(infinite > 0)) stop_unusable(subjects[j], infinite[j], "infinite")
   filled <- fill_matrix(x, encoding, subjects)
-  counts <- filled$unexpected
-  labels <- matrix_labels(names, ncol(x))
-  if (any(counts > 0)) warn_unexpected_gaps(counts[counts > 0], what, labels[counts > 0])
+  warn_unexpected_gaps(filled$unexpected, what, matrix_labels(names, ncol(x)))
   filled$x
 }
 

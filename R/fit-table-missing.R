@@ -20,9 +20,12 @@ fill_numbers <- function(numbers, encoding, subject) {
 }
 
 warn_unexpected_gaps <- function(counts, what, labels = matrix_labels(names(counts))) {
+  if (!any(counts > 0)) {
+    return(invisible())
+  }
   warn_tnr(
     "data", what, " has missing values where training had none: ",
-    enumerate(paste(format_count(counts), "in column", labels), most = 6), ".",
+    enumerate(paste(format_count(counts), "in column", labels)[counts > 0], most = 6), ".",
     fix = "They were imputed, so those rows' predictions are less sure."
   )
 }
