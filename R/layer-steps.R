@@ -130,11 +130,11 @@ least_steps <- function(graph, input = 1) {
 with_steps <- function(graph, input, steps) {
   nodes <- input_nodes(graph)[input]
   steps <- rep_len(steps, length(nodes))
-  now <- vapply(graph$nodes[nodes], function(node) as.double(node$shape[2]), 0)
-  if (all(now == steps)) {
+  changes <- steps != vapply(graph$nodes[nodes], function(node) as.double(node$shape[2]), 0)
+  if (!any(changes)) {
     return(graph)
   }
-  roles <- step_roles(graph, input)
+  roles <- step_roles(graph, input[changes])
   check_any_length(graph, roles)
   rebuild_graph(graph, function(i, operands) {
     node <- graph$nodes[[i]]
@@ -145,7 +145,7 @@ with_steps <- function(graph, input, steps) {
     tryCatch(apply_node(node, operands), tnr_error_shape = function(error) {
       stop_tnr(
         "shape", describe_node(graph, i), " cannot take sequences of ",
-        count_of(steps[1], "step"), ".",
+        count_of(steps[changes][1], "step"), ".",
         fix = conditionMessage(error)
       )
     })
