@@ -29,16 +29,21 @@ struct Recurrence {
   int64_t h_of(int64_t row) const { return row * units; }
   int64_t c_of(int64_t row) const { return ((parts - 1) * rows + row) * units; }
 
-  double multiply_adds() const {
-    return static_cast<double>(rows * steps) * static_cast<double>((features + units + 32) * sums);
+  NextRow next_row(int64_t row) const {
+    return row + 1 < rows ? NextRow{memo_width, steps * units} : NextRow{0, 0};
+  }
+
+  // For so many steps. The 32 stands for the cell's own work.
+  double multiply_adds(int64_t count) const {
+    return static_cast<double>(rows * count) * static_cast<double>((features + units + 32) * sums);
   }
 
   // Calls body(rows) for blocks of rows, of a number that the threads can share evenly.
   template <class Body>
-  void for_row_blocks(Context& context, const Body& body) const {
+  void for_row_blocks(Context& context, int64_t step_count, const Body& body) const {
     const int64_t threads = context.pool.size();
     const int64_t size = ceil_divide(rows, threads * ceil_divide(rows, threads * kMostPackedRows));
-    context.pool.run(ceil_divide(rows, size), multiply_adds() / (5.0 * kFloats),
+    context.pool.run(ceil_divide(rows, size), multiply_adds(step_count) / (5.0 * kFloats),
                      [&](int64_t task, int) {
                        body(piece_of({0, rows}, size, task));
                      });
@@ -76,7 +81,7 @@ inline void recurrent(Context& context, const tnr_call& call) {
   float* x = room + w.size() + r.size();
   std::copy_n(s.state, s.parts * s.rows * s.units, state);
 
-  s.for_row_blocks(context, [&](Range block) {
+  s.for_row_blocks(context, s.steps, [&](Range block) {
     const RowOffsets x_rows(block.count, {s.features, s.memo_width});
     const RowOffsets h_rows(block.count, {s.units, s.memo_width});
     const int64_t end = block.first + block.count;
@@ -90,7 +95,7 @@ inline void recurrent(Context& context, const tnr_call& call) {
       for (int64_t row = block.first; row < end; ++row) {
         s.cell.forward({memo + s.by_step(row, step) * s.memo_width, state + s.h_of(row),
                         state + s.c_of(row), y + s.by_sequence(row, step) * s.units},
-                       s.units);
+                       s.units, s.next_row(row));
       }
     }
   });

@@ -38,6 +38,19 @@ struct CellGradientStep {
   float* sums;  // the gradient of the products' sums, laid out as those were
 };
 
+// How far on the next row's memo lies, and its y. Asking for them early hides the wait for memory.
+struct NextRow {
+  int64_t memo;
+  int64_t y;
+};
+
+TNR_INLINE void prefetch(const CellStep& step, int64_t at) { __builtin_prefetch(step.y + at, 1); }
+
+TNR_INLINE void prefetch(const CellGradientStep& step, int64_t at) {
+  __builtin_prefetch(step.dy + at);
+  __builtin_prefetch(step.h_before + at);
+}
+
 // Cheaper than sigmoid(), which also gets the denormal results right.
 TNR_INLINE Floats gate_sigmoid(Floats x) {
   const Exponential parts = split_exponential(at_most(-at_most(x, 80), 80));
@@ -56,16 +69,21 @@ struct LstmCell {
     const Floats fresh = hyperbolic_tangent(at.get(step.memo, 2));
     const Floats output = gate_sigmoid(at.get(step.memo, 3));
     const Floats c = multiply_add(forget, at.get(step.c), input * fresh);
-    const Floats squashed = hyperbolic_tangent(c);
     at.put(step.memo, 0, input);
     at.put(step.memo, 1, forget);
     at.put(step.memo, 2, fresh);
     at.put(step.memo, 3, output);
     at.put(step.memo, kC, c);
-    at.put(step.memo, 5, squashed);
     at.put(step.c, 0, c);
-    at.put(step.h, 0, output * squashed);
-    at.put(step.y, 0, output * squashed);
+  }
+
+  // A pass of its own, since one long chain of operations would leave the processor waiting.
+  static TNR_INLINE void finish(const CellStep& step, Units at) {
+    const Floats squashed = hyperbolic_tangent(at.get(step.c));
+    const Floats h = at.get(step.memo, 3) * squashed;
+    at.put(step.memo, 5, squashed);
+    at.put(step.h, 0, h);
+    at.put(step.y, 0, h);
   }
 
   static TNR_INLINE void run(const CellGradientStep& step, Units at) {
@@ -139,17 +157,29 @@ struct PlainCell {
 };
 
 template <class Cell, class Step>
-void run_cell(const Step step, int64_t units) {
-  int64_t first = 0;
-  for (; first + kFloats <= units; first += kFloats) Cell::run(step, {units, first, kFloats});
-  if (first < units) Cell::run(step, {units, first, units - first});
+void run_cell(const Step step, int64_t units, NextRow next) {
+  constexpr int kLine = 64 / sizeof(float);
+  const int64_t whole = units / kFloats * kFloats;
+  for (int64_t first = 0; first < whole; first += kFloats) {
+#pragma GCC unroll 6
+    for (int i = 0; i < Cell::kMemo * kFloats; i += kLine) {
+      __builtin_prefetch(step.memo + next.memo + first * Cell::kMemo + i);
+    }
+    prefetch(step, next.y + first);
+    Cell::run(step, {units, first, kFloats});
+  }
+  if (whole < units) Cell::run(step, {units, whole, units - whole});
+  if constexpr (std::is_same_v<Cell, LstmCell> && std::is_same_v<Step, CellStep>) {
+    for (int64_t i = 0; i < whole; i += kFloats) Cell::finish(step, {units, i, kFloats});
+    if (whole < units) Cell::finish(step, {units, whole, units - whole});
+  }
 }
 
 struct CellRules {
   int memo;          // numbers for each unit
   bool splits_sums;  // a and b are kept apart, and dh also passes the products by
-  void (*forward)(CellStep, int64_t units);
-  void (*backward)(CellGradientStep, int64_t units);
+  void (*forward)(CellStep, int64_t units, NextRow);
+  void (*backward)(CellGradientStep, int64_t units, NextRow);
 };
 
 template <class Cell>
