@@ -7,7 +7,7 @@
 #' |---|---|
 #' | `epoch` | The epoch that has just ended. |
 #' | `history` | The history so far, as in `fit$history`. |
-#' | `lr` | The optimizer's learning rate. A schedule varies the rate of each step around it. |
+#' | `lr` | The optimizer's learning rate, from which a [schedule][tnr_schedules] starts. |
 #' | `fit()` | Returns the fit as it would be if training ended now. |
 #' | `set_lr(lr)` | Changes `lr` from the next epoch on. |
 #' | `stop()` | Ends training once this epoch's callbacks have run. |
@@ -32,8 +32,8 @@ read_callbacks <- function(callbacks) {
   listed <- if (is.function(callbacks)) list(callbacks) else callbacks
   takes_state <- function(f) is.function(f) && (is.primitive(f) || length(formals(f)) > 0)
   if (!is.null(listed) && !(is.list(listed) && all(vapply(listed, takes_state, NA)))) {
-    stop_argument(
-      "callbacks", "a function of one argument, or a list of such functions", callbacks,
+    stop_tnr(
+      "argument", "`callbacks` must be a function that takes one argument, or a list of those.",
       fix = "For example: function(state) print(state$epoch). See ?tnr_callbacks."
     )
   }

@@ -78,11 +78,21 @@ run_parts <- function(fit, data, given) {
       weights = data$source$weights, na.action = data$source$omitted, members = fit$members,
       model = list(fit$graph, given$earlier$weights)
     ),
-    fit$settings[c("loss", "epochs", "batch_size", "optimizer", "schedule", "patience")],
+    fit$settings[c("epochs", "batch_size", "optimizer", "patience")],
+    lapply(fit$settings[c("loss", "schedule")], with_own_objects),
     list(metrics = fit$settings$metrics)
   )
   names(arguments) <- paste0("`", names(arguments), "`")
   c(list("the predictors" = x, "the outcome" = data$source$y), arguments)
+}
+
+# A function that has been cut loose, with the copies that it holds.
+with_own_objects <- function(f) {
+  if (!is.function(f) || identical(environment(f), topenv(environment(f)))) {
+    return(f)
+  }
+  objects <- as.list(environment(f))
+  list(f, objects[order(as.character(names(objects)), method = "radix")])
 }
 
 sign_checkpoint <- function(checkpoint, parts) {

@@ -91,7 +91,7 @@ named_parts <- function(parts) {
     return(NULL)
   }
   wanted <- c("x", "y", "weights")[seq_along(parts)]
-  if (setequal(names(parts), wanted)) parts[wanted] else stats::setNames(parts, wanted)
+  if (sum(wanted %in% names(parts)) == length(wanted)) parts[wanted] else `names<-`(parts, wanted)
 }
 
 add_validation <- function(data, apart, given) {

@@ -50,7 +50,8 @@ formula_data <- function(formula, data, env) {
   is_column <- vapply(found, function(x) (is.atomic(x) || is.list(x)) && NROW(x) == rows, NA)
   structure(
     c(as.list(data), found[is_column]),
-    class = "data.frame", row.names = .set_row_names(rows)
+    class = "data.frame",
+    row.names = if (is.data.frame(data)) .row_names_info(data, 0L) else .set_row_names(rows)
   )
 }
 

@@ -114,7 +114,7 @@ describe_epochs <- function(fit) {
 is_validated <- function(fit) fit$rows[["validation"]] > 0
 
 is_scaled <- function(fit) {
-  specs <- if (fit$predictors$kind == "several") fit$predictors$inputs else list(fit$predictors)
+  specs <- if (fit$predictors$kind == "inputs") fit$predictors$inputs else list(fit$predictors)
   any(vapply(specs, function(spec) !is.null(spec[["scale"]]), NA))
 }
 

@@ -3,6 +3,9 @@
 # How long the engine trains before R updates the progress bar and looks at the loss.
 seconds_between_reports <- 0.2
 
+# In an epoch with more steps than this, neighbouring steps share a learning rate.
+most_rates <- 1e5
+
 # `control` has the `callbacks`, the `checkpoint`, `verbose`, and the `earlier` fit or NULL.
 train_network <- function(fit, data, control) {
   run <- start_run(fit, data, control$earlier)
@@ -43,7 +46,8 @@ train_epoch <- function(run, epoch, progress) {
   settings <- run$fit$settings
   settings$optimizer$lr <- run$lr
   # Until a batch function has been through once, its epoch has one rate, that of its middle.
-  rates <- epoch_rates(settings, epoch, if (is.na(run$steps)) 1 else run$steps)
+  expected <- if (is.na(run$steps)) 1 else run$steps
+  rates <- epoch_rates(settings, epoch, min(expected, most_rates))
   steps <- numeric(length(run$active))
   rate_total <- 0
   totals <- new_totals(run)
@@ -51,7 +55,8 @@ train_epoch <- function(run, epoch, progress) {
     sizes <- lengths(orders)
     taking <- sizes > 0
     count <- engine_steps_per_epoch(run$trainer, max(sizes))
-    own_rates <- rates[pmin.int(max(steps[taking]) + seq_len(count), length(rates))]
+    places <- pmin.int(max(steps[taking]) + seq_len(count), expected)
+    own_rates <- rates[ceiling(places * length(rates) / expected)]
     engine_start_epoch(run$trainer, tensors, orders, own_rates)
     means <- advance_pass(run, epoch, function(done) {
       share <- (sum(steps) + done * sum(taking)) / sum(run$active) / run$steps

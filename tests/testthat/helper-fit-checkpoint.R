@@ -1,0 +1,20 @@
+# A fit with all that a checkpoint has to carry. It names its packages, to run in a new process.
+checkpointed_fit <- function(path, ..., data = datasets::iris, epochs = 12) {
+  net <- tnr::tnr_input(4) |>
+    tnr::tnr_dense(6) |>
+    tnr::tnr_batch_norm("relu") |>
+    tnr::tnr_dropout(0.3) |>
+    tnr::tnr_dense(3)
+  tnr::tnr_fit(
+    Species ~ ., data,
+    model = net, members = 2, optimizer = tnr::tnr_adam(0.05), schedule = "one_cycle",
+    batch_size = 16, validation = 0.2, epochs = epochs, checkpoint = path, device = "cpu",
+    verbose = FALSE, ...
+  )
+}
+
+# Runs `fit`, a function of the callbacks, until `epoch` has been saved.
+stop_after <- function(epoch, fit) {
+  fail <- function(state) if (state$epoch > epoch) stop("enough")
+  suppressMessages(tryCatch(fit(fail), tnr_error_callback = function(e) NULL))
+}
