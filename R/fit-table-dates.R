@@ -3,22 +3,17 @@
 seconds_in <- c(day = 86400, week = 7 * 86400, year = 365.2425 * 86400)
 
 # `zone` is the time zone on whose clock instants are read. Plain dates have none.
-# `first` is for text, as year_first() takes it.
-learn_dates <- function(value, name, layout, first = NULL) {
-  zone <- training_zone(value)
-  seconds <- clock_seconds(value, zone, first, column_subject(name))
-  if (!inherits(value, "POSIXct") && all(seconds %% 86400 == 0, na.rm = TRUE)) zone <- NULL
+learn_dates <- function(value, name, layout) {
+  zone <- if (inherits(value, "POSIXct")) training_zone(value)
+  seconds <- clock_seconds(value, zone, NULL, column_subject(name))
   cycles <- varying_cycles(seconds[!is.na(seconds)])
   encoding <- learn_numbers(date_features(seconds, cycles), column_subject(name), layout)
   encoding[c("kind", "flagged")] <- list("date", intersect(encoding$flagged, 1L))
-  c(encoding, list(zone = zone, cycles = cycles, first = first))
+  c(encoding, list(zone = zone, cycles = cycles))
 }
 
 # The session's zone is kept by name, since another session may predict.
 training_zone <- function(value) {
-  if (!inherits(value, "POSIXct")) {
-    return("UTC")
-  }
   zone <- c(attr(value, "tzone")[1], Sys.getenv("TZ"))
   if (!any(nzchar(zone))) zone <- suppressWarnings(Sys.timezone())
   c(zone[!is.na(zone) & nzchar(zone)], "UTC")[1]
@@ -49,7 +44,7 @@ date_features <- function(seconds, cycles) {
 }
 
 # Seconds since 1970 began, by the clock on the wall in `zone`. Without a zone only the date counts,
-# as it is shown.
+# as it is shown. `first` is for text, as year_first() takes it.
 clock_seconds <- function(value, zone, first, subject) {
   if (is.character(value) || is.factor(value)) {
     seconds <- text_seconds(value, zone, first, subject)

@@ -9,7 +9,7 @@ learn_categorical <- function(value, name, layout, role) {
   guess <- guess_text(value, distinct, name, role$literal)
   acted_on <- c("numbers", "dates", "times", if (!role$alone) "identifiers")
   if (layout == "codes" && guess$holds %in% acted_on) {
-    return(learn_guessed(value, guess, name))
+    return(learn_guessed(guess, name))
   }
   encoding <- learn_levels(value, distinct, name, layout)
   if (guess$holds != "categories") {
@@ -90,21 +90,26 @@ guess_numbers <- function(text, known, counts, is_factor, name) {
   )
 }
 
-# Digits with a zero in front are labels, as postcodes are. So is a factor of plain numbers, which
-# no reader of files makes, unless they are many and have decimals.
+# Digits with a zero in front, or more than a double holds, are labels. So is a factor of plain
+# numbers, which no reader of files makes, unless they are many and have decimals.
 are_codes <- function(text, known, is_factor) {
-  if (any(grepl("^0\\d+$", text[known]))) {
+  if (any(grepl("^(0\\d+|\\d{16,})$", text[known], perl = TRUE))) {
     return(TRUE)
+  }
+  if (!is_factor) {
+    return(FALSE)
   }
   text <- text[!is_blank(text)]
   numbers <- suppressWarnings(as.double(text))
-  is_factor && !anyNA(numbers) && (length(text) <= 20 || all(numbers == round(numbers)))
+  !anyNA(numbers) && (length(text) <= 20 || all(numbers == round(numbers)))
 }
 
-learn_guessed <- function(value, guess, name) {
+learn_guessed <- function(guess, name) {
   subject <- column_subject(name)
   if (guess$holds == "dates") {
-    return(learn_dates(value, name, "codes", guess$first))
+    whole_days <- all(guess$numbers %% 86400 == 0, na.rm = TRUE)
+    dates <- if (whole_days) .Date(guess$numbers / 86400) else .POSIXct(guess$numbers, "UTC")
+    return(c(learn_dates(dates, name, "codes"), list(first = guess$first)))
   }
   if (guess$holds == "times") {
     return(c(learn_numbers(guess$numbers, subject, "codes"), list(units = "secs", clock = TRUE)))

@@ -42,7 +42,7 @@ robust_place <- function(column, ends) {
   at <- 1 + (length(some) - 1) * c(0.25, 0.5, 0.75)
   some <- as.double(sort.int(some, partial = unique(c(floor(at), ceiling(at)))))
   quartiles <- some[floor(at)] + at %% 1 * (some[ceiling(at)] - some[floor(at)])
-  rounding <- 1e-14 * max(abs(ends))
+  rounding <- max(1e-14 * abs(ends), 1e-300)
   spreads <- c(quartiles[3] - quartiles[1], (ends[2] - ends[1]) / 2)
   c(quartiles[2], c(spreads[spreads > rounding], 0)[1])
 }

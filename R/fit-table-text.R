@@ -52,6 +52,7 @@ parse_numbers <- function(text, style) {
 # How the distinct values `text` are written: their `unit` and `decimal` mark, and a value that is
 # `ambiguous`, as "1,200" is where no other value tells what a comma means.
 number_style <- function(text) {
+  text <- spread_sample(text, 20000)
   unit <- common_unit(text)
   text <- without_unit(text, unit)
   point <- parse_with_mark(text, ".")
@@ -117,7 +118,9 @@ check_new_text <- function(text, numbers, style, subject) {
 
 # '"1,5" as 1.5', for a value that shows the most.
 describe_reading <- function(text, numbers) {
+  some <- spread_sample(which(!is.na(numbers)), 1000)
+  text <- text[some]
   marked <- grepl("[^-0-9.]", text) + grepl(",", text, fixed = TRUE) + grepl("[,.]", text)
-  shown <- which.max(ifelse(is.na(numbers), -1, marked))
-  paste(quote_levels(text[shown]), "as", sprintf("%.15g", numbers[shown]))
+  shown <- which.max(marked)
+  paste(quote_levels(text[shown]), "as", sprintf("%.15g", numbers[some[shown]]))
 }

@@ -24,7 +24,7 @@ test_that("labels made of digits stay categories, silently", {
   labels <- list(
     factor(c(4, 6, 8)), factor(c(0.5, 1, 2)), c("01234", "90210", "10001"), c("1st", "2nd", "3rd"),
     factor(c("0", "1", "2+")), c("18-25", "26-35", "36+"), I(c("1,5", "2", "3")),
-    c("none", "a", "b")
+    c("none", "a", "b"), paste0("400000000000000", 1:3)
   )
   for (v in labels) expect_identical(expect_silent(learn(column_of(v)))$spec$design$levels, 3L)
 })
