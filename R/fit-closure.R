@@ -1,4 +1,4 @@
-# The user's functions, as a fit keeps them.
+# The user's functions, as a fit keeps and calls them.
 
 # `f` with copies of the user's objects that it reads, in place of an environment that may hold the
 # data. The functions among them are cut loose in turn, down to `depth`.
@@ -9,17 +9,20 @@ cut_loose <- function(f, depth = 4) {
   parent <- topenv(environment(f))
   objects <- list()
   for (name in free_names(call("function", formals(f), body(f)))) {
-    called <- endsWith(name, "()")
+    mode <- if (endsWith(name, "()")) "function" else "any"
     name <- sub("[(][)]$", "", name)
-    mode <- if (called) "function" else "any"
     object <- find_object(name, environment(f), mode)
-    from_package <- is.function(object) && !is_users_function(object) &&
-      identical(object, get0(name, parent, mode = mode))
-    if (!from_package && !is.null(object)) objects[[name]] <- cut_loose(object, depth - 1)
+    if (!is_reachable(object, name, parent, mode)) objects[[name]] <- cut_loose(object, depth - 1)
   }
   f <- utils::removeSource(f)
   environment(f) <- if (length(objects) == 0) parent else list2env(objects, parent = parent)
   f
+}
+
+# A package's function needs no copy where `env` finds it anyway.
+is_reachable <- function(object, name, env, mode) {
+  is.function(object) && !is_users_function(object) &&
+    identical(object, get0(name, env, mode = mode))
 }
 
 # The names that `code` may read before it has set them. Those that it calls end in "()". A local
@@ -53,4 +56,47 @@ free_names <- function(code) {
 assigned_name <- function(code) {
   assigns <- is.call(code) && is.name(code[[1]]) && as.character(code[[1]]) %in% c("<-", "=")
   if (assigns && is.name(code[[2]])) as.character(code[[2]])
+}
+
+# Base functions that people write in a loss, but that R does not let a symbol extend.
+symbol_functions <- list(
+  ifelse = function(test, yes, no) tnr_where(test, yes, no),
+  pmin = function(...) Reduce(tnr_pmin, list(...)),
+  pmax = function(...) Reduce(tnr_pmax, list(...)),
+  rowSums = function(x) tnr_sum(x, 2),
+  rowMeans = function(x) tnr_mean(x, 2),
+  nrow = function(x) known_count(nrow(x), "nrow"),
+  NROW = function(x) known_count(shape_of(x)[1], "NROW"),
+  length = function(x) known_count(length(x), "length")
+)
+
+known_count <- function(count, name) {
+  if (anyNA(count)) {
+    stop_tnr("argument", name, "() differs from batch to batch. Use mean() instead of dividing.")
+  }
+  count
+}
+
+# `f`, where those names mean the functions above whenever an argument is a symbol or tensor.
+# The functions that cut_loose() kept with it get the same.
+with_symbol_functions <- function(f, depth = 4) {
+  if (typeof(f) != "closure" || isS4(f) || depth < 0) {
+    return(f)
+  }
+  own <- environment(f)
+  helpers <- if (depth > 0 && !identical(own, topenv(own))) Filter(is.function, as.list(own))
+  env <- list2env(lapply(helpers, with_symbol_functions, depth - 1), parent = own)
+  for (name in names(symbol_functions)) {
+    if (identical(get0(name, env), baseenv()[[name]])) {
+      env[[name]] <- choose_by_arguments(baseenv()[[name]], symbol_functions[[name]])
+    }
+  }
+  environment(f) <- env
+  f
+}
+
+choose_by_arguments <- function(usual, special) {
+  force(usual)
+  force(special)
+  function(...) if (any(vapply(list(...), is_value, NA))) special(...) else usual(...)
 }

@@ -37,8 +37,7 @@ learn_from <- function(source, given, validation_x = NULL) {
     y <- take_given(source$y, source$rows)
     loss <- read_loss(given$loss, y)
     learned <- learn_predictors(source$x, source$rows, given$scale, given$model, validation_x)
-    if (isTRUE(source$is_sample) && is.factor(y)) y <- with_every_class(y)
-    outcome <- learn_outcome(y, given$scale, source$what, loss)
+    outcome <- learn_outcome(y, given$scale, source$what, loss, isTRUE(source$is_sample))
     outcome$label <- source$label
     list(
       predictors = learned$spec, outcome = outcome, loss = loss,
@@ -51,11 +50,6 @@ learn_from <- function(source, given, validation_x = NULL) {
   data$members <- choose_members(data, given)
   data$weighing <- learn_weighing(source, given$class_weights)
   data
-}
-
-# The first batches of a function need not show every level of its factor.
-with_every_class <- function(y) {
-  structure(c(as.integer(y), seq_len(nlevels(y))), levels = levels(y), class = class(y))
 }
 
 choose_members <- function(data, given) {

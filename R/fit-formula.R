@@ -69,7 +69,10 @@ predictor_expressions <- function(formula, columns) {
   if (!is.null(attr(terms, "offset"))) {
     stop_tnr(
       "argument", "tnr_fit() does not take an offset() in the formula.",
-      fix = "Subtract it from the outcome, or use it as a predictor."
+      fix = c(
+        "Subtract it from the outcome, or use it as a predictor.",
+        "For counts, fit `count / exposure` with `weights = exposure` and `loss = \"poisson\"`."
+      )
     )
   }
   factors <- attr(terms, "factors")

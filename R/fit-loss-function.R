@@ -26,11 +26,34 @@ trace_measure <- function(f, what, batch, trains = FALSE) {
     stop_tnr(
       "argument", what, " failed on a prediction of shape ", describe_shape(dim(prediction)), ": ",
       conditionMessage(e),
-      fix = "It is given symbols, not numbers. ?tnr_losses lists what it can do with them."
+      fix = "It gets symbols for a batch, not numbers: use ifelse(), not `if`. See ?tnr_losses."
     )
   })
   check_measure_result(result, what, trains)
   spread_over_rows(cast_value(result, "float32"), what, batch)
+}
+
+# What errors of one standard deviation add to the loss `f`, or 1 where that cannot be told.
+# Training divides by it, so that steps do not depend on the outcome's units: squared errors of
+# 1e-7 would vanish beside an optimizer's epsilon, and those of 1e10 overflow its moments.
+typical_loss <- function(f, spec) {
+  if (is.null(spec$scale) || length(spec$probs) > 1 || identical(spec$link, "log")) {
+    return(1)
+  }
+  spec$own_units <- TRUE
+  inputs <- list(scores = outcome_symbol(spec), outcome = outcome_symbol(spec))
+  losses <- trace_measure(f, "`loss`", c(list(spec = spec), inputs))
+  model <- list(outputs = list(losses), inputs = unname(inputs), weights = list(), values = list())
+  predictor <- engine_predictor(model, "cpu")
+  on.exit(engine_release(predictor))
+  exact <- matrix(c(0.5, 0.5, 1, 1), 4, spec$width)
+  outcome <- engine_observations(t(t(exact) * spec$scale + spec$center))
+  loss_at <- function(scores) {
+    data <- list(engine_observations(scores), outcome)
+    mean(engine_array(engine_predict(predictor, data, nrow(scores))[[1]]))
+  }
+  rise <- loss_at(exact + c(1, -1)) - loss_at(exact)
+  if (is.finite(rise) && rise > 1e-30) rise else 1
 }
 
 # Some packages put the outcome first. Names that say so are believed.
@@ -87,43 +110,4 @@ reduce_rows <- function(op, x, axes, keep, weight) {
     op <- "mean"
   }
   apply_op(op, x, attrs = list(axes = axes, keep = keep))
-}
-
-# Base functions that people write in a loss, but that R does not let a symbol extend.
-symbol_functions <- list(
-  ifelse = function(test, yes, no) tnr_where(test, yes, no),
-  pmin = function(...) Reduce(tnr_pmin, list(...)),
-  pmax = function(...) Reduce(tnr_pmax, list(...)),
-  rowSums = function(x) tnr_sum(x, 2),
-  rowMeans = function(x) tnr_mean(x, 2),
-  nrow = function(x) known_count(nrow(x), "nrow"),
-  NROW = function(x) known_count(shape_of(x)[1], "NROW"),
-  length = function(x) known_count(length(x), "length")
-)
-
-known_count <- function(count, name) {
-  if (anyNA(count)) {
-    stop_tnr("argument", name, "() differs from batch to batch. Use mean() instead of dividing.")
-  }
-  count
-}
-
-# `f`, where those names mean the functions above whenever an argument is a symbol or tensor.
-with_symbol_functions <- function(f) {
-  if (!is_users_function(f)) {
-    return(f)
-  }
-  env <- new.env(parent = environment(f))
-  either <- function(usual, special) {
-    force(usual)
-    force(special)
-    function(...) if (any(vapply(list(...), is_value, NA))) special(...) else usual(...)
-  }
-  for (name in names(symbol_functions)) {
-    if (identical(get0(name, env), baseenv()[[name]])) {
-      env[[name]] <- either(baseenv()[[name]], symbol_functions[[name]])
-    }
-  }
-  environment(f) <- env
-  f
 }

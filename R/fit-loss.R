@@ -27,17 +27,20 @@
 #'
 #' @section Your own loss or metric:
 #' Write a `function(prediction, outcome)`. Both are matrices with a row for each row of a batch:
-#' * For numbers they have a column for each outcome, **in its own units**, not scaled. Gradients
-#'   grow with those units, which matters to [tnr_sgd()] but hardly to the other optimizers.
+#' * For numbers they have a column for each outcome, **in its own units**, not scaled. The history
+#'   has your loss as it is. Unless `scale = FALSE`, training divides it by what errors of one
+#'   standard deviation cost, so that the same learning rate suits any units.
 #' * For classes they have a column for each level. `prediction` holds probabilities, kept 1e-7
 #'   away from 0 and 1. `outcome` is 1 in the column of the row's class, and 0 elsewhere.
+#'
+#' Numeric predictions can be negative, so guard a logarithm: `log(pmax(prediction, 0.01))`.
 #'
 #' Return a number for each row; or a matrix, whose rows are averaged; or one number for the batch,
 #' as in `mean((prediction - outcome)^2)`. Over the rows of a batch, `mean()` and `sum()` apply the
 #' case weights, and `sum()` is divided by the number of rows, so that the batch size does not
 #' matter. The history holds the mean over batches.
 #'
-#' The function runs once, on symbols that stand for every batch. So it can use
+#' The function runs before training, on symbols that stand for every batch. So it can use
 #' [arithmetic][tensor-math], indexing of columns, the `tnr_` functions of tensors, `ifelse()`,
 #' `pmin()`, `pmax()`, `rowSums()` and `rowMeans()`, but not `if` on the numbers, nor `nrow()`. The
 #' fit keeps the function with copies of the objects that it uses, and nothing else around it.
@@ -141,7 +144,11 @@ check_loss <- function(loss, has_classes) {
     return(read_measure_function(loss, "`loss`"))
   }
   if (!inherits(loss, "tnr_loss")) loss <- check_loss_name(loss)
-  name <- loss_name(loss)
+  check_loss_suits(loss_name(loss), has_classes)
+  loss
+}
+
+check_loss_suits <- function(name, has_classes) {
   if (has_classes && name != "cross_entropy") {
     stop_tnr(
       "argument", "The \"", name, "\" loss is for numbers, but the outcome has classes.",
@@ -154,7 +161,6 @@ check_loss <- function(loss, has_classes) {
       fix = "If its numbers stand for classes, convert it with factor()."
     )
   }
-  loss
 }
 
 check_loss_name <- function(loss) {

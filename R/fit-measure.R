@@ -1,8 +1,9 @@
 # Measures: the loss and the metrics, as symbols with one number a row. The engine averages each
 # over the rows, and finish_measures() makes the history's columns from those means.
 
-# A named list that starts with the `loss` to train on. `weight` is NULL, or a symbol with a number
-# for each row. Names that start with a dot are only steps towards a column.
+# A named list that starts with the `loss` to train on; `.reported` is the history's, where that
+# differs. Other names with a dot are steps towards a column. `weight` is NULL, or a symbol with a
+# number for each row.
 measure_symbols <- function(settings, spec, scores, outcome, weight = NULL) {
   if (!is.null(weight)) weight <- reshape_value(weight, NA)
   batch <- list(spec = spec, scores = scores, outcome = outcome, weight = weight)
@@ -21,7 +22,7 @@ finish_measures <- function(settings, spec, means) {
   metrics <- reported_metrics(settings, spec)
   owners <- sub("^[.](.*):[0-9]+$", "\\1", names(means))
   finish <- function(name) finish_metric(metrics[[name]], unname(means[owners == name]))
-  loss <- means[[if (".unsmoothed" %in% names(means)) ".unsmoothed" else "loss"]]
+  loss <- means[[if (".reported" %in% names(means)) ".reported" else "loss"]]
   c(loss = loss, vapply(names(metrics), finish, 0))
 }
 
@@ -34,7 +35,8 @@ monitored_measure <- function(settings) "loss"
 loss_symbols <- function(settings, batch) {
   loss <- settings$loss
   if (is.function(loss)) {
-    return(list(loss = trace_measure(loss, "`loss`", batch, trains = TRUE)))
+    own <- trace_measure(loss, "`loss`", batch, trains = TRUE)
+    return(list(loss = own / typical_loss(loss, batch$spec), .reported = own))
   }
   if (loss_name(loss) != "cross_entropy") {
     check_same_predictions(loss, batch$spec)
@@ -47,7 +49,7 @@ loss_symbols <- function(settings, batch) {
   }
   # The mean log probability is the label's own, moved by how far its score is from the mean score.
   label_score <- apply_op("gather", batch$scores, as_column(batch$outcome), attrs = list(axis = 2))
-  list(loss = plain + smoothing * row_means(label_score - batch$scores), .unsmoothed = plain)
+  list(loss = plain + smoothing * row_means(label_score - batch$scores), .reported = plain)
 }
 
 # A fit may continue with another loss, but its outputs keep their meaning.

@@ -14,7 +14,7 @@ check_classes <- function(classes, rows, what) {
     complain(
       "data", what, " holds numbers as text, which makes ", format_count(length(classes)),
       " classes: ", quote_levels(classes), ".",
-      fix = "To predict numbers, convert it, for example with as.numeric(as.character())."
+      fix = "To predict numbers, convert it, or read its file with other `dec` or `na.strings`."
     )
   } else if (mostly_unique) {
     complain(

@@ -76,9 +76,11 @@ known_rows <- function(y, rows, what) {
   known
 }
 
-learn_outcome <- function(y, scale, what, loss = NULL) {
+# A sample, such as a function's first batches, need not show every level of its factor.
+learn_outcome <- function(y, scale, what, loss = NULL, is_sample = FALSE) {
   if (is.factor(y)) {
-    check_classes(levels(y)[tabulate(y, nlevels(y)) > 0], length(y), what)
+    present <- is_sample | tabulate(y, nlevels(y)) > 0
+    check_classes(levels(y)[present], if (is_sample) Inf else length(y), what)
     return(list(kind = "classes", width = nlevels(y), levels = levels(y), ordered = is.ordered(y)))
   }
   spec <- list(kind = "numbers", width = ncol(y), names = colnames(y))

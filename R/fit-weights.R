@@ -40,7 +40,10 @@ read_weights <- function(weights, count, rows) {
       fix = "Give a weight for each row. For a weight for each class, use `class_weights`."
     )
   }
-  weights <- as.double(weights)[rows]
+  check_weight_values(as.double(weights)[rows], rows)
+}
+
+check_weight_values <- function(weights, rows) {
   faults <- list(missing = is.na(weights), infinite = is.infinite(weights), negative = weights < 0)
   for (fault in names(faults)) {
     bad <- rows[which(faults[[fault]])]
