@@ -22,6 +22,9 @@ reference:
       - summary.tnr_fit
       - fitted.tnr_fit
       - plot.tnr_fit
+      - tnr_importance
+      - tidy.tnr_fit
+      - update.tnr_fit
       - tnr_weights
       - tnr_last_fit
       - tnr_control
@@ -48,6 +51,7 @@ reference:
       - tnr_position
       - tnr_shared
       - tnr_symbol
+      - plot.tnr_symbol
   - title: Tensors
     contents:
       - tnr_tensor

@@ -1,98 +1,12 @@
-# What a fit remembers of the rows that it was trained on. It never holds their predictors.
-
-# `rows` are those of `x` and `y` that were used, or NULL for all. `keep` is TRUE, FALSE or NULL.
-keep_fitted <- function(fit, x, y, rows, keep) {
-  total <- NROW(y)
-  fit$nobs <- if (is.null(rows)) total else length(rows)
-  fit$response <- if (inherits(x, "tnr_variables")) slim_response(x)
-  fit$fitted <- NULL
-  if (!(if (is.null(keep)) is_worth_keeping(fit, x) else check_flag(keep, "keep_fitted"))) {
-    return(fit)
-  }
-  # Training has succeeded, so nothing here may cost the user the fit.
-  values <- tryCatch(predict_training_rows(fit, x, rows), tnr_error = function(e) {
-    warn_tnr("data", "The fitted values could not be kept. ", conditionMessage(e))
-    NULL
-  })
-  if (is.null(values)) {
-    return(fit)
-  }
-  fit$fitted <- list(
-    values = values, outcome = if (is.null(rows)) y else take_rows(y, rows), rows = rows,
-    total = total, names = text_row_names(if (inherits(x, "tnr_variables")) x$data else x)
-  )
-  fit
-}
-
-# The left of the formula, with the user's functions and constants that it needs, but no data.
-slim_response <- function(variables) {
-  response <- variables$response
-  if (is.null(response)) {
-    return(NULL)
-  }
-  scope <- slim_scope(list(response$expression), names(variables$data), response$env)
-  scope$objects <- Filter(function(x) is.function(x) || NROW(x) == 1, scope$objects)
-  list(expression = response$expression, scope = scope)
-}
-
-is_worth_keeping <- function(fit, x) {
-  if (as.double(fit$nobs) * fit$outcome$width > 2e7 || inherits(x, "tnr_images")) {
-    return(FALSE)
-  }
-  # An epoch costs about three passes, so from 17 epochs one more pass is under 2% of the work.
-  inherits(x, "tnr_variables") || nrow(fit$history) >= 17 ||
-    operations_per_row(fit$graph) * fit$nobs * max(fit[["members"]], 1) < 2e9
-}
-
-# A matrix of numbers or probabilities. It is made a part at a time, while training's copy of the
-# data is still in memory.
-predict_training_rows <- function(fit, x, rows) {
-  if (inherits(x, "tnr_variables")) x <- x$data[predictor_columns(fit)]
-  if (is.null(rows)) rows <- seq_len(fit$nobs)
-  on.exit(forget_predictor(fit))
-  parts <- lapply(split_evenly(rows, max(1, 2^22 %/% prod(fit$predictors$shape))), function(part) {
-    # tnr_fit() has already said what there is to say about these rows.
-    suppressWarnings(predict_matrix(fit, take_observations(x, part), fit$device))
-  })
-  do.call(rbind, parts)
-}
-
-predictor_columns <- function(fit) fit$predictors$columns
-
-split_evenly <- function(x, most) {
-  lapply(seq(1, length(x), by = most), function(from) x[from:min(from + most - 1, length(x))])
-}
-
-take_observations <- function(x, rows) {
-  if (is.data.frame(x)) {
-    columns <- lapply(x, take_rows, rows)
-    return(structure(columns, class = "data.frame", row.names = .set_row_names(length(rows))))
-  }
-  do.call(`[`, c(list(x, rows), rep(TRUE, length(dim(x)) - 1), drop = FALSE))
-}
-
-# Probabilities for classes, and else the predictions, always as a matrix without row names.
-predict_matrix <- function(fit, data, device = "auto") {
-  type <- if (fit$outcome$kind == "classes") "prob" else "response"
-  values <- as.matrix(predict(fit, data, type = type, device = device))
-  rownames(values) <- NULL
-  values
-}
-
-# A finished fit leaves no memory taken on its device.
-forget_predictor <- function(fit) {
-  entries <- predictor_cache$entries
-  is_own <- vapply(entries, function(entry) identical(entry$key[[2]], fit$weights), NA)
-  predictor_cache$entries <- entries[!is_own]
-  for (entry in entries[is_own]) engine_release(entry$predictor)
-}
-
 #' Fitted values and residuals
 #'
 #' A fit does not keep its predictors. It does keep its predictions for the rows that it was given,
 #' validation rows included, and their outcomes: by default for a data frame, and for other data in
-#' memory where that adds little time. `keep_fitted = TRUE` or `FALSE` in [tnr_fit()] decides it for
-#' any data. A network can follow its training rows closely, so judge it on other rows.
+#' memory where that adds little time, up to 20 million numbers. `keep_fitted = TRUE` or `FALSE` in
+#' [tnr_fit()] decides it for any data but a function's batches. Use `FALSE` for a fit to be shared
+#' where the outcomes are private.
+#'
+#' A network can follow its training rows closely, so judge it on other rows.
 #'
 #' @param object The result of [tnr_fit()].
 #' @param type `"response"` for classes or numbers, or for classification `"prob"`.
@@ -118,7 +32,9 @@ fitted.tnr_fit <- function(object, type = "response", ...) {
 #' @rdname fitted.tnr_fit
 #' @export
 residuals.tnr_fit <- function(object, ...) {
-  check_no_dots("residuals()", "object", ...)
+  if (...length() > 0) {
+    stop_tnr("argument", "residuals() takes only the fit: a network has one kind of residual.")
+  }
   kept <- kept_rows(check_fit(object, "object"))
   like_training_rows(object, residual_matrix(kept$values, kept$outcome))
 }
@@ -150,18 +66,20 @@ residual_matrix <- function(values, outcome) {
   as.vector(outcome) - values
 }
 
-# Names the rows of `values` as predict() would, and pads them as na.exclude() asks.
-like_training_rows <- function(fit, values) {
+# The kept `rows` to report, with NA where na.exclude() left one out, and their `names`.
+reported_rows <- function(fit) {
   kept <- fit[["fitted"]]
-  names <- kept$names
-  if (NCOL(values) == 1 && is.matrix(values)) values <- values[, 1]
-  if (!is.null(kept$rows)) {
-    if (inherits(fit[["na.action"]], "exclude")) {
-      values <- take_rows(values, match(seq_len(kept$total), kept$rows))
-    } else {
-      names <- names[kept$rows]
-    }
+  used <- if (is.null(kept$rows)) seq_len(kept$total) else kept$rows
+  shown <- if (inherits(fit[["na.action"]], "exclude")) seq_len(kept$total) else used
+  list(rows = match(shown, used), names = kept$names[shown])
+}
+
+# Shapes and names `values` as predict() would.
+like_training_rows <- function(fit, values) {
+  shown <- reported_rows(fit)
+  values <- take_rows(values, shown$rows)
+  if (NCOL(values) > 1) {
+    return(with_dimnames(values, shown$names, colnames(values)))
   }
-  if (is.matrix(values)) rownames(values) <- names else names(values) <- names
-  values
+  stats::setNames(c(values), shown$names)
 }

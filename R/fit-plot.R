@@ -1,20 +1,78 @@
-#' Plot the learning curves
+#' Plot a fit
 #'
-#' Draws the loss by epoch on the training and validation rows, and marks the epoch whose weights
-#' were kept. A validation curve that turns upwards shows the network starting to overfit.
+#' Draws the learning curves, the network, the predictions against the outcomes, or the importance
+#' of the predictors.
 #'
 #' @param x The result of [tnr_fit()].
-#' @param metric `"loss"`, or for classification `"accuracy"`.
-#' @param ... Passed to [graphics::matplot()], for example `main`, `ylim` or `log = "y"`.
+#' @param metric For the curves, a measure from `x$history`, such as `"loss"` or `"accuracy"`.
+#' @param ... Titles such as `main`. The curves and `"predictions"` also take graphical parameters,
+#'   such as `ylim` or `log = "y"`. `"importance"` takes `most`, `times` and `max_rows`.
+#' @param type What to draw:
+#' * `"history"`: the loss by epoch on the training and validation rows, with the epoch whose
+#'   weights were kept. A validation curve that turns upwards shows the network starting to overfit.
+#'   A line type of [graphics::matplot()], such as `"l"`, also gives the curves.
+#' * `"network"`: the [layers and their branches][plot.tnr_symbol].
+#' * `"confusion"`: for classes, the count of rows for each observed and predicted class, shaded by
+#'   its share of the observed class.
+#' * `"predictions"`: predicted against observed numbers. For classes it is `"confusion"`.
+#' * `"importance"`: the result of [tnr_importance()], which needs `data`.
+#' @param data Predictors, best of rows that the fit has not seen. Without it, `"confusion"` and
+#'   `"predictions"` show the [fitted values][fitted.tnr_fit], which flatter the fit.
+#' @param y The outcome of `data`. A fit made with a formula finds it there.
 #' @return `x`, invisibly.
 #' @examples
-#' fit <- tnr_fit(Species ~ ., iris, epochs = 60)
+#' unseen <- seq(1, 150, by = 3)
+#' fit <- tnr_fit(Species ~ ., iris[-unseen, ], epochs = 30)
 #' plot(fit)
 #' plot(fit, metric = "accuracy")
+#' plot(fit, type = "network")
+#' plot(fit, type = "confusion", data = iris[unseen, ])
+#' plot(fit, type = "importance", data = iris[unseen, ])
 #' @export
-plot.tnr_fit <- function(x, metric = "loss", ...) {
-  history <- check_fit(x, "x")$history
-  check_choice(metric, "metric", intersect(c("loss", "accuracy"), names(history)))
+plot.tnr_fit <- function(x, metric = "loss", ..., type = "history", data = NULL, y = NULL) {
+  check_fit(x, "x")
+  if (is.null(type) || is.character(type) && all(grepl("^[plbcohsSn]+$", type))) {
+    plot_history(x, metric, ..., type = type)
+    return(invisible(x))
+  }
+  if (missing(type) && isTRUE(metric %in% plot_types)) type <- metric
+  check_plot_type(type, x$outcome, has_data = !is.null(data) || !is.null(y))
+  if (type == "predictions" && x$outcome$kind == "classes") type <- "confusion"
+  switch(type,
+    history = plot_history(x, if (identical(metric, "history")) "loss" else metric, ...),
+    network = plot_network(x$graph, ...),
+    confusion = plot_confusion(x, score_for_plot(x, data, y), ...),
+    predictions = plot_predictions(x, score_for_plot(x, data, y), ...),
+    importance = plot_fit_importance(x, data, y, ...)
+  )
+  invisible(x)
+}
+
+plot_types <- c("history", "network", "confusion", "predictions", "importance")
+
+check_plot_type <- function(type, outcome, has_data) {
+  check_choice(type, "type", plot_types)
+  if (type == "confusion" && outcome$kind != "classes") {
+    stop_tnr(
+      "argument", "A confusion matrix is for classes, but this fit predicts numbers.",
+      fix = "Use `type = \"predictions\"`."
+    )
+  }
+  if (has_data && type %in% c("history", "network")) {
+    stop_tnr(
+      "argument", "The plot of the ", type, " takes no data.",
+      fix = "Add `type = \"predictions\"` or `type = \"importance\"`."
+    )
+  }
+}
+
+plot_fit_importance <- function(fit, data, y, ..., times = 5, max_rows = 5000) {
+  plot(tnr_importance(fit, data, y, times, max_rows), ...)
+}
+
+plot_history <- function(x, metric, ...) {
+  history <- x$history
+  check_choice(metric, "metric", setdiff(sub("^validation_", "", names(history)), "epoch"))
   if (nrow(history) == 0) {
     stop_tnr("data", "There is no curve to plot: the fit was interrupted in its first epoch.")
   }
@@ -27,24 +85,29 @@ plot.tnr_fit <- function(x, metric = "loss", ...) {
   }
   labels <- "Training"
   if (ncol(curves) == 2) {
-    graphics::abline(v = x$epoch, col = "grey45", lty = "dotted")
-    labels <- c(labels, "Validation", paste0("Epoch kept (", x$epoch, ")"))
+    kept <- unique(kept_figures(x)$epoch)
+    graphics::abline(v = kept, col = "grey45", lty = "dotted")
+    legend <- if (length(kept) == 1) paste0("Epoch kept (", kept, ")") else "Members' epochs kept"
+    labels <- c(labels, "Validation", legend)
   }
   graphics::legend(
-    if (metric == "loss") "topright" else "bottomright", labels,
+    if (metric == "accuracy") "bottomright" else "topright", labels,
     col = c(rep_len(style$col, 2), "grey45"), lty = c(rep_len(style$lty, 2), 3),
     lwd = c(rep_len(style$lwd, 2), 1), bg = "white", box.col = "grey85", inset = 0.02
   )
-  invisible(x)
 }
 
 # The blue and the orange stay distinct under colour blindness.
 curve_style <- function(fit, metric) {
   scaled <- if (!is.null(fit$outcome$scale)) ", scaled outcome"
-  loss <- paste0("Loss (", chartr("_", "-", fit$settings$loss), scaled, ")")
+  loss <- paste0("Loss (", chartr("_", "-", loss_name(fit$settings$loss)), scaled, ")")
   list(
     type = if (nrow(fit$history) > 20) "l" else "o", pch = 16, lty = 1, lwd = 2,
     col = c("#0072B2", "#D55E00"), xaxt = "n", las = 1, bty = "l",
-    xlab = "Epoch", ylab = if (metric == "loss") loss else "Accuracy"
+    xlab = "Epoch",
+    ylab = switch(metric,
+      loss = loss, accuracy = "Accuracy", log_loss = "Log loss", lr = "Learning rate",
+      rmse = , mse = , mae = toupper(metric), metric
+    )
   )
 }

@@ -56,7 +56,12 @@ test_that("attaching reads the environment, prints nothing and masks nothing", {
   })
   expect_identical(readLines(log), character())
   expect_identical(seen[-3], list(threads = 1L, avx2 = FALSE, sum = 6))
-  expect_identical(grep("^tnr_", seen[[3]], value = TRUE, invert = TRUE), character())
+  # The shared verbs are the very functions of generics, which R does not count as masking.
+  verbs <- c("augment", "glance", "tidy")
+  expect_identical(grep("^tnr_", seen[[3]], value = TRUE, invert = TRUE), verbs)
+  for (verb in verbs) {
+    expect_identical(getExportedValue("tnr", verb), getExportedValue("generics", verb))
+  }
 })
 
 test_that("features, devices and operators are listed", {

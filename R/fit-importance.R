@@ -1,0 +1,131 @@
+#' Which predictors a fit relies on
+#'
+#' Shuffles one predictor at a time among the rows, and measures how much worse the predictions get.
+#' Use rows that the fit has not seen: on its own rows it also relies on the noise that it learned.
+#' Predictors that carry the same information share their importance, and importance is no evidence
+#' of a cause. [set.seed()] reproduces the result.
+#'
+#' The predictors are your own columns, however the formula transforms them. For an array they are
+#' the positions on its last axis. For a network with several inputs they are the inputs.
+#'
+#' @param fit The result of [tnr_fit()].
+#' @param data Predictors, as for [predict()][predict.tnr_fit].
+#' @param y The outcome. A fit made with a formula finds it in `data`.
+#' @param times How often each predictor is shuffled.
+#' @param max_rows From more rows than this, a random sample is used. `Inf` uses all.
+#' @return A data frame with a row for each `variable`, the most important first. `importance` is
+#'   the mean rise in the error, and `sd` is its standard deviation over the shuffles. The error is
+#'   the log loss for classes, the quantile loss for quantiles, and otherwise the RMSE, with each of
+#'   several outcomes in its own standard deviations. Attributes give its name, `metric`, and its
+#'   value before shuffling, `baseline`.
+#' @examples
+#' set.seed(1)
+#' unseen <- sample(nrow(iris), 50)
+#' fit <- tnr_fit(Species ~ ., iris[-unseen, ], epochs = 20)
+#' importance <- tnr_importance(fit, iris[unseen, ])
+#' importance
+#' plot(importance)
+#' @export
+tnr_importance <- function(fit, data, y = NULL, times = 5, max_rows = 5000) {
+  check_fit(fit, "fit")
+  if (missing(data) || is.null(data)) {
+    stop_tnr(
+      "argument", "Importance needs `data`, since a fit does not keep its predictors.",
+      fix = "Give rows that the fit has not seen, if you can."
+    )
+  }
+  times <- check_count(times, "times")
+  if (!identical(max_rows, Inf)) max_rows <- check_count(max_rows, "max_rows", least = 2)
+  data <- as_shuffled_kind(fit$predictors, data)
+  known <- known_outcome(fit, data, y, count_rows(data))
+  if (length(known$rows) < 2) stop_tnr("data", "Shuffling needs at least 2 rows, but there is 1.")
+  used <- seq_along(known$rows)
+  if (length(used) > max_rows) used <- sort(sample.int(length(used), max_rows))
+  data <- take_observations(data, known$rows[used])
+  metric <- error_metric(fit, take_rows(known$outcome, used))
+
+  baseline <- metric$of(predict_matrix(fit, data))
+  parts <- shuffled_parts(fit$predictors, data)
+  rises <- vapply(parts, FUN.VALUE = numeric(times), function(part) {
+    vapply(seq_len(times), FUN.VALUE = 0, function(time) {
+      shuffled <- shuffle_part(data, part, sample.int(length(used)))
+      # Any warning about these values came with the baseline.
+      metric$of(suppressWarnings(predict_matrix(fit, shuffled))) - baseline
+    })
+  })
+  rises <- matrix(rises, nrow = times)
+  result <- data.frame(
+    variable = names(parts), importance = colMeans(rises), sd = apply(rises, 2, stats::sd)
+  )
+  structure(
+    result[order(-result$importance), ],
+    row.names = seq_along(parts), class = c("tnr_importance", "data.frame"),
+    metric = metric$name, baseline = baseline
+  )
+}
+
+# `data` as a data frame, an array or a named list of inputs.
+as_shuffled_kind <- function(spec, data) {
+  if (inherits(data, "tnr_tensor")) data <- engine_array(data)
+  if (spec$kind == "table" || !is.null(spec[["from_table"]])) {
+    return(as_table(data, "`data`"))
+  }
+  if (spec$kind == "inputs") {
+    return(as_new_data(new_inputs(match_new_inputs(spec, data, "`data`"))))
+  }
+  if (spec$kind == "images" || is_plain_list(data)) {
+    stop_tnr(
+      "argument", "Image files and lists of sequences have no columns to shuffle.",
+      fix = "Importance needs a table, an array or several inputs."
+    )
+  }
+  if (is.data.frame(data)) data else as_numeric_array(data, "`data`")
+}
+
+# A named list of subscripts: for columns, for inputs, or on the last axis of an array.
+shuffled_parts <- function(spec, data) {
+  rank <- length(dim(data))
+  present <- if (is.list(data)) names(data) else dimnames(data)[[rank]]
+  used <- if (!inherits(data, "tnr_inputs")) predictor_variables(spec)
+  if (length(used) > 0 && all(used %in% present)) {
+    return(stats::setNames(as.list(match(used, present)), used))
+  }
+  places <- seq_len(if (is.list(data)) length(data) else dim(data)[rank])
+  if (length(used) == length(places)) present <- used
+  if (is.null(present)) present <- character(length(places))
+  stats::setNames(as.list(places), ifelse(nzchar(present), present, places))
+}
+
+shuffle_part <- function(data, part, order) {
+  if (is.list(data)) {
+    class <- oldClass(data)
+    data <- unclass(data)
+    data[[part]] <- take_observations(data[[part]], order)
+    return(`oldClass<-`(data, class))
+  }
+  size <- prod(utils::head(dim(data), -1))
+  cells <- (part - 1) * size + seq_len(size)
+  data[cells] <- matrix(data[cells], nrow(data))[order, ]
+  data
+}
+
+# The error's `name`, and a function that gives it for the result `of` predict_matrix().
+error_metric <- function(fit, outcome) {
+  if (is.factor(outcome)) {
+    observed <- cbind(seq_along(outcome), as.integer(outcome))
+    return(list(name = "log loss", of = function(values) -mean(log(pmax(values[observed], 1e-15)))))
+  }
+  probs <- fit$outcome[["probs"]]
+  if (!is.null(probs)) {
+    return(list(name = "quantile loss", of = function(values) {
+      residuals <- residual_matrix(values, outcome)
+      mean(residuals * (rep(probs, each = nrow(values)) - (residuals < 0)))
+    }))
+  }
+  units <- if (ncol(outcome) > 1) apply(outcome, 2, stats::sd) else 1
+  units[units == 0] <- 1
+  list(
+    name = if (ncol(outcome) > 1) "scaled RMSE" else "RMSE",
+    of = function(values) sqrt(mean(colMeans((outcome - values)^2) / units^2))
+  )
+}

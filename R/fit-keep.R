@@ -1,0 +1,89 @@
+# What a fit remembers of the rows that it was trained on. It never holds their predictors.
+
+# `rows` are those of `x` and `y` that were used, or NULL for all. `keep` is TRUE, FALSE or NULL.
+keep_fitted <- function(fit, x, y, rows, keep) {
+  total <- NROW(y)
+  fit$nobs <- if (is.null(rows)) total else length(rows)
+  fit$response <- if (inherits(x, "tnr_variables")) slim_response(x)
+  fit$fitted <- NULL
+  if (!(if (is.null(keep)) is_worth_keeping(fit, x) else check_flag(keep, "keep_fitted"))) {
+    return(fit)
+  }
+  data <- as_new_data(x)
+  # Training has succeeded, so nothing here may cost the user the fit.
+  values <- tryCatch(predict_training_rows(fit, data, rows), tnr_error = function(e) {
+    warn_tnr("data", "The fitted values could not be kept. ", conditionMessage(e))
+    NULL
+  })
+  if (is.null(values)) {
+    return(fit)
+  }
+  fit$fitted <- list(
+    values = values, outcome = if (is.null(rows)) y else take_rows(y, rows), rows = rows,
+    total = total, names = text_row_names(data)
+  )
+  fit
+}
+
+is_worth_keeping <- function(fit, x) {
+  inputs <- if (inherits(x, "tnr_inputs")) x else list(x)
+  on_disk <- any(vapply(inputs, inherits, NA, "tnr_images"))
+  if (on_disk || as.double(fit$nobs) * fit$outcome$width > 2e7) {
+    return(FALSE)
+  }
+  # An epoch costs about three passes, so from 17 epochs one more pass is under 2% of the work.
+  inherits(x, "tnr_variables") || min(nrow(fit$history), fit$settings$epochs) >= 17 ||
+    operations_per_row(fit$graph) * fit$nobs * count_members(fit) < 2e9
+}
+
+# A matrix of numbers or probabilities. It is made a part at a time, while training's copy of the
+# data is still in memory.
+predict_training_rows <- function(fit, data, rows) {
+  if (is.null(rows)) rows <- seq_len(fit$nobs)
+  on.exit(forget_predictor(fit))
+  most <- max(1, 2^22 %/% observation_size(fit$predictors))
+  parts <- lapply(seq(1, length(rows), by = most), function(first) {
+    part <- take_observations(data, rows[first:min(first + most - 1, length(rows))])
+    # tnr_fit() has already said what there is to say about these rows.
+    suppressWarnings(predict_matrix(fit, part, fit$device))
+  })
+  do.call(rbind, parts)
+}
+
+# From the result of read_predictors() back to what predict() takes.
+as_new_data <- function(x) {
+  if (inherits(x, "tnr_inputs")) {
+    return(structure(lapply(x, as_new_data), class = "tnr_inputs"))
+  }
+  if (inherits(x, "tnr_variables")) x$data else if (inherits(x, "tnr_sequences")) unclass(x) else x
+}
+
+take_observations <- function(x, rows) {
+  if (inherits(x, "tnr_inputs")) {
+    return(structure(lapply(x, take_observations, rows), class = "tnr_inputs"))
+  }
+  if (is.data.frame(x)) {
+    columns <- lapply(x, take_observations, rows)
+    return(structure(columns, class = "data.frame", row.names = .set_row_names(length(rows))))
+  }
+  if (length(dim(x)) < 2) {
+    return(x[rows])
+  }
+  do.call(`[`, c(list(x, rows), rep(TRUE, length(dim(x)) - 1), drop = FALSE))
+}
+
+# Probabilities for classes, and else the predictions, always as a matrix without row names.
+predict_matrix <- function(fit, data, device = "auto") {
+  type <- if (fit$outcome$kind == "classes") "prob" else "response"
+  values <- as.matrix(predict(fit, data, type = type, device = device))
+  rownames(values) <- NULL
+  values
+}
+
+# A finished fit leaves no memory taken on its device.
+forget_predictor <- function(fit) {
+  entries <- predictor_cache$entries
+  is_own <- vapply(entries, function(entry) identical(entry$key[[2]], fit$weights), NA)
+  predictor_cache$entries <- entries[!is_own]
+  for (entry in entries[is_own]) engine_release(entry$predictor)
+}

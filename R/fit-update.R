@@ -1,0 +1,112 @@
+# The formula and the call of a fit, and the outcome that the formula finds in other data.
+
+#' Fit again with changes
+#'
+#' `update()` repeats the call of [tnr_fit()] with some arguments changed, and trains from the
+#' start. To train further instead, give the fit as `model`.
+#'
+#' @param object,x The result of [tnr_fit()].
+#' @param formula. Changes to the formula, such as `. ~ . - a`. See [stats::update.formula()].
+#' @param ... Arguments of [tnr_fit()], by name. `NULL` goes back to the default.
+#' @param evaluate `FALSE` returns the call without running it.
+#' @return `update()` gives the new fit. `formula()` gives the outcome and the predictors as a
+#'   formula, with `.` spelled out.
+#' @examples
+#' fit <- tnr_fit(mpg ~ wt + hp, mtcars, epochs = 5)
+#' smaller <- update(fit, . ~ . - hp, epochs = 10)
+#' formula(smaller)
+#' @importFrom stats formula update
+#' @export
+update.tnr_fit <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter.
+  call <- check_fit(object, "object")[["call"]]
+  if (is.null(call)) {
+    stop_tnr(
+      "argument", "This fit does not record the call that made it.",
+      fix = "Call tnr_fit() again."
+    )
+  }
+  if (!missing(formula.)) {
+    if (!inherits(formula., "formula")) {
+      stop_argument("formula.", "a formula", formula., fix = "Give other arguments by name.")
+    }
+    changed <- stats::update(formula(object), formula.)
+    call$formula <- call("~", changed[[2]], changed[[3]])
+  }
+  changes <- match.call(expand.dots = FALSE)$...
+  if (sum(nzchar(names(changes))) < length(changes)) {
+    stop_tnr("argument", "update() needs a name for each argument after the formula.")
+  }
+  call <- as.call(utils::modifyList(as.list(call), as.list(changes)))
+  call[[1]] <- quote(tnr::tnr_fit)
+  if (check_flag(evaluate, "evaluate")) eval(call, parent.frame()) else call
+}
+
+#' @rdname update.tnr_fit
+#' @export
+formula.tnr_fit <- function(x, ...) {
+  response <- fit_response(check_fit(x, "x"))
+  if (is.null(response)) {
+    stop_tnr("argument", "This fit was made from `x` and `y`, so it has no formula.")
+  }
+  # The spec's own expressions hold what terms such as poly() learned. Their names are as written.
+  expressions <- x$predictors$expressions
+  terms <- Map(
+    function(term, name) if (is.name(term)) term else str2lang(name),
+    expressions, names(expressions)
+  )
+  right <- Reduce(function(left, term) call("+", left, term), terms)
+  env <- scope_environment(x$predictors$scope)
+  structure(call("~", response$expression, right), class = "formula", .Environment = env)
+}
+
+# The left of the formula, with the user's functions and constants that it needs, but no data.
+slim_response <- function(variables) {
+  response <- variables$response
+  if (is.null(response)) {
+    return(NULL)
+  }
+  scope <- slim_scope(list(response$expression), names(variables$data), response$env)
+  scope$objects <- Filter(function(x) is.function(x) || NROW(x) == 1, scope$objects)
+  list(expression = response$expression, scope = scope)
+}
+
+# Older fits, and those that were interrupted, have only the outcome's label.
+fit_response <- function(fit) {
+  label <- fit$outcome[["label"]]
+  if (!is.null(fit[["response"]]) || is.null(label)) {
+    return(fit[["response"]])
+  }
+  is_call <- grepl("^[[:alnum:]._:]+\\(.*\\)$", label)
+  expression <- if (is_call) tryCatch(str2lang(label), error = function(e) NULL)
+  scope <- list(objects = list(), parent = fit$predictors$scope$parent)
+  list(expression = if (is.null(expression)) as.name(label) else expression, scope = scope)
+}
+
+# The outcome in `data`, or NULL where it is not there.
+find_outcome <- function(fit, data) {
+  response <- fit_response(fit)
+  if (is.matrix(data) && !is.null(response)) data <- as.data.frame(data)
+  needed <- setdiff(all.vars(response$expression), names(response$scope$objects))
+  if (is.null(response) || !is.list(data) || !all(needed %in% names(data))) {
+    return(NULL)
+  }
+  response$env <- scope_environment(response$scope)
+  formula_outcome(list(response = response), data)
+}
+
+# The `rows` of `data` whose outcome is known, and that `outcome` in the fit's terms.
+known_outcome <- function(fit, data, y, count) {
+  what <- if (is.null(y)) "The outcome" else "`y`"
+  if (is.null(y)) y <- find_outcome(fit, data)
+  if (is.null(y)) {
+    label <- fit$outcome[["label"]]
+    stop_tnr(
+      "argument", "The outcome", if (!is.null(label)) paste0(" `", label, "`"), " is needed too.",
+      fix = paste0("Give it as `y`", if (!is.null(label)) ", or in `data`", ".")
+    )
+  }
+  y <- read_outcome(y, what)
+  rows <- known_rows(y, count, what)
+  if (is.null(rows)) rows <- seq_len(count)
+  list(rows = rows, outcome = match_outcome(fit$outcome, take_rows(y, rows), what))
+}
