@@ -19,6 +19,7 @@ reference:
       - tnr_fit
       - tnr_tables
       - predict.tnr_fit
+      - tnr_images
       - summary.tnr_fit
       - fitted.tnr_fit
       - plot.tnr_fit

@@ -62,7 +62,7 @@ choose_patience <- function(patience, epochs, validating) {
   patience
 }
 
-default_network <- function(x, outputs) {
+default_network <- function(x, data) {
   rank <- length(dim(x))
   if (rank %in% 3:5) {
     x <- x |> default_convolutions() |> tnr_flatten() |> tnr_dropout(0.2) |> default_hidden()
@@ -70,7 +70,7 @@ default_network <- function(x, outputs) {
     if (rank > 2) x <- tnr_flatten(x)
     x <- x |> default_hidden() |> default_hidden() |> default_hidden()
   }
-  tnr_dense(x, outputs)
+  tnr_dense(x, data$outcome$width)
 }
 
 # With the activation apart, the weights start by Glorot's rule. They are then smaller than by He's,

@@ -2,14 +2,20 @@
 
 # The graph of the network that `model` asks for.
 prepare_network <- function(model, data) {
-  if (is.null(model)) model <- function(x) default_network(x, data$outcome$width)
-  if (is.function(model)) model <- model(tnr_input(data$predictors$shape))
+  specs <- input_specs(data$predictors)
+  if (is.null(model)) {
+    build <- if (data$predictors$kind == "sequences") default_sequence_network else default_network
+    model <- function(x) build(x, data)
+  }
+  if (is.function(model)) {
+    model <- call_network(model, lapply(specs, `[[`, "shape"), data$predictors$arguments)
+  }
   if (!inherits(model, "tnr_symbol")) {
     stop_argument("model", "a network built from tnr_input(), or a function that builds one", model)
   }
   graph <- engine_graph(list(model))
   check_distinct_names(given_names(graph))
-  check_network_input(graph, data$predictors)
+  graph <- connect_inputs(graph, data$predictors)
   check_network_output(graph, data$outcome)
   if (!"weight" %in% node_ops(graph)) {
     stop_tnr("argument", "`model` has no weights to learn.", fix = "End it with tnr_dense().")
@@ -17,27 +23,63 @@ prepare_network <- function(model, data) {
   if (data$outcome$kind == "classes") without_final_softmax(graph) else graph
 }
 
-check_network_input <- function(graph, predictors) {
+# The graph for the steps that the predictors have, with an input for the lengths of any sequences.
+connect_inputs <- function(graph, predictors) {
+  specs <- input_specs(predictors)
+  check_input_count(sum(node_ops(graph) == "input"), length(specs))
+  subjects <- if (predictors$kind == "inputs") input_subjects(specs, "`x`")
+  are_sequences <- vapply(specs, `[[`, "", "kind") == "sequences"
+  any_steps <- which(are_sequences | has_open_steps(graph, seq_along(specs)))
   inputs <- graph$nodes[node_ops(graph) == "input"]
-  if (length(inputs) != 1) {
-    stop_tnr(
-      "argument", "`model` must have one input, but it has ", length(inputs), ".",
-      fix = "Call tnr_input() once, and start every branch from its result."
-    )
+  for (i in seq_along(specs)) {
+    taken <- inputs[[i]]$shape[-1]
+    if (i %in% any_steps) taken[1] <- specs[[i]]$shape[1]
+    check_input_shape(taken, specs[[i]], subjects[i])
   }
-  taken <- as.double(inputs[[1]]$shape[-1])
-  given <- as.double(predictors$shape)
+  steps <- vapply(specs[any_steps], function(spec) spec$shape[1], 0)
+  if (length(steps) > 0) graph <- with_steps(graph, any_steps, steps)
+  for (i in which(are_sequences)) graph <- with_lengths(graph, i)
+  graph
+}
+
+check_input_count <- function(count, given) {
+  if (count == given) {
+    return(invisible())
+  }
+  stop_tnr(
+    "argument", "`model` must have ", if (given == 1) "one input" else paste(given, "inputs"),
+    ", but it has ", count, ".",
+    fix = if (given == 1) {
+      "Call tnr_input() once, and start every branch from its result."
+    } else {
+      "Let each of the function's arguments reach its result."
+    }
+  )
+}
+
+# `subject` names one of several inputs, and is otherwise NULL.
+check_input_shape <- function(taken, spec, subject) {
+  taken <- as.double(taken)
+  given <- as.double(spec$shape)
   if (identical(taken, given)) {
     return(invisible())
   }
-  fix <- paste0("Start the network with tnr_input(", describe_value(given), ").")
-  if (identical(taken, c(given, 1)) && predictors$kind == "array") {
+  wanted <- if (spec$kind == "sequences") replace(given, 1, NA) else given
+  start <- if (is.null(subject)) "Start the network" else "Start its branch"
+  fix <- paste0(start, " with tnr_input(", describe_value(wanted), ").")
+  if (identical(taken, c(given, 1)) && spec$kind == "array") {
     fix <- "Give `x` an axis for its one channel: dim(x) <- c(dim(x), 1)."
   }
-  encoded <- predictors$kind == "table" && !all(holds_numbers(predictors$encodings))
+  if (spec$kind == "sequences" && is.null(subject)) fix <- c(fix, sequences_or_inputs)
+  if (spec$kind == "images") fix <- c(fix, "Or set `size` and `channels` in tnr_images().")
+  encodings <- if (spec$kind == "table") spec$encodings
   stop_tnr(
-    "shape", "The network takes ", describe_shape(c(NA, taken)), ", but the predictors are ",
-    describe_shape(c(NA, given)), if (encoded) ", with a column for each level of a factor", ".",
+    "shape", "The network takes ", describe_shape(c(NA, taken)), ", but ",
+    if (is.null(subject)) "the predictors are " else paste(subject, "is "),
+    describe_shape(c(NA, given)),
+    if ("one_hot" %in% encoding_kinds(encodings)) ", with a column for each level of a factor",
+    if (length(gather_field(spec$encodings, "flags_at")) > 0) ", counting flags for missing values",
+    ".",
     fix = fix
   )
 }
@@ -78,10 +120,14 @@ without_final_softmax <- function(graph) {
 operations_per_row <- function(graph) {
   total <- 0
   for (node in graph$nodes) {
-    if (node$op %in% c("linear", "conv", "matrix_product")) {
-      weights <- graph$nodes[[node$inputs[2]]]$shape
-      total <- total + 2 * prod(node$shape, weights[-length(weights)], na.rm = TRUE)
-    }
+    shape_of <- function(input) graph$nodes[[node$inputs[input]]]$shape
+    products <- switch(node$op,
+      linear = , conv = , matrix_product = c(node$shape, utils::head(shape_of(2), -1)),
+      recurrent_layer = c(shape_of(1)[2], prod(shape_of(2)) + prod(shape_of(3))),
+      attention = c(2, node$shape, shape_of(2)[2]),
+      0
+    )
+    total <- total + 2 * prod(products, na.rm = TRUE)
   }
   total
 }

@@ -3,14 +3,17 @@
 #' @param object The result of [tnr_fit()].
 #' @param newdata Predictors like those used in training. Columns are matched by name, so their
 #'   order and any extra ones do not matter. An array keeps its first axis even for one
-#'   observation: use `drop = FALSE`.
+#'   observation: use `drop = FALSE`. Sequences in a list may be longer than those of training,
+#'   unless a layer such as [tnr_flatten()] fixes their length. Several inputs go in a list, matched
+#'   by name where they had names. Images may be [tnr_images()], paths or an array.
 #' @param type `"response"` gives values like the outcome's: classes or numbers. For classification
 #'   there are also `"class"`, which is the same, and `"prob"`.
 #' @param ... Not used. Anything here is an error.
 #' @inheritParams tnr_fit
 #' @return One result for each row of `newdata`, in order: a factor with the training levels, a
 #'   matrix of probabilities with a column for each class, a numeric vector, or a matrix with a
-#'   column for each outcome. Row names that are text, not numbers, are kept.
+#'   column for each outcome. Row names that are text, not numbers, are kept, and so are the names
+#'   of sequences. An image that cannot be read gives `NA`, with a warning.
 #' @examples
 #' fit <- tnr_fit(Species ~ ., iris, epochs = 30)
 #' predict(fit, iris[c(1, 51, 101), ])
@@ -27,9 +30,19 @@ predict.tnr_fit <- function(object, newdata, type = "response", ..., device = "a
       fix = "For example: predict(fit, my_data)."
     )
   }
-  x <- encode_predictors(object$predictors, newdata, "`newdata`")
-  device <- resolve_device(device, operations_per_row(object$graph) * nrow(x))
-  decode_outcome(object$outcome, network_scores(object, x, device), type, text_row_names(newdata))
+  observations <- observe(object$predictors, newdata, "`newdata`", strict = FALSE)
+  device <- resolve_device(device, cached_operations(object) * observations$count)
+  scores <- network_scores(object, observations, device)
+  names <- observation_names(object$predictors, newdata)
+  without_unreadable(decode_outcome(object$outcome, scores, type, names), observations$stores)
+}
+
+observation_names <- function(spec, data) {
+  if (spec$kind == "inputs") {
+    return(observation_names(spec$inputs[[1]], match_new_inputs(spec, data, "`newdata`")[[1]]))
+  }
+  is_folder <- spec$kind == "images" && is.character(data) && length(data) == 1 && dir.exists(data)
+  if (spec$kind == "sequences" && is.list(data)) names(data) else if (!is_folder) text_row_names(data)
 }
 
 # Row numbers are left out: they would name the results of d[5, ] but not those of d.
@@ -52,14 +65,37 @@ check_prediction_type <- function(type, outcome) {
   }
 }
 
-network_scores <- function(fit, x, device) {
-  if (nrow(x) == 0) {
-    return(matrix(0, 0, fit$outcome$width))
+# The most numbers that are laid out for the engine at a time, unless one batch is larger.
+numbers_predicted_at_once <- 2^22
+
+network_scores <- function(fit, observations, device) {
+  scores <- matrix(0, observations$count, fit$outcome$width)
+  for (group in groups_by_steps(observations)) {
+    steps <- lapply(observations$steps, `[`, group[1])
+    predictor <- cached_predictor(fit, device, if (length(unlist(steps)) > 0) steps)
+    stretch <- max(1, unlist(Map(function(n, spec) n / spec$shape[1], steps, input_specs(fit$predictors))))
+    size <- observation_size(fit$predictors) * stretch
+    # Batches of the training size are known to fit in memory. Small observations can go in larger.
+    # The memory of attention grows with the square of the steps.
+    batch_size <- max(1, fit$settings$batch_size %/% stretch^2, min(256, 2^16 %/% (size * stretch)))
+    chunk <- batch_size * max(1, numbers_predicted_at_once %/% (size * batch_size))
+    for (first in seq.int(1, length(group), by = chunk)) {
+      rows <- group[first:min(first + chunk - 1, length(group))]
+      data <- observations$tensors(rows)
+      scores[rows, ] <- engine_array(engine_predict(predictor, data, batch_size)[[1]])
+    }
   }
-  data <- list(predictor_tensor(fit$predictors, x, NULL))
-  # Batches of the training size are known to fit in memory. Small observations can go in larger.
-  batch_size <- max(fit$settings$batch_size, min(256, 2^16 %/% prod(fit$predictors$shape)))
-  scores <- engine_array(engine_predict(cached_predictor(fit, device), data, batch_size)[[1]])
+  check_finite_scores(scores)
+}
+
+# Rows whose sequences are padded alike.
+groups_by_steps <- function(observations) {
+  rows <- seq_len(observations$count)
+  steps <- observations$steps[lengths(observations$steps) > 0]
+  if (length(steps) > 0) split(rows, steps, drop = TRUE) else if (length(rows) > 0) list(rows)
+}
+
+check_finite_scores <- function(scores) {
   if (!is.finite(sum(scores))) {
     rows <- which(!is.finite(rowSums(scores)))
     stop_tnr(
@@ -71,25 +107,49 @@ network_scores <- function(fit, x, device) {
   scores
 }
 
+without_unreadable <- function(predictions, stores) {
+  for (store in stores) {
+    rows <- which(nzchar(store$problems))
+    if (length(rows) == 0) next
+    warn_tnr("data", describe_unreadable(store, rows), fix = "The prediction for such an image is NA.")
+    if (is.matrix(predictions)) predictions[rows, ] <- NA else predictions[rows] <- NA
+  }
+  predictions
+}
+
 # The predictors of the last few fits, latest first, so that a loop over single rows plans the
 # network once. An entry is found by the graph and weights themselves, so it cannot go stale; the
 # comparison is instant when they are the same R objects.
 predictor_cache <- new.env(parent = emptyenv())
 predictors_kept <- 4
 
-cached_predictor <- function(fit, device) {
-  key <- list(device, fit$weights, fit$graph)
+# `steps` has for each input NULL or another number of steps than the graph's own.
+cached_predictor <- function(fit, device, steps = NULL) {
+  key <- list(device, fit$weights, fit$graph, steps)
   entries <- predictor_cache$entries
   place <- Position(function(entry) identical(entry$key, key), entries)
   if (is.na(place)) {
+    operations <- cached_operations(fit)
+    if (!is.null(steps)) fit$graph <- with_steps(fit$graph, which(lengths(steps) > 0), unlist(steps))
     predictor <- engine_predictor(engine_model(fit), device)
+    entry <- list(key = key, predictor = predictor, operations = operations)
   } else {
-    predictor <- entries[[place]]$predictor
+    entry <- entries[[place]]
     entries[[place]] <- NULL
   }
-  entries <- c(list(list(key = key, predictor = predictor)), entries)
+  entries <- c(list(entry), entries)
   kept <- seq_along(entries) <= predictors_kept
   predictor_cache$entries <- entries[kept]
-  for (entry in entries[!kept]) engine_release(entry$predictor)
-  predictor
+  for (old in entries[!kept]) engine_release(old$predictor)
+  entry$predictor
+}
+
+# Those of one row, through all the members.
+cached_operations <- function(fit) {
+  for (entry in predictor_cache$entries) {
+    if (identical(entry$key[2:3], list(fit$weights, fit$graph))) {
+      return(entry$operations)
+    }
+  }
+  operations_per_row(fit$graph) * max(fit[["members"]], 1)
 }

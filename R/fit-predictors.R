@@ -1,16 +1,53 @@
-# Predictors of any kind. A `spec` is the plain-data recipe that a fit keeps: its `kind` ("table"
-# or "array"), the `shape` of one observation, and `center` and `scale` where they apply.
+# Predictors of any kind. A `spec` is the plain-data recipe that a fit keeps: its `kind` ("table",
+# "array", "sequences", "images" or "inputs"), the `shape` of one observation, `center` and `scale`
+# where they apply, and `code_limits` where the network embeds values (fit-codes.R).
 
-# `x` as variables of a table or as a numeric array, without copying an array. Pass the user's
-# `model` (an earlier fit too): only it tells whether a list holds sequences or several inputs.
+# `x` in one of the forms that learn_predictors() takes, without copying an array. Only the user's
+# `model`, which may be an earlier fit, tells whether a list holds sequences or several inputs.
 read_predictors <- function(x, model = NULL) {
+  if (inherits(x, c("tnr_variables", "tnr_inputs"))) {
+    return(x)
+  }
+  if (is_plain_list(x)) read_list(x, model) else read_input(x, "`x`", "x", is.null(model))
+}
+
+is_plain_list <- function(x) {
+  is.list(x) && is.null(dim(x)[-1]) && !inherits(x, c("POSIXlt", "tnr_variables", "tnr_inputs"))
+}
+
+# The predictors of one input. A vector of categories or dates is a table with one column, `name`.
+read_input <- function(x, what, name, by_default = FALSE) {
   if (inherits(x, "tnr_variables")) {
     return(x)
   }
-  if (is.data.frame(x)) frame_variables(x) else as_numeric_array(x, "`x`")
+  if (inherits(x, "tnr_images")) {
+    return(with_image_store(x))
+  }
+  if (is.data.frame(x)) {
+    return(frame_variables(x))
+  }
+  if (is_plain_list(x)) {
+    return(structure(as.list(x), class = "tnr_sequences"))
+  }
+  is_column <- inherits(x, c("factor", "Date", "POSIXt")) || is.character(x) && !by_default
+  if (!is_column || !is.null(dim(x))) {
+    return(as_numeric_array(x, what))
+  }
+  variables <- frame_variables(one_column(x, name))
+  variables$from_vector <- TRUE
+  variables
 }
 
-count_rows <- function(x) nrow(if (inherits(x, "tnr_variables")) x$data else x)
+one_column <- function(x, name) {
+  structure(list(x), names = name, class = "data.frame", row.names = .set_row_names(length(x)))
+}
+
+count_rows <- function(x) {
+  if (inherits(x, "tnr_inputs")) {
+    return(count_rows(x[[1]]))
+  }
+  NROW(if (inherits(x, "tnr_variables")) x$data else x)
+}
 
 as_numeric_array <- function(x, what) {
   if (inherits(x, "tnr_tensor")) x <- engine_array(x)
@@ -26,35 +63,50 @@ as_numeric_array <- function(x, what) {
 # Learns from `rows` (NULL for all). Returns the `spec` and the `observations` of those rows.
 # Pass the predictors of separate `validation` data, whose sequences may be the longest.
 learn_predictors <- function(x, rows, scale, model = NULL, validation = NULL) {
-  if (inherits(x, "tnr_variables")) {
-    learned <- learn_table(x, rows)
-    scaled <- holds_numbers(learned$spec$encodings)
-  } else {
-    if (length(x) == 0) stop_tnr("data", "`x` is empty: it is ", describe_shape(dim(x)), ".")
-    spec <- list(kind = "array", shape = dim(x)[-1], columns = usable_column_names(x))
-    learned <- list(spec = spec, x = x, rows = rows)
-    scaled <- TRUE
+  if (!inherits(x, "tnr_inputs") && length(network_inputs(model)) > 1) x <- split_table(x, model)
+  if (inherits(x, "tnr_inputs")) {
+    return(learn_inputs(x, rows, scale, model, validation))
   }
-  moments <- checked_moments(learned$x, learned$rows, "`x`")
-  if (scale) learned$spec <- c(learned$spec, standardisation(moments, scaled))
-  c(learned, list(observations = array_observations(learned$spec, learned$x, learned$rows)))
+  learn_input(x, rows, scale, input_demands(list(x), rows, model)[[1]], "`x`", validation)
 }
 
-usable_column_names <- function(x) {
-  names <- if (is.matrix(x)) colnames(x)
-  if (!anyNA(names) && all(nzchar(names)) && !anyDuplicated(names)) names
+# `demand` is what the network asks of this input: see input_demands().
+learn_input <- function(x, rows, scale, demand, what, validation) {
+  if (inherits(x, "tnr_images")) {
+    return(learn_images(x, rows, scale))
+  }
+  if (inherits(x, "tnr_sequences")) {
+    return(learn_sequences(x, rows, scale, demand, what, validation))
+  }
+  learned <- if (length(dim(x)) > 2) {
+    learn_array(x, rows, scale, demand, what)
+  } else if (is.null(demand$limits)) {
+    learn_table(x, rows, scale, if (is.null(demand)) default_layout else "indicators")
+  } else {
+    learn_coded_table(x, rows, scale, demand$limits)
+  }
+  spec <- learned$spec
+  if (inherits(x, "tnr_variables")) spec$from_vector <- x[["from_vector"]]
+  check_codes(spec, learned$x, learned$rows, what)
+  list(spec = spec, observations = array_observations(spec, learned$x, learned$rows))
+}
+
+default_layout <- "indicators"
+
+learn_array <- function(x, rows, scale, demand, what) {
+  if (length(x) == 0) stop_tnr("data", what, " is empty: it is ", describe_shape(dim(x)), ".")
+  spec <- list(kind = "array", shape = dim(x)[-1])
+  spec$code_limits <- fitted_limits(demand$limits, spec$shape[length(spec$shape)])
+  if (anyNA(demand$shape)) spec$open_steps <- TRUE
+  moments <- checked_moments(x, rows, what)
+  if (scale) spec <- c(spec, standardisation(moments, is_scalable(spec)))
+  list(spec = spec, x = x, rows = rows)
 }
 
 checked_moments <- function(x, rows, what) {
   moments <- engine_moments(x, rows)
   for (problem in c("missing", "infinite")) {
-    counts <- moments[[problem]]
-    if (!any(counts > 0)) next
-    if (!is.matrix(x) || ncol(x) == 1) stop_unusable(what, sum(counts), problem)
-    first <- which(counts > 0)[1]
-    names <- usable_column_names(x)
-    column <- if (is.null(names)) first else quote_names(names[first])
-    stop_unusable(paste("Column", column, "of", what), counts[first], problem)
+    if (any(moments[[problem]] > 0)) stop_unusable(what, sum(moments[[problem]]), problem)
   }
   moments
 }
@@ -71,14 +123,21 @@ standardisation <- function(moments, scaled = TRUE) {
   list(center = moments$mean * scaled, scale = ifelse(scaled & varies, moments$sd, 1))
 }
 
-# New predictors as a numeric array like the one that `spec` was learned from, not yet scaled.
+# A new table or array as numbers like those that `spec` was learned from, not yet scaled.
 encode_predictors <- function(spec, x, what) {
-  if (spec$kind == "table") {
-    return(encode_table(spec, x, what))
-  }
+  if (inherits(x, "tnr_variables")) x <- x$data
+  if (isTRUE(spec$from_vector) && is.null(dim(x))) x <- one_column(x, spec$columns)
+  x <- if (length(spec$shape) == 1) encode_table(spec, x, what) else encode_array(spec, x, what)
+  check_codes(spec, x, NULL, what)
+  x
+}
+
+encode_array <- function(spec, x, what) {
   is_vector <- is.null(dim(x))
-  x <- as_numeric_array(match_matrix_columns(x, spec$columns, what), what)
-  if (!identical(as.double(dim(x)[-1]), as.double(spec$shape))) {
+  x <- as_numeric_array(if (is.data.frame(x)) as.matrix(x) else x, what)
+  shape <- spec$shape
+  if (isTRUE(spec$open_steps) && dim(x)[2] > 0) shape[1] <- dim(x)[2]
+  if (!identical(as.double(dim(x)[-1]), as.double(shape))) {
     found <- if (is_vector) paste("a vector of length", length(x)) else describe_shape(dim(x))
     stop_tnr(
       "shape", what, " must be ", describe_shape(c(NA, spec$shape)), ", as in training, but it is ",
@@ -88,27 +147,4 @@ encode_predictors <- function(spec, x, what) {
   }
   if (nrow(x) > 0) checked_moments(x, NULL, what)
   x
-}
-
-# Columns go by name where both the training matrix and `x` have names, and else by position.
-match_matrix_columns <- function(x, columns, what) {
-  names <- if (length(dim(x)) == 2 && !inherits(x, "tnr_value")) colnames(x)
-  by_name <- !is.null(columns) && !is.null(names) && !identical(names, columns)
-  if (by_name) {
-    check_has_columns(names, columns, what)
-    check_column_names(names, columns, what)
-  }
-  if (!is.data.frame(x)) {
-    return(if (by_name) x[, columns, drop = FALSE] else x)
-  }
-  values <- if (by_name) unclass(x)[columns] else unclass(x)
-  for (i in which(!vapply(values, is.logical, NA))) {
-    checked_numbers(values[[i]], list(width = 1), names(values)[i])
-  }
-  matrix(as.double(unlist(values, use.names = FALSE)), nrow(x), length(values),
-         dimnames = list(NULL, names(values)))
-}
-
-predictor_tensor <- function(spec, x, rows) {
-  engine_observations(x, rows, spec$center, spec$scale)
 }

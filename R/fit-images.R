@@ -1,0 +1,151 @@
+# Images as predictors. Their `spec` has the kind "images", and a `background`.
+
+# Reads the images of `x` and keeps as many as its cache allows. `problems` says what is wrong with
+# each file: "" where it was read, and NA where it has not been tried.
+image_store <- function(x, settings = attr(x, "settings")) {
+  list2env(parent = emptyenv(), list(
+    paths = as.character(x), shape = settings$shape, background = settings$background,
+    room = settings$cache * 2^20, kept = new.env(parent = emptyenv()),
+    problems = rep(NA_character_, length(x))
+  ))
+}
+
+# A fit reads its images for several ends, all through one store.
+with_image_store <- function(x) {
+  if (is.null(attr(x, "store"))) attr(x, "store") <- image_store(x)
+  x
+}
+
+# An image as 16-bit numbers, which hold those of any file exactly; or what is wrong with its file.
+packed_image <- function(store, row) {
+  key <- as.character(row)
+  bytes <- store$kept[[key]]
+  if (!is.null(bytes)) {
+    return(bytes)
+  }
+  pixels <- tryCatch(
+    read_image(store$paths[row], store$shape, store$background),
+    tnr_error_format = conditionMessage
+  )
+  if (is.character(pixels)) {
+    return(pixels)
+  }
+  bytes <- writeBin(as.integer(pixels * 65535 + 0.5), raw(), size = 2)
+  if (length(bytes) <= store$room) {
+    store$room <- store$room - length(bytes)
+    store$kept[[key]] <- bytes
+  }
+  bytes
+}
+
+# A matrix with an image in each column. Unless `strict`, one that cannot be read is black.
+stored_pixels <- function(store, rows, strict = TRUE) {
+  cells <- prod(store$shape)
+  pixels <- allocate(matrix(0, cells, length(rows)), cells * length(rows), "The array of images")
+  problems <- character(length(rows))
+  for (i in seq_along(rows)) {
+    bytes <- packed_image(store, rows[i])
+    if (is.raw(bytes)) {
+      pixels[, i] <- readBin(bytes, "integer", cells, size = 2, signed = FALSE) / 65535
+    } else {
+      problems[i] <- bytes
+    }
+  }
+  store$problems[rows] <- problems
+  if (strict) check_images(store, rows)
+  pixels
+}
+
+image_array <- function(pixels, shape) `dim<-`(t(pixels), c(ncol(pixels), shape))
+
+# Those of `rows` that cannot be read. Each file is tried once.
+unreadable_images <- function(store, rows) {
+  untried <- rows[is.na(store$problems[rows])]
+  store$problems[untried] <- vapply(untried, function(row) {
+    bytes <- packed_image(store, row)
+    if (is.raw(bytes)) "" else bytes
+  }, "")
+  rows[nzchar(store$problems[rows])]
+}
+
+# Lines that count and name the files of `rows`, which cannot be read.
+describe_unreadable <- function(store, rows) {
+  shown <- utils::head(rows, 5)
+  paste(collapse = "\n", c(
+    paste0(count_of(length(rows), "image"), " cannot be read:"),
+    paste0("  \"", printable(store$paths[shown]), "\" ", store$problems[shown], "."),
+    if (length(rows) > 5) paste0("  And ", format_count(length(rows) - 5), " more.")
+  ))
+}
+
+check_images <- function(store, rows) {
+  unreadable <- unreadable_images(store, rows)
+  if (length(unreadable) > 0) {
+    stop_tnr(
+      "data", describe_unreadable(store, unreadable),
+      fix = "Replace or remove such files.", fields = list(files = store$paths[unreadable])
+    )
+  }
+}
+
+learn_images <- function(x, rows, scale) {
+  store <- attr(with_image_store(x), "store")
+  if (is.null(rows)) rows <- seq_along(x)
+  check_images(store, rows)
+  spec <- list(kind = "images", shape = store$shape, background = store$background)
+  if (scale) {
+    # Images from all over the set, as many as a few million values allow.
+    count <- min(length(rows), max(16, 2^22 %/% prod(store$shape)))
+    pixels <- stored_pixels(store, rows[round(seq(1, length(rows), length.out = count))])
+    spec <- c(spec, standardisation(engine_moments(image_array(pixels, store$shape))))
+  }
+  list(spec = spec, observations = image_observations(spec, store, rows, attr(x, "settings")))
+}
+
+image_observations <- function(spec, store, selection, settings = NULL, strict = TRUE) {
+  varies <- length(settings$flip) > 0 || isTRUE(settings$crop < 1)
+  tensors <- function(rows = NULL, augment = FALSE) {
+    pixels <- stored_pixels(store, within_rows(selection, rows), strict)
+    if (augment && varies) pixels <- augment_images(pixels, spec$shape, settings$flip, settings$crop)
+    array_observations(spec, image_array(pixels, spec$shape), NULL)$tensors()
+  }
+  lazy <- varies || length(selection) * prod(spec$shape) > most_eager_values
+  c(new_observations(length(selection), tensors, lazy), list(stores = list(store)))
+}
+
+# `spec` may be that of an array too. Unless `strict`, each file is read once, when it is asked for.
+observe_images <- function(spec, x, what, rows, strict) {
+  if (!inherits(x, "tnr_images")) x <- tnr_images(x)
+  settings <- attr(x, "settings")
+  if (spec$kind == "images") {
+    settings[c("shape", "background")] <- spec[c("shape", "background")]
+  } else if (!identical(as.double(settings$shape), as.double(spec$shape))) {
+    stop_tnr(
+      "shape", what, " must be ", describe_shape(c(NA, spec$shape)),
+      ", as in training, but it is images of ", describe_shape(settings$shape), ".",
+      fix = "Set `size` and `channels` in tnr_images()."
+    )
+  }
+  if (!strict) settings$cache <- 0
+  store <- attr(x, "store")
+  if (is.null(store) || !identical(settings, attr(x, "settings"))) store <- image_store(x, settings)
+  if (is.null(rows)) rows <- seq_along(x)
+  if (strict) check_images(store, rows)
+  image_observations(spec, store, rows, settings, strict)
+}
+
+# Those of `rows` (NULL for all) that training can use, with a warning about any others. `x` is what
+# read_predictors() gave.
+readable_rows <- function(x, rows) {
+  for (part in if (inherits(x, "tnr_inputs")) x else list(x)) {
+    if (!inherits(part, "tnr_images")) next
+    store <- attr(part, "store")
+    tried <- if (is.null(rows)) seq_along(part) else rows
+    unreadable <- unreadable_images(store, tried)
+    if (length(unreadable) == 0) next
+    if (length(unreadable) == length(tried)) check_images(store, tried)
+    warn_tnr("data", describe_unreadable(store, unreadable), fix = "Such images are left out.")
+    rows <- setdiff(tried, unreadable)
+  }
+  rows
+}

@@ -1,0 +1,161 @@
+# From an image file to upright pixels. What a file is follows from its bytes, not from its name.
+
+# Beyond this, the decoders' own counts of bytes overflow, and the pixels would fill the memory.
+most_pixels <- 2^27
+
+image_signatures <- list(
+  PNG = c(0x89, 0x50, 0x4e, 0x47), JPEG = c(0xff, 0xd8, 0xff), GIF = utf8ToInt("GIF8"),
+  TIFF = c(0x49, 0x49, 0x2a, 0), TIFF = c(0x4d, 0x4d, 0, 0x2a),
+  WebP = c(rep(NA, 8), utf8ToInt("WEBP")), HEIC = c(rep(NA, 4), utf8ToInt("ftyphei")),
+  AVIF = c(rep(NA, 4), utf8ToInt("ftypavi")), BMP = c(0x42, 0x4d, rep(NA, 4), 0, 0, 0, 0)
+)
+
+# A name of `image_signatures`, or "".
+image_format <- function(bytes) {
+  start <- as.integer(bytes[1:12])
+  for (i in seq_along(image_signatures)) {
+    signature <- image_signatures[[i]]
+    if (all(start[seq_along(signature)] == signature, na.rm = TRUE)) {
+      return(names(image_signatures)[i])
+    }
+  }
+  ""
+}
+
+# `reason` follows the file's name in a message.
+stop_image <- function(reason) stop_tnr("format", reason)
+
+read_file_bytes <- function(path, most = Inf) {
+  size <- file.size(path)
+  if (is.na(size)) stop_image("does not exist")
+  # Pipes and devices have no size either, and reading them could wait for ever.
+  if (size == 0) stop_image("is empty")
+  if (min(size, most) > .Machine$integer.max) stop_image("is too large")
+  tryCatch(suppressWarnings(readBin(path, "raw", min(size, most))), error = function(e) {
+    stop_image("cannot be opened")
+  })
+}
+
+# Returns `pixels` from 0 to 1, as (height, width, 1 or 3) or a grey matrix, and the EXIF
+# `orientation` that is still to be applied. Transparent parts show the grey `background`.
+decode_image <- function(path, background) {
+  bytes <- read_file_bytes(path)
+  format <- image_format(bytes)
+  if (!format %in% c("PNG", "JPEG")) {
+    stop_image(if (nzchar(format)) paste("is in", format, "format") else "is not a PNG or JPEG file")
+  }
+  package <- tolower(format)
+  if (!requireNamespace(package, quietly = TRUE)) {
+    stop_tnr(
+      "io", "Reading ", format, " files needs the ", package, " package.",
+      fix = paste0("Run install.packages(\"", package, "\").")
+    )
+  }
+  if (format == "PNG") decode_png(bytes, background) else decode_jpeg(bytes)
+}
+
+# The unsigned number in the `size` bytes after `offset`. Bytes past the end count as zeros.
+number_at <- function(bytes, offset, size, big_endian = TRUE) {
+  places <- if (big_endian) size:1 else 1:size
+  sum(as.integer(bytes[offset + places]) * 256^(seq_len(size) - 1))
+}
+
+run_decoder <- function(code, pixels) {
+  if (pixels > most_pixels) stop_image(paste("is too large, with", count_of(pixels, "pixel")))
+  # libpng warns of odd colour profiles and the like, which do not touch the pixels.
+  tryCatch(suppressWarnings(code), error = function(e) {
+    said <- conditionMessage(e)
+    stop_image(if (grepl("libpng|JPEG", said)) "is damaged or cut short" else paste("failed:", said))
+  })
+}
+
+decode_png <- function(bytes, background) {
+  pixels <- run_decoder(png::readPNG(bytes), number_at(bytes, 16, 4) * number_at(bytes, 20, 4))
+  planes <- c(dim(pixels), 1)[3]
+  if (planes %% 2 == 0) {
+    alpha <- as.vector(pixels[, , planes])
+    pixels <- (pixels[, , -planes, drop = FALSE] - background) * alpha + background
+  }
+  list(pixels = pixels, orientation = png_orientation(bytes))
+}
+
+png_orientation <- function(bytes) {
+  offset <- 8
+  while (offset + 8 < length(bytes)) {
+    type <- bytes[offset + 5:8]
+    if (identical(type, charToRaw("eXIf"))) {
+      return(exif_orientation(bytes, offset + 8))
+    }
+    if (identical(type, charToRaw("IDAT"))) break
+    offset <- offset + 12 + number_at(bytes, offset, 4)
+  }
+  1
+}
+
+decode_jpeg <- function(bytes) {
+  header <- jpeg_header(bytes)
+  # libjpeg fills in what is missing with grey, and only prints a remark.
+  remarks <- printed_remarks(pixels <- run_decoder(jpeg::readJPEG(bytes), header$pixels))
+  ends <- length(grepRaw(as.raw(c(0xff, 0xd9)), bytes, offset = header$end, fixed = TRUE)) > 0
+  if (!ends || any(grepl("remature end|bad Huffman|bad arithmetic|instead of RST", remarks))) {
+    stop_image("is damaged or cut short")
+  }
+  if (c(dim(pixels), 1)[3] == 4) {
+    # These are inks. Adobe's files, which are nearly all, store what the ink leaves of the light.
+    if (!header$is_adobe) pixels <- 1 - pixels
+    pixels <- pixels[, , 1:3, drop = FALSE] * as.vector(pixels[, , 4])
+  }
+  list(pixels = pixels, orientation = header$orientation)
+}
+
+# What `code` prints to the stream of messages. capture.output() would end the user's own sink.
+printed_remarks <- function(code) {
+  before <- sink.number("message")
+  stream <- rawConnection(raw(), "w")
+  on.exit({
+    sink(if (before != 2) getConnection(before), type = "message")
+    close(stream)
+  })
+  sink(stream, type = "message")
+  force(code)
+  rawToChar(rawConnectionValue(stream))
+}
+
+# What the jpeg package does not tell, from the segments before the first scan.
+jpeg_header <- function(bytes) {
+  header <- list(pixels = 0, orientation = 1, is_adobe = FALSE)
+  starts_with <- function(text) identical(bytes[offset + 4 + seq_len(nchar(text))], charToRaw(text))
+  offset <- 2
+  while (offset < length(bytes)) {
+    offset <- c(grepRaw(as.raw(0xff), bytes, offset = offset + 1, fixed = TRUE), Inf)[1] - 1
+    if (offset + 4 > length(bytes)) break
+    marker <- as.integer(bytes[offset + 2])
+    if (marker == 0xda) {
+      return(c(header, end = offset + 1))
+    }
+    if (marker %in% setdiff(0xc0:0xcf, c(0xc4, 0xc8, 0xcc))) {
+      size <- number_at(bytes, offset + 5, 2) * number_at(bytes, offset + 7, 2)
+      header$pixels <- max(header$pixels, size)
+    }
+    if (marker == 0xe1 && starts_with("Exif")) {
+      header$orientation <- exif_orientation(bytes, offset + 10)
+    }
+    if (marker == 0xee && starts_with("Adobe")) header$is_adobe <- TRUE
+    has_body <- !marker %in% c(0, 1, 0xd0:0xd9, 0xff)
+    offset <- offset + if (has_body) 2 + number_at(bytes, offset + 2, 2) else 1
+  }
+  stop_image("is damaged or cut short")
+}
+
+# From 1 to 8, out of the EXIF data that follow `start`.
+exif_orientation <- function(bytes, start) {
+  big_endian <- bytes[start + 1] == charToRaw("M")
+  read <- function(offset, size) number_at(bytes, start + offset, size, big_endian)
+  directory <- read(4, 4)
+  for (entry in directory + 2 + 12 * (seq_len(min(read(directory, 2), 200)) - 1)) {
+    if (read(entry, 2) == 0x0112 && read(entry + 8, 2) %in% 1:8) {
+      return(read(entry + 8, 2))
+    }
+  }
+  1
+}

@@ -1,0 +1,102 @@
+# Finds image files, and their classes. File names may be in any encoding, so they are handled as
+# bytes.
+
+# Returns `paths`, `labels` (a factor or NULL), and the number of files `skipped`.
+find_images <- function(path) {
+  if (!is.character(path) || anyNA(path)) stop_argument("path", "a folder or image files", path)
+  absent <- path[!file.exists(path)]
+  if (length(absent) > 0) {
+    stop_tnr(
+      "io", "There is no file or folder ", quote_paths(absent, "or"), ".",
+      fix = "Check the spelling. A relative path starts from getwd()."
+    )
+  }
+  is_folder <- dir.exists(path)
+  if (length(path) == 1 && is_folder) {
+    return(find_folder_images(path))
+  }
+  if (any(is_folder)) {
+    stop_tnr(
+      "argument", "`path` has the folder ", quote_paths(path[is_folder][1]), " among other paths.",
+      fix = "Give one folder, with a subfolder for each class, or give only files."
+    )
+  }
+  # Only the folders are resolved, since a link's own place tells its class.
+  folders <- normalizePath(dirname(path), "/")
+  list(
+    paths = stats::setNames(paste(folders, basename(path), sep = "/"), names(path)),
+    labels = if (length(unique(folders)) > 1) class_factor(basename(folders)), skipped = 0
+  )
+}
+
+find_folder_images <- function(folder) {
+  root <- normalizePath(folder, "/")
+  files <- sort_bytes(list.files(root, recursive = TRUE))
+  paths <- paste(root, files, sep = "/", recycle0 = TRUE)
+  formats <- listed_formats(paths)
+  is_image <- formats %in% c("PNG", "JPEG")
+  is_foreign <- !is_image & nzchar(formats)
+  if (any(is_foreign)) {
+    warn_tnr(
+      "data", "Left out ", count_of(sum(is_foreign), "image"), " in ",
+      enumerate(unique(formats[is_foreign])), " format: ", quote_paths(files[is_foreign]), ".",
+      fix = "Convert such files to PNG or JPEG."
+    )
+  }
+  if (!any(is_image)) {
+    stop_tnr(
+      "data", "The folder ", quote_paths(folder), " has no PNG or JPEG files.",
+      fix = "Put the images in it, in a subfolder for each class."
+    )
+  }
+  list(
+    paths = paths[is_image], labels = subfolder_classes(root, files[is_image]),
+    skipped = sum(!is_image)
+  )
+}
+
+# A file that is named as an image is not opened yet: if it is none, reading it will say so.
+listed_formats <- function(paths) {
+  formats <- rep("PNG", length(paths))
+  unnamed <- !grepl("[.](png|jpe?g)$", paths, ignore.case = TRUE, useBytes = TRUE)
+  formats[unnamed] <- vapply(paths[unnamed], function(path) {
+    tryCatch(image_format(read_file_bytes(path, 12)), tnr_error = function(e) "")
+  }, "")
+  formats
+}
+
+subfolder_classes <- function(root, files) {
+  in_subfolder <- grepl("/", files, fixed = TRUE, useBytes = TRUE)
+  if (!any(in_subfolder)) {
+    return(NULL)
+  }
+  labels <- class_factor(ifelse(in_subfolder, sub("/.*", "", files, useBytes = TRUE), NA))
+  subfolders <- list.files(root)
+  subfolders <- subfolders[dir.exists(paste(root, subfolders, sep = "/"))]
+  empty <- setdiff(printable(subfolders), c(levels(labels), "__MACOSX"))
+  if (length(empty) > 0) {
+    warn_tnr("data", "There are no images in ", quote_paths(empty), ", so it is not a class.")
+  }
+  if (all(grepl("^(train|test|val)(ing|id|idation)?$", levels(labels), ignore.case = TRUE))) {
+    warn_tnr(
+      "data", "The classes are the subfolders, here ", quote_paths(levels(labels)), ".",
+      fix = "If these are parts of a data set, give tnr_images() one of them."
+    )
+  }
+  labels
+}
+
+# The order is the same in every locale, so that set.seed() gives the same fit everywhere.
+sort_bytes <- function(x) x[order(`Encoding<-`(x, "bytes"), method = "radix")]
+
+class_factor <- function(names) {
+  names <- printable(names)
+  factor(names, sort_bytes(unique(names[!is.na(names)])))
+}
+
+# Bytes that are not UTF-8 are shown by their numbers.
+printable <- function(x) iconv(as.character(x), "UTF-8", "UTF-8", sub = "byte")
+
+quote_paths <- function(paths, last = "and") {
+  enumerate(paste0("\"", printable(paths), "\""), last, most = 3)
+}

@@ -1,0 +1,73 @@
+# Resizing, turning and cropping. An image is an array of (height, width, channels).
+
+# The pixels of a file at `shape`, upright.
+read_image <- function(path, shape, background) {
+  image <- decode_image(path, background)
+  is_sideways <- image$orientation > 4
+  # Shrinking comes first, so that all else works on few pixels.
+  pixels <- resize_image(image$pixels, shape[if (is_sideways) 2:1 else 1:2])
+  if (is_sideways) pixels <- aperm(pixels, c(2, 1, 3))
+  if (image$orientation %in% c(2, 3, 6, 7)) pixels <- pixels[, shape[2]:1, , drop = FALSE]
+  if (image$orientation %in% c(3, 4, 7, 8)) pixels <- pixels[shape[1]:1, , , drop = FALSE]
+  if (dim(pixels)[3] > shape[3]) pixels <- matrix(pixels, ncol = 3) %*% c(0.299, 0.587, 0.114)
+  array(pixels, shape)
+}
+
+# `start` and `share` give the window to take, as shares of the height and the width.
+resize_image <- function(pixels, size, start = c(0, 0), share = c(1, 1)) {
+  from <- c(dim(pixels), 1)[1:3]
+  if (all(from[1:2] == size & share == 1)) {
+    return(array(pixels, from))
+  }
+  down <- resampling_weights(from[1], size[1], start[1], share[1])
+  across <- resampling_weights(from[2], size[2], start[2], share[2])
+  dim(pixels) <- c(from[1], from[2] * from[3])
+  narrow <- mix_columns(pixels, across)
+  array(t(mix_columns(t(narrow), down)), c(size, from[3]))
+}
+
+# A matrix of old by new positions. The filter is a triangle, which is linear interpolation when
+# enlarging; when shrinking it widens, so that every old pixel counts and fine patterns do not alias.
+resampling_weights <- function(from, to, start, share) {
+  step <- from * share / to
+  centres <- from * start + (seq_len(to) - 0.5) * step
+  weights <- 1 - abs(seq_len(from) - 0.5 - rep(centres, each = from)) / max(step, 1)
+  weights[weights < 0] <- 0
+  dim(weights) <- c(from, to)
+  weights / rep(colSums(weights), each = from)
+}
+
+# Multiplies each plane by `weights`, where the planes stand side by side in `x`. The weights are a
+# narrow band, so a large product goes in blocks that skip the zeros.
+mix_columns <- function(x, weights) {
+  from <- nrow(weights)
+  to <- ncol(weights)
+  planes <- seq_len(ncol(x) / from) - 1
+  width <- if (as.double(nrow(x)) * from * to <= 2^19) to else 8
+  result <- matrix(0, nrow(x), to * length(planes))
+  for (first in seq.int(1, to, by = width)) {
+    new <- first:min(first + width - 1, to)
+    old <- which(rowSums(weights[, new, drop = FALSE]) > 0)
+    band <- weights[old, new, drop = FALSE]
+    for (plane in planes) {
+      result[, plane * to + new] <- x[, plane * from + old, drop = FALSE] %*% band
+    }
+  }
+  result
+}
+
+# Random flips and crops of the images that are the columns of `pixels`.
+augment_images <- function(pixels, shape, flip, crop) {
+  for (i in seq_len(if (crop < 1) ncol(pixels) else 0)) {
+    share <- rep(stats::runif(1, crop, 1), 2)
+    start <- stats::runif(2) * (1 - share)
+    pixels[, i] <- resize_image(array(pixels[, i], shape), shape[1:2], start, share)
+  }
+  cells <- array(seq_len(prod(shape)), shape)
+  for (direction in flip) {
+    mirrored <- if (direction == "horizontal") cells[, shape[2]:1, ] else cells[shape[1]:1, , ]
+    chosen <- stats::runif(ncol(pixels)) < 0.5
+    pixels[, chosen] <- pixels[as.vector(mirrored), chosen]
+  }
+  pixels
+}

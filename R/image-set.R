@@ -1,0 +1,142 @@
+#' Images in files
+#'
+#' Stands for PNG and JPEG files as the `x` of [tnr_fit()] or the `newdata` of
+#' [predict()][predict.tnr_fit]. They are read when they are needed, so they need not fit in memory.
+#' This takes the png and jpeg packages.
+#'
+#' Each subfolder is a class, so `tnr_fit(images)` needs no outcome; give one to predict something
+#' else. Hidden files and files that are not images are passed over. For a vector of files from
+#' several folders, each file's class is the name of its folder.
+#'
+#' Every image is turned upright as its EXIF data say, converted to grey or to red, green and blue
+#' from 0 to 1, and stretched to `size`, with antialiasing. `predict()` reads files at the size,
+#' channels and background of the fit, and also takes plain paths.
+#'
+#' `tnr_fit()` reads each file once before it trains, and leaves out the damaged ones with a warning
+#' that names them. `predict()` gives `NA` for them, with a warning.
+#'
+#' @param path A folder, or a vector of files.
+#' @param size The height and width in pixels, or one number for both.
+#' @param channels 3 for colour, or 1 for grey.
+#' @param flip Mirrors half of the training images at random, afresh in each epoch: `TRUE` or
+#'   `"horizontal"` for left to right, `"vertical"`, or `"both"`.
+#' @param crop Trains on random parts of the images, enlarged to `size`. This is the least share of
+#'   the height and width that a part has; `TRUE` means 0.8. Validation and prediction always see
+#'   whole images, without flips.
+#' @param background The grey that shows through transparent pixels, from 0 (black) to 1 (white).
+#' @param cache The megabytes that a fit may use to keep resized images, at 2 bytes a value. The
+#'   others are read again in each epoch.
+#' @param x,object The result of `tnr_images()`.
+#' @param ... Not used.
+#' @return A vector of images, with `length()`, `[` and `c()`. `labels()` gives their classes, or
+#'   `NULL`; `as.character()` their paths; and `as.array()` their pixels, as (images, height, width,
+#'   channels).
+#' @examplesIf requireNamespace("png", quietly = TRUE)
+#' folder <- tempfile()
+#' for (class in c("dark", "light")) {
+#'   dir.create(file.path(folder, class), recursive = TRUE)
+#'   for (i in 1:10) {
+#'     pixels <- matrix(runif(400) / 2 + (class == "light") / 2, 20)
+#'     png::writePNG(pixels, file.path(folder, class, paste0(i, ".png")))
+#'   }
+#' }
+#' images <- tnr_images(folder, size = 8, channels = 1, flip = TRUE)
+#' images
+#' fit <- tnr_fit(images, epochs = 10)
+#' table(predict(fit, images), labels(images))
+#' unlink(folder, recursive = TRUE)
+#' @export
+tnr_images <- function(path, size = 64, channels = 3, flip = FALSE, crop = FALSE, background = 1,
+                       cache = 512) {
+  check_given(path)
+  if (!length(size) %in% 1:2 || !is_whole(size) || any(size < 1 | size > 8192)) {
+    stop_argument("size", "one or two whole numbers from 1 to 8192", size)
+  }
+  if (length(channels) != 1 || !is_whole(channels) || !channels %in% c(1, 3)) {
+    stop_argument("channels", "1 for grey or 3 for colour", channels)
+  }
+  settings <- list(
+    shape = as.integer(c(rep_len(size, 2), channels)), flip = check_flip(flip),
+    crop = check_crop(crop), background = check_number(background, "background", 0, 1),
+    cache = check_number(cache, "cache", 0)
+  )
+  if (inherits(path, "tnr_images")) {
+    return(new_images(image_paths(path), labels(path), settings))
+  }
+  found <- find_images(path)
+  structure(new_images(found$paths, found$labels, settings), skipped = found$skipped)
+}
+
+new_images <- function(paths, labels, settings) {
+  structure(paths, classes = labels, settings = settings, class = "tnr_images")
+}
+
+image_paths <- function(x) stats::setNames(as.character(x), names(x))
+
+check_flip <- function(flip) {
+  if (isTRUE(flip) || isFALSE(flip)) {
+    return("horizontal"[flip])
+  }
+  directions <- c("horizontal", "vertical")
+  if (check_choice(flip, "flip", c(directions, "both")) == "both") directions else flip
+}
+
+check_crop <- function(crop) {
+  if (isTRUE(crop) || isFALSE(crop)) {
+    return(if (crop) 0.8 else 1)
+  }
+  check_number(crop, "crop", 0, 1, open = c(TRUE, FALSE))
+}
+
+#' @rdname tnr_images
+#' @export
+labels.tnr_images <- function(object, ...) attr(object, "classes")
+
+#' @rdname tnr_images
+#' @export
+as.array.tnr_images <- function(x, ...) {
+  store <- image_store(x)
+  image_array(stored_pixels(store, seq_along(x)), store$shape)
+}
+
+#' @export
+`[.tnr_images` <- function(x, i, ...) {
+  rows <- stats::setNames(seq_along(x), names(x))[i]
+  if (anyNA(rows)) {
+    stop_tnr(c("index", "shape"), "The index is NA or beyond the ", count_of(length(x), "image"), ".")
+  }
+  new_images(image_paths(x)[rows], labels(x)[rows], attr(x, "settings"))
+}
+
+#' @export
+c.tnr_images <- function(...) {
+  parts <- list(...)
+  settings <- attr(..1, "settings")
+  if (!all(vapply(parts, function(part) identical(attr(part, "settings"), settings), NA))) {
+    stop_tnr("argument", "c() joins only results of tnr_images() that have the same settings.")
+  }
+  classes <- lapply(parts, function(x) if (is.null(labels(x))) factor(rep(NA, length(x))) else labels(x))
+  classes <- unname(do.call(c, classes))
+  new_images(unlist(lapply(parts, image_paths)), if (nlevels(classes) > 0) classes, settings)
+}
+
+#' @export
+print.tnr_images <- function(x, ...) {
+  settings <- attr(x, "settings")
+  counts <- table(labels(x), useNA = "ifany")
+  classes <- ifelse(is.na(names(counts)), "no class", names(counts))
+  changes <- c(
+    sprintf("%s flips", settings$flip),
+    if (settings$crop < 1) sprintf("crops to %g%% or more", 100 * settings$crop)
+  )
+  skipped <- sum(attr(x, "skipped"))
+  writeLines(c(
+    paste0("<tnr_images> ", count_of(length(x), "image"), ", read as ", describe_shape(settings$shape)),
+    format_fields(
+      Classes = if (length(counts) == 0) "none" else enumerate(paste0(classes, " (", format_count(counts), ")"), most = 6),
+      Training = if (length(changes) > 0) paste("random", enumerate(changes)),
+      Skipped = if (skipped > 0) count_of(skipped, "other file")
+    )
+  ))
+  invisible(x)
+}
