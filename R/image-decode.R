@@ -51,7 +51,7 @@ decode_image <- function(path, background) {
       fix = paste0("Run install.packages(\"", package, "\").")
     )
   }
-  if (format == "PNG") decode_png(bytes, background) else decode_jpeg(bytes)
+  if (format == "PNG") decode_png(path, bytes, background) else decode_jpeg(bytes)
 }
 
 # The unsigned number in the `size` bytes after `offset`. Bytes past the end count as zeros.
@@ -69,8 +69,10 @@ run_decoder <- function(code, pixels) {
   })
 }
 
-decode_png <- function(bytes, background) {
-  pixels <- run_decoder(png::readPNG(bytes), number_at(bytes, 16, 4) * number_at(bytes, 20, 4))
+# The png package must open the file itself: given bytes that are cut short, it crashes R.
+decode_png <- function(path, bytes, background) {
+  size <- number_at(bytes, 16, 4) * number_at(bytes, 20, 4)
+  pixels <- run_decoder(png::readPNG(enc2native(path)), size)
   planes <- c(dim(pixels), 1)[3]
   if (planes %% 2 == 0) {
     alpha <- as.vector(pixels[, , planes])
