@@ -11,7 +11,8 @@ input_demands <- function(parts, rows, model, arguments = NULL) {
   } else if (is.function(model)) {
     try_shapes(lapply(parts, possible_shapes, rows), model, arguments)
   }
-  if (length(demands) == length(parts)) demands else rep(list(if (!is.null(model)) list()), length(parts))
+  nothing <- list(if (!is.null(model)) list())
+  if (length(demands) == length(parts)) demands else rep(nothing, length(parts))
 }
 
 graph_demands <- function(graph) {
@@ -95,7 +96,7 @@ learn_coded_table <- function(x, rows, scale, limits) {
   expressions <- if (!is.matrix(x)) x$expressions
   for (name in names(coded)) {
     x$data <- `class<-`(x$data, "data.frame")
-    x$data[[paste(name, "codes")]] <- I(replace(as.integer(coded[[name]]), is.na(coded[[name]]), 0L))
+    x$data[[paste(name, "codes")]] <- replace(as.integer(coded[[name]]), is.na(coded[[name]]), 0L)
     x$expressions[[name]] <- call("I", as.name(paste(name, "codes")))
   }
   columns <- unique(unlist(lapply(expressions[names(coded)], all.vars)))
@@ -150,7 +151,7 @@ check_no_indicators <- function(spec) {
     stop_tnr(
       "shape", "The network embeds one of columns ", min(at), " to ", max(at),
       ", which are the zeros and ones of `", names(spec$encodings)[i], "`.",
-      fix = "A factor that is not embedded takes a column for each level. Put the embedded ones first."
+      fix = "Other factors take a column for each level, so put the embedded ones first."
     )
   }
 }

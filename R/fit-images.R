@@ -10,12 +10,6 @@ image_store <- function(x, settings = attr(x, "settings")) {
   ))
 }
 
-# A fit reads its images for several ends, all through one store.
-with_image_store <- function(x) {
-  if (is.null(attr(x, "store"))) attr(x, "store") <- image_store(x)
-  x
-}
-
 # An image as 16-bit numbers, which hold those of any file exactly; or what is wrong with its file.
 packed_image <- function(store, row) {
   key <- as.character(row)
@@ -83,13 +77,24 @@ check_images <- function(store, rows) {
   if (length(unreadable) > 0) {
     stop_tnr(
       "data", describe_unreadable(store, unreadable),
-      fix = "Replace or remove such files.", fields = list(files = store$paths[unreadable])
+      fix = "Replace such files, or leave them out with tnr_images(check = TRUE).",
+      fields = list(files = store$paths[unreadable])
     )
   }
 }
 
+without_damaged <- function(x) {
+  store <- image_store(x, replace(attr(x, "settings"), "cache", 0))
+  unreadable <- unreadable_images(store, seq_along(x))
+  if (length(unreadable) == 0) {
+    return(x)
+  }
+  warn_tnr("data", describe_unreadable(store, unreadable), fix = "Such images are left out.")
+  x[-unreadable]
+}
+
 learn_images <- function(x, rows, scale) {
-  store <- attr(with_image_store(x), "store")
+  store <- image_store(x)
   if (is.null(rows)) rows <- seq_along(x)
   check_images(store, rows)
   spec <- list(kind = "images", shape = store$shape, background = store$background)
@@ -102,11 +107,11 @@ learn_images <- function(x, rows, scale) {
   list(spec = spec, observations = image_observations(spec, store, rows, attr(x, "settings")))
 }
 
-image_observations <- function(spec, store, selection, settings = NULL, strict = TRUE) {
-  varies <- length(settings$flip) > 0 || isTRUE(settings$crop < 1)
+image_observations <- function(spec, store, selection, settings, strict = TRUE) {
+  varies <- length(settings$flip) > 0 || settings$crop < 1
   tensors <- function(rows = NULL, augment = FALSE) {
     pixels <- stored_pixels(store, within_rows(selection, rows), strict)
-    if (augment && varies) pixels <- augment_images(pixels, spec$shape, settings$flip, settings$crop)
+    if (augment) pixels <- augment_images(pixels, spec$shape, settings$flip, settings$crop)
     array_observations(spec, image_array(pixels, spec$shape), NULL)$tensors()
   }
   lazy <- varies || length(selection) * prod(spec$shape) > most_eager_values
@@ -127,25 +132,8 @@ observe_images <- function(spec, x, what, rows, strict) {
     )
   }
   if (!strict) settings$cache <- 0
-  store <- attr(x, "store")
-  if (is.null(store) || !identical(settings, attr(x, "settings"))) store <- image_store(x, settings)
+  store <- image_store(x, settings)
   if (is.null(rows)) rows <- seq_along(x)
   if (strict) check_images(store, rows)
   image_observations(spec, store, rows, settings, strict)
-}
-
-# Those of `rows` (NULL for all) that training can use, with a warning about any others. `x` is what
-# read_predictors() gave.
-readable_rows <- function(x, rows) {
-  for (part in if (inherits(x, "tnr_inputs")) x else list(x)) {
-    if (!inherits(part, "tnr_images")) next
-    store <- attr(part, "store")
-    tried <- if (is.null(rows)) seq_along(part) else rows
-    unreadable <- unreadable_images(store, tried)
-    if (length(unreadable) == 0) next
-    if (length(unreadable) == length(tried)) check_images(store, tried)
-    warn_tnr("data", describe_unreadable(store, unreadable), fix = "Such images are left out.")
-    rows <- setdiff(tried, unreadable)
-  }
-  rows
 }

@@ -1,5 +1,6 @@
 # Networks with several inputs. Their `spec` has the kind "inputs", and a spec for each of the
-# `inputs`, in the graph's order.
+# `inputs`, in the graph's order. Its `columns` name the inputs, or where these come `from_table`,
+# that table's columns.
 
 # The name of each input of the user's network, "" where it has none. A function's are the arguments
 # that it needs, and those that are `given`.
@@ -139,7 +140,12 @@ learn_inputs <- function(x, rows, scale, model, validation) {
     learn_input(x[[i]], rows, scale, demands[[i]], subjects[i], others[[i]])
   })
   spec$inputs[] <- lapply(learned, `[[`, "spec")
-  if (!is.null(spec$from_table)) spec$columns <- unique(gather_field(spec$inputs, "columns"))
+  spec$columns <- if (is.null(spec$from_table)) {
+    ifelse(nzchar(element_names(x)), element_names(x), paste("input", seq_along(x)))
+  } else {
+    unique(gather_field(spec$inputs, "columns"))
+  }
+  if (scale) spec$scale <- TRUE
   list(spec = spec, observations = join_observations(lapply(learned, `[[`, "observations")))
 }
 
@@ -155,13 +161,15 @@ match_new_inputs <- function(spec, x, what) {
     return(unclass(x)[inputs])
   }
   names <- element_names(x)
-  in_order <- is.list(x) && length(x) == length(inputs) &&
+  is_list <- is.list(x) && !inherits(x, "tnr_images")
+  in_order <- is_list && length(x) == length(inputs) &&
     all(names == inputs | !nzchar(names) | !nzchar(inputs) & !names %in% inputs[nzchar(inputs)])
   if (!in_order) {
+    is_named <- is_list && length(x) > 0 && all(nzchar(names))
     stop_tnr(
       "argument", what, " must be a list of ", count_of(length(inputs), "input"),
       if (all(nzchar(inputs))) paste0(", ", quote_names(inputs)), ", as in training, but it ",
-      if (is.list(x) && all(nzchar(names)) && length(x) > 0) paste("has", quote_names(names)) else paste("is", describe_value(x)), "."
+      if (is_named) paste("has", quote_names(names)) else paste("is", describe_value(x)), "."
     )
   }
   stats::setNames(unclass(x), inputs)

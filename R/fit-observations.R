@@ -29,12 +29,16 @@ array_observations <- function(spec, x, selection) {
 # New predictors, encoded as `spec` says. `rows` are those wanted, or NULL for all. Data to train or
 # validate on are `strict`: they suit the fit's own graph, and every image has been tried.
 observe <- function(spec, x, what, rows = NULL, strict = TRUE) {
-  are_paths <- is.character(x) && is.null(dim(x))
+  are_files <- if (inherits(x, "tnr_images")) {
+    spec$kind != "table"
+  } else {
+    spec$kind == "images" && is.character(x)
+  }
   observations <- if (spec$kind == "inputs") {
     observe_inputs(spec, x, what, rows, strict)
   } else if (spec$kind == "sequences") {
     observe_sequences(spec, x, what, rows)
-  } else if (inherits(x, "tnr_images") && spec$kind == "array" || are_paths && spec$kind == "images") {
+  } else if (are_files) {
     observe_images(spec, x, what, rows, strict)
   } else {
     array_observations(spec, encode_predictors(spec, x, what), rows)
@@ -42,7 +46,7 @@ observe <- function(spec, x, what, rows = NULL, strict = TRUE) {
   if (strict && length(unlist(observations$steps)) > 0) {
     stop_tnr(
       "shape", what, " has sequences of another length than the network is being trained for.",
-      fix = "For a list of sequences, give tnr_input() the most steps that any can have."
+      fix = "For lists of sequences, first fit with the most steps that any has in tnr_input()."
     )
   }
   observations

@@ -41,8 +41,11 @@ observation_names <- function(spec, data) {
   if (spec$kind == "inputs") {
     return(observation_names(spec$inputs[[1]], match_new_inputs(spec, data, "`newdata`")[[1]]))
   }
-  is_folder <- spec$kind == "images" && is.character(data) && length(data) == 1 && dir.exists(data)
-  if (spec$kind == "sequences" && is.list(data)) names(data) else if (!is_folder) text_row_names(data)
+  if (inherits(data, "tnr_images") || spec$kind == "sequences" && is.list(data)) {
+    return(names(data))
+  }
+  is_folder <- spec$kind == "images" && is.character(data) && any(dir.exists(data))
+  if (!is_folder) text_row_names(data)
 }
 
 # Row numbers are left out: they would name the results of d[5, ] but not those of d.
@@ -73,7 +76,8 @@ network_scores <- function(fit, observations, device) {
   for (group in groups_by_steps(observations)) {
     steps <- lapply(observations$steps, `[`, group[1])
     predictor <- cached_predictor(fit, device, if (length(unlist(steps)) > 0) steps)
-    stretch <- max(1, unlist(Map(function(n, spec) n / spec$shape[1], steps, input_specs(fit$predictors))))
+    stretches <- Map(function(n, spec) n / spec$shape[1], steps, input_specs(fit$predictors))
+    stretch <- max(1, unlist(stretches))
     size <- observation_size(fit$predictors) * stretch
     # Batches of the training size are known to fit in memory. Small observations can go in larger.
     # The memory of attention grows with the square of the steps.
@@ -111,7 +115,7 @@ without_unreadable <- function(predictions, stores) {
   for (store in stores) {
     rows <- which(nzchar(store$problems))
     if (length(rows) == 0) next
-    warn_tnr("data", describe_unreadable(store, rows), fix = "The prediction for such an image is NA.")
+    warn_tnr("data", describe_unreadable(store, rows), fix = "Such images are predicted as NA.")
     if (is.matrix(predictions)) predictions[rows, ] <- NA else predictions[rows] <- NA
   }
   predictions

@@ -12,16 +12,14 @@ read_predictors <- function(x, model = NULL) {
 }
 
 is_plain_list <- function(x) {
-  is.list(x) && is.null(dim(x)[-1]) && !inherits(x, c("POSIXlt", "tnr_variables", "tnr_inputs"))
+  others <- c("POSIXlt", "tnr_variables", "tnr_inputs", "tnr_images")
+  is.list(x) && length(dim(x)) < 2 && !inherits(x, others)
 }
 
 # The predictors of one input. A vector of categories or dates is a table with one column, `name`.
 read_input <- function(x, what, name, by_default = FALSE) {
-  if (inherits(x, "tnr_variables")) {
+  if (inherits(x, c("tnr_variables", "tnr_images"))) {
     return(x)
-  }
-  if (inherits(x, "tnr_images")) {
-    return(with_image_store(x))
   }
   if (is.data.frame(x)) {
     return(frame_variables(x))

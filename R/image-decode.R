@@ -42,7 +42,7 @@ decode_image <- function(path, background) {
   bytes <- read_file_bytes(path)
   format <- image_format(bytes)
   if (!format %in% c("PNG", "JPEG")) {
-    stop_image(if (nzchar(format)) paste("is in", format, "format") else "is not a PNG or JPEG file")
+    stop_image(if (nzchar(format)) paste("is in", format, "format") else "is not PNG or JPEG")
   }
   package <- tolower(format)
   if (!requireNamespace(package, quietly = TRUE)) {
@@ -64,8 +64,8 @@ run_decoder <- function(code, pixels) {
   if (pixels > most_pixels) stop_image(paste("is too large, with", count_of(pixels, "pixel")))
   # libpng warns of odd colour profiles and the like, which do not touch the pixels.
   tryCatch(suppressWarnings(code), error = function(e) {
-    said <- conditionMessage(e)
-    stop_image(if (grepl("libpng|JPEG", said)) "is damaged or cut short" else paste("failed:", said))
+    is_damage <- grepl("libpng|JPEG|PNG format", conditionMessage(e), useBytes = TRUE)
+    stop_image(if (is_damage) "is damaged or cut short" else paste("failed:", conditionMessage(e)))
   })
 }
 

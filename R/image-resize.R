@@ -27,7 +27,7 @@ resize_image <- function(pixels, size, start = c(0, 0), share = c(1, 1)) {
 }
 
 # A matrix of old by new positions. The filter is a triangle, which is linear interpolation when
-# enlarging; when shrinking it widens, so that every old pixel counts and fine patterns do not alias.
+# enlarging. When shrinking it widens, so that fine patterns do not alias.
 resampling_weights <- function(from, to, start, share) {
   step <- from * share / to
   centres <- from * start + (seq_len(to) - 0.5) * step

@@ -12,10 +12,10 @@
 #' from 0 to 1, and stretched to `size`, with antialiasing. `predict()` reads files at the size,
 #' channels and background of the fit, and also takes plain paths.
 #'
-#' `tnr_fit()` reads each file once before it trains, and leaves out the damaged ones with a warning
-#' that names them. `predict()` gives `NA` for them, with a warning.
+#' `tnr_fit()` reads each file once before it trains, and names any that are damaged or cut short
+#' in an error. `predict()` gives `NA` for them, with a warning.
 #'
-#' @param path A folder, or a vector of files.
+#' @param path A folder, a vector of files, or an earlier result to be read with other settings.
 #' @param size The height and width in pixels, or one number for both.
 #' @param channels 3 for colour, or 1 for grey.
 #' @param flip Mirrors half of the training images at random, afresh in each epoch: `TRUE` or
@@ -26,6 +26,7 @@
 #' @param background The grey that shows through transparent pixels, from 0 (black) to 1 (white).
 #' @param cache The megabytes that a fit may use to keep resized images, at 2 bytes a value. The
 #'   others are read again in each epoch.
+#' @param check Whether to read every file now, and leave out the damaged ones with a warning.
 #' @param x,object The result of `tnr_images()`.
 #' @param ... Not used.
 #' @return A vector of images, with `length()`, `[` and `c()`. `labels()` gives their classes, or
@@ -47,8 +48,9 @@
 #' unlink(folder, recursive = TRUE)
 #' @export
 tnr_images <- function(path, size = 64, channels = 3, flip = FALSE, crop = FALSE, background = 1,
-                       cache = 512) {
+                       cache = 512, check = FALSE) {
   check_given(path)
+  check <- check_flag(check, "check")
   if (!length(size) %in% 1:2 || !is_whole(size) || any(size < 1 | size > 8192)) {
     stop_argument("size", "one or two whole numbers from 1 to 8192", size)
   }
@@ -60,15 +62,17 @@ tnr_images <- function(path, size = 64, channels = 3, flip = FALSE, crop = FALSE
     crop = check_crop(crop), background = check_number(background, "background", 0, 1),
     cache = check_number(cache, "cache", 0)
   )
-  if (inherits(path, "tnr_images")) {
-    return(new_images(image_paths(path), labels(path), settings))
+  found <- if (inherits(path, "tnr_images")) {
+    list(paths = image_paths(path), labels = labels(path))
+  } else {
+    find_images(path)
   }
-  found <- find_images(path)
-  structure(new_images(found$paths, found$labels, settings), skipped = found$skipped)
+  images <- new_images(found$paths, found$labels, settings)
+  structure(if (check) without_damaged(images) else images, skipped = found$skipped)
 }
 
 new_images <- function(paths, labels, settings) {
-  structure(paths, classes = labels, settings = settings, class = "tnr_images")
+  structure(as.list(paths), classes = labels, settings = settings, class = "tnr_images")
 }
 
 image_paths <- function(x) stats::setNames(as.character(x), names(x))
@@ -103,7 +107,8 @@ as.array.tnr_images <- function(x, ...) {
 `[.tnr_images` <- function(x, i, ...) {
   rows <- stats::setNames(seq_along(x), names(x))[i]
   if (anyNA(rows)) {
-    stop_tnr(c("index", "shape"), "The index is NA or beyond the ", count_of(length(x), "image"), ".")
+    count <- count_of(length(x), "image")
+    stop_tnr(c("index", "shape"), "An index is NA, or is not among the ", count, ".")
   }
   new_images(image_paths(x)[rows], labels(x)[rows], attr(x, "settings"))
 }
@@ -115,8 +120,8 @@ c.tnr_images <- function(...) {
   if (!all(vapply(parts, function(part) identical(attr(part, "settings"), settings), NA))) {
     stop_tnr("argument", "c() joins only results of tnr_images() that have the same settings.")
   }
-  classes <- lapply(parts, function(x) if (is.null(labels(x))) factor(rep(NA, length(x))) else labels(x))
-  classes <- unname(do.call(c, classes))
+  classes_of <- function(x) if (is.null(labels(x))) factor(rep(NA, length(x))) else labels(x)
+  classes <- unname(do.call(c, lapply(parts, classes_of)))
   new_images(unlist(lapply(parts, image_paths)), if (nlevels(classes) > 0) classes, settings)
 }
 
@@ -125,15 +130,16 @@ print.tnr_images <- function(x, ...) {
   settings <- attr(x, "settings")
   counts <- table(labels(x), useNA = "ifany")
   classes <- ifelse(is.na(names(counts)), "no class", names(counts))
+  classes <- sprintf("%s (%s)", classes, format_count(counts))
   changes <- c(
     sprintf("%s flips", settings$flip),
     if (settings$crop < 1) sprintf("crops to %g%% or more", 100 * settings$crop)
   )
   skipped <- sum(attr(x, "skipped"))
   writeLines(c(
-    paste0("<tnr_images> ", count_of(length(x), "image"), ", read as ", describe_shape(settings$shape)),
+    paste("<tnr_images>", count_of(length(x), "image"), "of", describe_shape(settings$shape)),
     format_fields(
-      Classes = if (length(counts) == 0) "none" else enumerate(paste0(classes, " (", format_count(counts), ")"), most = 6),
+      Classes = if (length(counts) == 0) "none" else enumerate(classes, most = 6),
       Training = if (length(changes) > 0) paste("random", enumerate(changes)),
       Skipped = if (skipped > 0) count_of(skipped, "other file")
     )
