@@ -134,7 +134,7 @@ cached_predictor <- function(fit, device, steps = NULL) {
   place <- Position(function(entry) identical(entry$key, key), entries)
   if (is.na(place)) {
     operations <- cached_operations(fit)
-    if (!is.null(steps)) fit$graph <- with_steps(fit$graph, which(lengths(steps) > 0), unlist(steps))
+    if (!is.null(steps)) fit$graph <- graph_for_steps(fit, steps)
     predictor <- engine_predictor(engine_model(fit), device)
     entry <- list(key = key, predictor = predictor, operations = operations)
   } else {
@@ -146,6 +146,17 @@ cached_predictor <- function(fit, device, steps = NULL) {
   predictor_cache$entries <- entries[kept]
   for (old in entries[!kept]) engine_release(old$predictor)
   entry$predictor
+}
+
+graph_for_steps <- function(fit, steps) {
+  inputs <- which(lengths(steps) > 0)
+  tryCatch(with_steps(fit$graph, inputs, unlist(steps)), tnr_error_shape = function(e) {
+    fitted <- count_of(input_specs(fit$predictors)[[inputs[1]]]$shape[1], "step")
+    stop_tnr(
+      "shape", "`newdata` has sequences that do not suit the ", fitted, " of this fit.",
+      fix = conditionMessage(e)
+    )
+  })
 }
 
 # Those of one row, through all the members.

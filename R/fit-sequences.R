@@ -46,7 +46,7 @@ observe_sequences <- function(spec, x, what, rows) {
   if (is.array(x) && is.atomic(x) && length(dim(x)) == length(spec$shape) + 1) x <- asplit(x, 1)
   if (!is_plain_list(x)) {
     stop_tnr(
-      "argument", what, " must be a list of sequences, as in training, not ", describe_value(x),
+      "argument", what, " must be a list of sequences, as in training, not ", describe_kind(x),
       ".", fix = "Wrap a single sequence in list()."
     )
   }

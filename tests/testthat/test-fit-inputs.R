@@ -26,7 +26,7 @@ test_that("inputs are matched by name, else by position, and each is scaled apar
   expect_identical(seeded_weights(rev(x), y, model = network), weights)
   expect_identical(seeded_weights(rev(x), y, model = network(a, b)), weights)
   expect_identical(seeded_weights(unname(x), y, model = network(a, b)), weights)
-  expect_identical(nrow(quick_fit(rev(x), y, model = fit, validation = list(x, y))$history) > 0, TRUE)
+  expect_identical(seeded_weights(rev(x), y, model = fit), seeded_weights(x, y, model = fit))
 })
 
 test_that("each input may be of any kind", {
@@ -46,23 +46,26 @@ test_that("each input may be of any kind", {
   x$words[[2]] <- rep(1:5, 6)
   x$series[[3]] <- rnorm(13)
   together <- predict(fit, x)
-  for (row in 1:4) expect_equal(predict(fit, lapply(x, take_rows, row)), together[row], tolerance = 1e-5)
+  alone <- vapply(1:4, function(row) predict(fit, lapply(x, take_rows, row)), 0)
+  expect_equal(alone, together[1:4], tolerance = 1e-5)
 })
 
 test_that("embedded factors become their codes, in a list or in a table", {
   codes <- list(user = as.integer(ratings$user), item = match(ratings$item, letters))
-  weights <- seeded_weights(codes, ratings$rating, model = pair_network)
   by_column <- function(x) pair_network(x[, 1, drop = FALSE], x[, 2, drop = FALSE])
+  seeded <- function(...) {
+    set.seed(1)
+    quick_fit(..., optimizer = tnr_sgd(0.1), batch_size = 8)
+  }
+  weights <- tnr_weights(seeded(codes, ratings$rating, model = pair_network))
   fits <- list(
-    function() quick_fit(as.list(ratings[2:1]), ratings$rating, model = pair_network),
-    function() quick_fit(rating ~ item + user, ratings, model = pair_network),
-    function() quick_fit(ratings[1:2], ratings$rating, model = by_column),
-    function() quick_fit(rating ~ user + factor(item), ratings, model = by_column(tnr_input(2)))
+    seeded(as.list(ratings[2:1]), ratings$rating, model = pair_network),
+    seeded(rating ~ item + user, ratings, model = pair_network),
+    seeded(ratings[1:2], ratings$rating, model = by_column),
+    seeded(rating ~ user + factor(item), ratings, model = by_column(tnr_input(2)))
   )
   relevelled <- transform(ratings, user = factor(as.character(user)))[c(5, 3), ]
-  for (make in fits) {
-    set.seed(1)
-    fit <- make()
+  for (fit in fits) {
     expect_identical(tnr_weights(fit), weights)
     expect_equal(predict(fit, relevelled), predict(fit, ratings)[c(5, 3)], tolerance = 1e-6)
     expect_warning(predict(fit, list(user = "Al", item = "a")), "\"al\" for \"Al\"")
@@ -83,7 +86,7 @@ test_that("codes are not scaled, but the numbers beside them are", {
 test_that("inputs and codes that do not suit are explained", {
   x <- list(a = diag(3), b = 1:3)
   network <- function(a, b) tnr_dense(a + b, 1)
-  named <- network(tnr_input(3, name = "a"), tnr_input(2, name = "c"))
+  named <- network(tnr_input(3, name = "a"), tnr_input(3, name = "c"))
   fit <- quick_fit(x, 1:3, model = network)
   embedding <- function(x) tnr_dense(tnr_flatten(tnr_embedding(x, 3, 2)), 1)
   coded <- quick_fit(0:3, 1:4, model = embedding)
