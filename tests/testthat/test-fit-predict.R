@@ -62,14 +62,14 @@ test_that("the predictor is reused, cannot go stale, and leaves the fit alone", 
   expect_identical(predict(unserialize(saved), 3), before)
 })
 
-test_that("new data that do not suit are refused", {
-  table <- quick_fit(Sepal.Length ~ ., iris)
+test_that("new data that do not suit are named", {
+  table <- quick_fit(Sepal.Length ~ ., iris, model = function(x) tnr_dense(x, 1))
   matrix <- quick_fit(as.matrix(iris[1:4]), iris$Species)
   expect_snapshot({
     show_error(predict(table, iris[1:3]), "data")
-    show_error(predict(table, transform(iris, Species = "Setosa")), "data")
-    show_error(predict(table, transform(iris[1, ], Petal.Width = NA)), "data")
-    show_error(predict(table, transform(iris, Petal.Width = "0,2")), "data")
+    unseen <- predict(table, transform(iris, Species = "Setosa"))
+    imputed <- predict(table, transform(iris[1, ], Petal.Width = NA))
+    show_error(predict(table, transform(iris, Petal.Width = "wide")), "data")
     show_error(predict(table, transform(iris[1:2, ], Petal.Width = c(1, 1e300))), "data")
     show_error(predict(table, iris, type = "prob"), "argument")
     show_error(predict(table, new_data = iris), "argument")
