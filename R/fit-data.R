@@ -56,7 +56,7 @@ choose_members <- function(data, given) {
   if (!is.null(given$earlier)) {
     return(count_members(given$earlier))
   }
-  as.integer(if (is.null(given$members)) default_members(data, given$model) else given$members)
+  as.integer(if (is.null(given$members)) default_members(data) else given$members)
 }
 
 # Validation data that are not a share of the rows: a batch function, list(x, y, weights), or NULL.

@@ -133,7 +133,7 @@ fit_network <- function(x, y, given, call) {
   resolve_device(given$device) # a missing GPU is reported before the data are worked on
   checkpoint <- if (!is.null(given$checkpoint)) open_checkpoint(given$checkpoint)
   data <- if (is.function(x)) prepare_batches(x, given) else prepare_data(x, y, given)
-  graph <- if (is.null(given$earlier)) prepare_network(given$model, data) else given$earlier$graph
+  graph <- if (is.null(given$earlier)) prepare_network(chosen_model(given, data), data) else given$earlier$graph
   if (!is.null(given$freeze)) graph <- freeze_layers(graph, given$freeze)
   settings <- settings_for(data, graph, given)
   fit <- new_fit(graph, data, settings, device_for_training(graph, data, settings, given), given$earlier)

@@ -3,10 +3,6 @@
 # The graph of the network that `model` asks for.
 prepare_network <- function(model, data) {
   specs <- input_specs(data$predictors)
-  if (is.null(model)) {
-    build <- if (data$predictors$kind == "sequences") default_sequence_network else default_network
-    model <- function(x) build(x, data)
-  }
   if (is.function(model)) {
     model <- call_network(model, lapply(specs, `[[`, "shape"), data$predictors$arguments)
   }

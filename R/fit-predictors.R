@@ -79,7 +79,7 @@ learn_input <- function(x, rows, scale, demand, what, validation) {
   learned <- if (length(dim(x)) > 2) {
     learn_array(x, rows, scale, demand, what)
   } else if (is.null(demand$limits)) {
-    learn_table(x, rows, scale, if (is.null(demand)) default_layout else "indicators")
+    learn_table(x, rows, scale, if (is.null(demand)) "codes" else "indicators")
   } else {
     learn_coded_table(x, rows, scale, demand$limits)
   }
@@ -88,8 +88,6 @@ learn_input <- function(x, rows, scale, demand, what, validation) {
   check_codes(spec, learned$x, learned$rows, what)
   list(spec = spec, observations = array_observations(spec, learned$x, learned$rows))
 }
-
-default_layout <- "indicators"
 
 learn_array <- function(x, rows, scale, demand, what) {
   if (length(x) == 0) stop_tnr("data", what, " is empty: it is ", describe_shape(dim(x)), ".")
