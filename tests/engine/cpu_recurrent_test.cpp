@@ -175,8 +175,8 @@ TEST(CpuRecurrent, MatchesTheFormulasOnAnyNumberOfThreads) {
     check_case({cell, 101, 3, 2, 5});  // several blocks of rows, and of steps in a weight's sum
     check_case({cell, 2, 2, 261, 9});  // several blocks of features
   }
-  check_case({TNR_CELL_LSTM, 201, 5, 1, 65});  // several spans of steps in the gradient
-  check_case({TNR_CELL_GRU, 270, 5, 1, 43});
+  check_case({TNR_CELL_LSTM, 4100, 5, 1, 4});  // several spans of steps in the gradient
+  check_case({TNR_CELL_GRU, 3700, 3, 1, 6});
   check_case({TNR_CELL_LSTM, 9, 2, 17, 67});
   check_case({TNR_CELL_GRU, 5, 2, 1, 87});
   check_case({TNR_CELL_TANH, 3, 2, 1, 259});

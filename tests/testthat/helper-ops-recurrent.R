@@ -2,7 +2,7 @@
 
 cell_gates <- c(lstm = 4, gru = 3, tanh = 1, relu = 1)
 
-# list(y, last)
+# Gives the outputs and the last state.
 loop_recurrent <- function(x, state, w, r, bias, r_bias, cell) {
   n <- nrow(x)
   units <- nrow(r)
