@@ -86,7 +86,3 @@ as_numbers <- function(value, encoding, subject) {
   }
   value
 }
-
-checked_numbers <- function(value, encoding, name) {
-  column_numbers(value, list(kind = "numeric", width = 1), column_subject(name))
-}
