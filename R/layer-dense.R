@@ -5,12 +5,17 @@
 #' residual block is `x + block(x)`. Print a symbol to see its layers; give it to [tnr_fit()] as
 #' `model` to train it.
 #'
+#' A network whose number of steps is open must sum them up with a layer such as
+#' [tnr_global_pool()] or [tnr_lstm()], or take the first with `x[, 1, ]`. A message about shapes
+#' that do not fit may show 20160 in the place of that number.
+#'
 #' @param shape The shape of one observation: the number of columns of a table, `c(steps,
 #'   features)` for a sequence, or `c(height, width, channels)` for an image. `NA` in the first
 #'   place stands for any number of steps: `c(NA, features)`, or `NA` alone for sequences of codes.
 #' @param name A name for the layer, shown in tables, messages and [tnr_weights()]. By default
 #'   layers of a kind are numbered in order: `dense_1`, `dense_2` and so on.
-#' @return A symbol. Its [dim()] starts with `NA`, for the number of observations.
+#' @return A symbol. Its [dim()] starts with `NA`, for the number of observations. An open number
+#'   of steps is `NA` too.
 #' @family layers
 #' @examples
 #' x <- tnr_input(4) |> tnr_dense(16, activation = "relu")

@@ -51,19 +51,7 @@ describe_node <- function(graph, i) {
 freeze_layers <- function(graph, freeze) {
   layers <- layer_table(graph)
   owners <- layers$name[match(weight_owners(graph), layers$node)]
-  if (!is.character(freeze) || anyNA(freeze)) {
-    if (!isTRUE(freeze) && !isFALSE(freeze)) {
-      stop_argument("freeze", "TRUE, FALSE or names of layers", freeze)
-    }
-    freeze <- if (freeze) owners else character()
-  }
-  unknown <- setdiff(freeze, layers$name)
-  if (length(unknown) > 0) {
-    stop_tnr(
-      "argument", "`freeze` names ", quote_names(unknown), ", which the network does not have.",
-      fix = paste0("Its layers with weights are ", quote_names(unique(owners)), ".")
-    )
-  }
+  freeze <- check_freeze(freeze, layers$name, owners)
   ops <- node_ops(graph)
   weights <- which(ops == "weight")
   for (k in seq_along(weights)) {
@@ -78,4 +66,23 @@ freeze_layers <- function(graph, freeze) {
     graph$nodes[[i]]$attrs$frozen <- isTRUE(scale$attrs$frozen)
   }
   graph
+}
+
+# The names of the layers to freeze.
+check_freeze <- function(freeze, layers, owners) {
+  if (isTRUE(freeze) || isFALSE(freeze)) {
+    return(owners[freeze])
+  }
+  if (!is.character(freeze) || anyNA(freeze)) {
+    stop_argument("freeze", "TRUE, FALSE or names of layers", freeze)
+  }
+  unknown <- setdiff(freeze, layers)
+  if (length(unknown) > 0) {
+    stop_tnr(
+      "argument", "`freeze` names ", quote_names(unknown), ", which the network does not have.",
+      fix = paste0("Its layers with weights are ", quote_names(unique(owners)), ".")
+    )
+  }
+  # "dense_1 (2)" is a later call of the shared layer "dense_1".
+  ifelse(freeze %in% owners, freeze, sub(" [(][0-9]+[)]$", "", freeze))
 }

@@ -8,7 +8,7 @@ with_lengths <- function(graph, input) {
   if (has_open_steps(graph, input)) check_any_length(graph, roles)
   entries <- input_nodes(graph)
   symbols <- lapply(graph$nodes[entries], apply_node, list())
-  given <- engine_apply("input", list(), list(shape = integer(), dtype = "int32", lengths_of = input))
+  given <- apply_op("input", attrs = list(shape = integer(), dtype = "int32", lengths_of = input))
   symbols[[input]] <- fill_padding(symbols[[input]], given, 0)
   lengths <- vector("list", length(roles))
   lengths[[entries[input]]] <- apply_op("maximum", given, 1L)
@@ -27,15 +27,15 @@ with_lengths <- function(graph, input) {
       operands[stepped] <- Map(fill_padding, operands[stepped], own, 0)
       return(apply_node(node, operands))
     }
-    shortest <- Reduce(function(a, b) apply_op("minimum", a, b), unique_symbols(own))
-    lengths[[i]] <<- lengths_after(graph, node, shortest)
-    apply_masked(node, operands, stepped, shortest, lengths[[i]])
+    own <- shortest_lengths(own)
+    lengths[[i]] <<- lengths_after(graph, node, own)
+    apply_masked(node, operands, stepped, own, lengths[[i]])
   })
 }
 
-# unique() would see every symbol as the same NA.
-unique_symbols <- function(symbols) {
-  symbols[!duplicated(engine_graph(symbols)$outputs$nodes)]
+# Branches that meet mostly have the very same lengths, which only the graph can tell.
+shortest_lengths <- function(lengths) {
+  Reduce(tnr_pmin, lengths[!duplicated(engine_graph(lengths)$outputs$nodes)])
 }
 
 lengths_after <- function(graph, node, lengths) {
@@ -63,8 +63,8 @@ fill_padding <- function(x, lengths, value) {
   apply_op("where", apply_op("step_mask", x, lengths), x, value)
 }
 
-# What padding must hold for these operators to pass over it. The last row have no value or no
-# slope at 0, and their NaN would reach the weights' gradients.
+# What padding must hold for these operators to pass over it. From `log` on, they could fail
+# on some values, or make a NaN that would reach the weights' gradients.
 neutral_padding <- c(
   conv = 0, conv_transpose = 0, sum = 0, product = 1, min = Inf, argmin = Inf, max = -Inf,
   argmax = -Inf, max_pool = -Inf, softmax = -Inf, log_softmax = -Inf,
@@ -89,7 +89,8 @@ apply_masked <- function(node, operands, stepped, lengths, after) {
     return(masked_mean(node, operands[[1]], lengths))
   }
   if (node$op %in% names(neutral_padding)) {
-    operands[stepped] <- lapply(operands[stepped], fill_padding, lengths, neutral_padding[[node$op]])
+    value <- neutral_padding[[node$op]]
+    operands[stepped] <- lapply(operands[stepped], fill_padding, lengths, value)
   }
   y <- apply_node(node, operands)
   if (node$op %in% c("max_pool", "log_softmax")) fill_padding(y, after, 0) else y

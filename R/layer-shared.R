@@ -25,18 +25,20 @@ tnr_shared <- function(layers) {
   }
   # One made inside another shared function takes its weights from that one.
   store <- list2env(list(weights = list(), used = 0, complete = FALSE, outer = sharing$store))
-  function(...) {
-    list(...) # The layers before these ones must be built outside the store.
-    previous <- sharing$store
-    sharing$store <- store
-    on.exit(sharing$store <- previous)
-    store$used <- 0
-    if (!store$complete) store$weights <- list()
-    result <- layers(...)
-    if (store$used < length(store$weights)) stop_other_layers("fewer weights than")
-    store$complete <- TRUE
-    result
-  }
+  function(...) call_shared(store, layers, ...)
+}
+
+call_shared <- function(.store, .layers, ...) {
+  list(...) # The layers before these ones must be built outside the store.
+  previous <- sharing$store
+  sharing$store <- .store
+  on.exit(sharing$store <- previous)
+  .store$used <- 0
+  if (!.store$complete) .store$weights <- list()
+  result <- .layers(...)
+  if (.store$used < length(.store$weights)) stop_other_layers("fewer weights than")
+  .store$complete <- TRUE
+  result
 }
 
 # `store` holds the weights of the shared function that is running, if any.

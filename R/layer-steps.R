@@ -4,7 +4,6 @@
 # Stands for an open length. It is long enough for any window, and most strides divide it.
 stand_in_steps <- 20160L
 
-reducing_ops <- c("sum", "product", "mean", "min", "max")
 window_ops <- c("conv", "conv_transpose", "max_pool", "mean_pool")
 reshaping_ops <- c("reshape", "reshape_columns", "broadcast")
 
@@ -19,41 +18,34 @@ open_inputs <- function(graph) which(has_open_steps(graph, seq_along(input_nodes
 step_role <- function(node, operands, stepped) {
   shape <- operands[[which(stepped)[1]]]$shape
   has_own_steps <- function(x) length(x$shape) == length(shape) && !x$shape[2] %in% 1
-  keeps_if <- function(yes) if (yes) "keeps" else "fixes"
   aligned <- !any(vapply(operands[!stepped], has_own_steps, NA))
   first_only <- identical(which(stepped), 1L)
-  if (node$op == "layer") {
-    return(keeps_if(node$attrs$kind != "flatten"))
+  if (ends_steps(node)) {
+    return("ends")
   }
-  if (node$op %in% pointwise_ops) {
-    return(keeps_if(aligned))
-  }
-  if (node$op %in% c(window_ops, "embedding", "position", "step_mask")) {
-    return(keeps_if(first_only))
-  }
-  if (node$op %in% c("linear", "matrix_product", "layer_norm", "batch_norm")) {
-    return(keeps_if(first_only && length(shape) > 2))
-  }
-  if (node$op %in% reshaping_ops) {
-    return(keeps_if(identical(node$shape[1:2], shape[1:2])))
-  }
-  if (node$op %in% reducing_ops) {
-    return(if (2 %in% node$attrs$axes) "ends" else "keeps")
-  }
-  switch(node$op,
-    attention = "keeps",
-    recurrent_layer = if (node$attrs$sequences) "keeps" else "ends",
-    permute = keeps_if(all(node$attrs$axes[1:2] == 1:2)),
-    if (identical(node$attrs[["axis"]] > 2, TRUE)) keeps_if(aligned) else role_along_steps(node)
+  keeps <- switch(if (node$op %in% setdiff(pointwise_ops, "layer")) "pointwise" else node$op,
+    pointwise = aligned,
+    layer = node$attrs$kind != "flatten",
+    conv = , conv_transpose = , max_pool = , mean_pool = first_only,
+    embedding = , position = , step_mask = first_only,
+    linear = , matrix_product = , layer_norm = , batch_norm = first_only & length(shape) > 2,
+    reshape = , reshape_columns = , broadcast = identical(node$shape[1:2], shape[1:2]),
+    permute = all(node$attrs$axes[1:2] == 1:2),
+    attention = , recurrent_layer = , sum = , product = , mean = , min = , max = TRUE,
+    softmax = , log_softmax = , cumsum = , cumprod = , cummin = , cummax = TRUE,
+    aligned & isTRUE(node$attrs[["axis"]] > 2)
   )
+  if (keeps) "keeps" else "fixes"
 }
 
-role_along_steps <- function(node) {
+ends_steps <- function(node) {
+  attrs <- node$attrs
   switch(node$op,
-    softmax = , log_softmax = , cumsum = , cumprod = , cummin = , cummax = "keeps",
-    argmin = , argmax = "ends",
-    slice = if (node$attrs$start == 0 && node$attrs$count == 1) "ends" else "fixes",
-    "fixes"
+    sum = , product = , mean = , min = , max = 2 %in% attrs$axes,
+    argmin = , argmax = attrs$axis == 2,
+    slice = all(c(attrs$axis, attrs$start, attrs$count) == c(2, 0, 1)),
+    recurrent_layer = !attrs$sequences,
+    FALSE
   )
 }
 
@@ -101,8 +93,8 @@ check_any_length <- function(graph, roles) {
 # Along the steps, a window's stride and how many more positions it reads than its padding adds.
 step_window <- function(graph, node) {
   first <- function(name, usual) c(node$attrs[[name]], usual)[1]
-  size <- if (endsWith(node$op, "pool")) first("size", 1) else graph$nodes[[node$inputs[2]]]$shape[1]
-  span <- (size - 1) * first("dilation", 1) + 1
+  size <- if (endsWith(node$op, "pool")) node$attrs$size else graph$nodes[[node$inputs[2]]]$shape
+  span <- (size[1] - 1) * first("dilation", 1) + 1
   list(stride = first("stride", 1), reach = span - first("before", 0) - first("after", 0))
 }
 

@@ -183,8 +183,12 @@ crop_window <- function(layer, span, stride, padding) {
   } else {
     0 * span
   }
-  if (any(total >= (spatial_extents(layer) - 1) * stride + span)) {
+  extents <- (spatial_extents(layer) - 1) * stride + span - total
+  if (any(extents < 1)) {
     stop_layer(layer, "would cut off all of its output", fix = "Use less `padding`.")
+  }
+  if (any(extents > .Machine$integer.max)) {
+    stop_layer(layer, "would give too long an axis", fix = "Use a smaller `stride` or `dilation`.")
   }
   before <- pmax(total, 0) %/% 2
   list(before = before, after = total - before)

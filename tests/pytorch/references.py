@@ -69,14 +69,16 @@ def embedding():
 
 
 def recurrent(cell, sequences, bidirectional, lengths, features=6, units=19):
-    module = getattr(nn, cell.upper())(features, units, batch_first=True, bidirectional=bidirectional)
+    kind = getattr(nn, cell.upper())
+    module = kind(features, units, batch_first=True, bidirectional=bidirectional)
+    their_names = ["weight_ih", "weight_hh", "bias_ih", "bias_hh"]
     sums = module.bias_ih_l0.numel()
     w, parameters = {}, {}
     for prefix, suffix in [("", ""), ("reverse_", "_reverse")][: 1 + bidirectional]:
         own = weights_of(
             kernel=(features, sums), recurrent_kernel=(units, sums), bias=sums, recurrent_bias=sums
         )
-        for (name, weight), theirs in zip(own.items(), ["weight_ih", "weight_hh", "bias_ih", "bias_hh"]):
+        for (name, weight), theirs in zip(own.items(), their_names):
             w[prefix + name] = weight
             parameters[f"{theirs}_l0{suffix}"] = weight.t()
 

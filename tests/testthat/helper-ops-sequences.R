@@ -45,11 +45,12 @@ sequence_rows <- function(x = normal_array(2, 3, 4)) {
   look_up <- function(codes, table) array(rbind(0, table)[codes + 1, ], c(dim(codes), ncol(table)))
   add_table <- function(x, table = sinusoid_table(3, 4)) sweep(x, 2:3, table[1:3, ], "+")
   spread <- list(x, normal_array(3, 2, 4), normal_array(2))
+  softmax_slope <- function(slope, y) y * sweep(slope, 2, colSums(slope * y))
   wide <- normal_array(19, 2)
   list(
     op_row("embedding", list(matrix(c(0L, 3L, 1L, 3L), 2), normal_array(3, 2)), look_up),
     op_row("softmax", wide, function(x) apply(x, 2, softmax_of), axis = 1),
-    op_row("softmax_grad", list(wide, cos(wide)), \(g, y) y * sweep(g, 2, colSums(g * y)), axis = 1),
+    op_row("softmax_grad", list(wide, cos(wide)), softmax_slope, axis = 1),
     op_row("head_scores", parts[1:2], scores, heads = 2),
     op_row("head_mix", list(normal_array(2, 2, 3, 3), x), mix),
     op_row("attention", parts, loop_attention, heads = 1, causal = TRUE),

@@ -123,6 +123,17 @@ for (name in names(sequence_networks)) {
   })
 }
 
+test_that("batch norm takes its statistics from the real steps alone", {
+  set.seed(9)
+  graph <- with_lengths(graph_of(tnr_global_pool(tnr_batch_norm(tnr_input(c(4, 2))))), 1)
+  x <- random_array(3, 4, 2) + 2
+  lengths <- c(1L, 4L, 2L)
+  real <- matrix(x, 12)[col(x[, , 1]) <= lengths, ]
+  trained <- after_one_step(graph, list(x, lengths), random_weights(graph))
+  expect_equal(trained$batch_norm_1.mean, colMeans(real), tolerance = 1e-5)
+  expect_equal(trained$batch_norm_1.variance, apply(real, 2, var), tolerance = 1e-5)
+})
+
 test_that("a network of fixed length sees zeros for padding, and windows set a least length", {
   set.seed(5)
   graph <- graph_of(tnr_input(c(3, 2)) |> tnr_dense(2) |> tnr_flatten())
