@@ -8,7 +8,8 @@ houses <- function(rows = 200) {
   )
   d$area[seq(1, rows, by = 5)] <- NA
   weekend <- format(d$sold, "%u") > "5"
-  d$price <- ifelse(is.na(d$area), 6, round(d$area / 12.5) / 4) + 2 * (d$town == "Nice") + 2 * weekend
+  space <- ifelse(is.na(d$area), 6, round(d$area / 12.5) / 4)
+  d$price <- space + 2 * (d$town == "Nice") + 2 * weekend
   d
 }
 
