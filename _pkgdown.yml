@@ -7,7 +7,7 @@ destination: build/site
 articles:
   - title: Using tnr
     navbar: ~
-    contents: [tnr, images, tensors, gpu]
+    contents: [tnr, tables, time-series, images, tensors, gpu]
   - title: Changing tnr
     navbar: Changing tnr
     contents: [architecture]
@@ -26,6 +26,7 @@ reference:
       - tnr_importance
       - tidy.tnr_fit
       - update.tnr_fit
+      - tnr_mlp
       - tnr_weights
       - tnr_last_fit
       - tnr_control

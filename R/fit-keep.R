@@ -20,7 +20,7 @@ keep_fitted <- function(fit, x, y, rows, keep) {
   }
   fit$fitted <- list(
     values = values, outcome = if (is.null(rows)) y else take_rows(y, rows), rows = rows,
-    total = total, names = text_row_names(data)
+    total = total, names = observation_names(fit$predictors, data)
   )
   fit
 }

@@ -3,6 +3,7 @@
   engine_option("instruction_set", default_instruction_set())
   session$loaded_in <- Sys.getpid()
   engine_places()
+  watch_for_parsnip()
 }
 
 .onAttach <- function(libname, pkgname) {
@@ -11,4 +12,7 @@
 }
 
 # The library stays loaded: R cannot free a tensor whose class's code has gone.
-.onUnload <- function(libpath) engine_shutdown()
+.onUnload <- function(libpath) {
+  stop_watching_for_parsnip()
+  engine_shutdown()
+}

@@ -43,7 +43,8 @@ test_that("arrays, sequences and several inputs have fitted values", {
   sequences <- lapply(2:9, function(steps) random_array(steps, 2))
   inputs <- list(a = random_array(8, 3), b = data.frame(u = runif(8), v = gl(2, 4)))
   pooled <- function(x) x |> tnr_global_pool() |> tnr_dense(1)
-  cases <- list(list(random_array(8, 3, 2), pooled), list(sequences, pooled), list(inputs, NULL))
+  joined <- function(a, b) tnr_dense(cbind(a, b), 1)
+  cases <- list(list(random_array(8, 3, 2), pooled), list(sequences, pooled), list(inputs, joined))
   for (case in cases) {
     expect_warning(fit <- quick_fit(case[[1]], y, model = case[[2]]), class = "tnr_warning_data")
     expect_equal(fitted(fit), predict(fit, case[[1]])[-1], tolerance = 1e-5)

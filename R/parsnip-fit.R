@@ -1,0 +1,95 @@
+#' tnr in tidymodels
+#'
+#' Once tnr is loaded, `parsnip::mlp()` has the engine `"tnr"`, for classification and regression.
+#' It works in workflows, with recipes and case weights, and under `tune::tune_grid()`. `tnr_mlp()`
+#' is the function that the engine calls.
+#'
+#' With no argument set, the engine fits what [tnr_fit()] would. Each argument that you set changes
+#' that one thing. The arguments of `set_engine()` go to [tnr_fit()], such as `members`,
+#' `batch_size`, `validation` or `loss`. Factors, missing values and scaling need no recipe steps.
+#' `extract_fit_engine()` gives tnr's own fit, for [plot()][plot.tnr_fit] and the like.
+#'
+#' @inheritParams tnr_fit
+#' @param weights Case weights, one for each row of `data`.
+#' @param hidden_units The width of every hidden layer of [tnr_table_model()], or a vector with the
+#'   width of each. Tuned from 32 to 256.
+#' @param penalty AdamW's weight decay. Tuned from 0.001 to 1. parsnip refuses a `penalty` and a
+#'   `dropout` that are both set above zero.
+#' @param dropout The share of hidden units dropped in training. Tuned from 0 to 0.4.
+#' @param epochs The most passes over the training rows. Tuned from 20 to 200.
+#' @param activation The name of an [activation][tnr_activation]. Tuned over `"silu"`, `"gelu"`,
+#'   `"relu"`, `"elu"` and `"tanh"`.
+#' @param learn_rate AdamW's highest learning rate. Tuned from about 0.0003 to 0.03.
+#' @param ... Passed to [tnr_fit()].
+#' @return The result of [tnr_fit()].
+#' @examples
+#' tnr_mlp(Species ~ ., iris, hidden_units = c(32, 16), epochs = 10)
+#'
+#' \dontrun{
+#' library(parsnip)
+#' fitted <- mlp("classification", epochs = 20) |> set_engine("tnr") |> fit(Species ~ ., iris)
+#' predict(fitted, iris, type = "prob")
+#' }
+#' @export
+tnr_mlp <- function(formula, data, weights = NULL, hidden_units = NULL, penalty = NULL,
+                    dropout = NULL, epochs = NULL, activation = NULL, learn_rate = NULL, ...) {
+  if (!inherits(check_given(formula), "formula")) stop_argument("formula", "a formula", formula)
+  check_given(data)
+  network <- given_only(hidden_units = hidden_units, dropout = dropout, activation = activation)
+  rates <- given_only(penalty = penalty, learn_rate = learn_rate)
+  check_not_both(names(network), "model", ...names())
+  check_not_both(names(rates), "optimizer", ...names())
+  # The weights go by value, since tnr_fit() would look a name up among the columns.
+  arguments <- c(
+    given_only(weights = weights, epochs = epochs),
+    if (length(network) > 0) list(model = mlp_model(hidden_units, dropout, activation)),
+    if (length(rates) > 0) {
+      mlp_optimizer(penalty, learn_rate, NROW(data), list(epochs = epochs, ...))
+    }
+  )
+  fit <- eval(as.call(c(quote(tnr_fit), quote(formula), quote(data), arguments, quote(...))))
+  # This call's variables are gone by the time of any update().
+  fit$call <- NULL
+  fit
+}
+
+given_only <- function(...) Filter(Negate(is.null), list(...))
+
+check_not_both <- function(main, whole, engine_arguments) {
+  if (length(main) > 0 && whole %in% engine_arguments) {
+    stop_tnr(
+      "argument", quote_names(main), " cannot be set along with your own `", whole, "`.",
+      fix = "Leave out one or the other."
+    )
+  }
+}
+
+mlp_model <- function(hidden_units, dropout, activation) {
+  if (!is.null(hidden_units)) {
+    if (length(hidden_units) == 0 || !is_whole(hidden_units) || any(hidden_units < 1)) {
+      stop_argument("hidden_units", "one or more whole numbers from 1", hidden_units)
+    }
+    depth <- length(eval(formals(tnr_table_model)$units))
+    if (length(hidden_units) == 1) hidden_units <- rep(hidden_units, depth)
+  }
+  if (identical(activation, "swish")) activation <- "silu"
+  changes <- given_only(units = hidden_units, dropout = dropout, activation = activation)
+  do.call(tnr_table_model, changes)
+}
+
+# The default optimizer with those changes, and the default schedule, which a given optimizer would
+# otherwise lose. The default decay depends on the number of steps, which is estimated here.
+mlp_optimizer <- function(penalty, learn_rate, rows, given) {
+  is_default <- is.null(given[["model"]]) || inherits(given[["model"]], "tnr_table_model")
+  outline <- list(predictors = list(shape = 1, design = if (is_default) list()))
+  rows <- max(1, rows * (1 - default_validation(rows, default_members(outline))))
+  count <- function(name, default) {
+    if (is.null(given[[name]])) default else check_count(given[[name]], name)
+  }
+  epochs <- count("epochs", default_epochs(rows, outline, graph = NULL))
+  batch_size <- count("batch_size", default_batch_size(rows, outline))
+  optimizer <- default_optimizer(epochs * ceiling(rows / batch_size), outline)
+  if (!is.null(learn_rate)) optimizer$lr <- check_positive(learn_rate, "learn_rate")
+  if (!is.null(penalty)) optimizer$weight_decay <- check_number(penalty, "penalty", least = 0)
+  given_only(optimizer = optimizer, schedule = if (!"schedule" %in% names(given)) "one_cycle")
+}
