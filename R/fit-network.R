@@ -3,6 +3,8 @@
 # The graph of the network that `model` asks for.
 prepare_network <- function(model, data) {
   specs <- input_specs(data$predictors)
+  # The default network for tables has its own codes.
+  was_tried <- is.function(model) && is.null(data$predictors$design)
   if (is.function(model)) {
     model <- call_network(model, lapply(specs, `[[`, "shape"), data$predictors$arguments)
   }
@@ -12,6 +14,7 @@ prepare_network <- function(model, data) {
   graph <- engine_graph(list(model))
   check_distinct_names(given_names(graph))
   graph <- connect_inputs(graph, data$predictors)
+  if (was_tried) check_codes_were_found(graph, specs)
   check_network_output(graph, data$outcome)
   if (!"weight" %in% node_ops(graph)) {
     stop_tnr("argument", "`model` has no weights to learn.", fix = "End it with tnr_dense().")
@@ -38,6 +41,18 @@ connect_inputs <- function(graph, predictors) {
   graph
 }
 
+# A function may embed other columns than it did when try_shapes() called it.
+check_codes_were_found <- function(graph, specs) {
+  positions <- code_positions(graph)
+  for (i in seq_along(specs)) {
+    if (!any(positions[[i]] & is_scalable(specs[[i]]))) next
+    stop_tnr(
+      "argument", "It is unclear which columns the function `model` embeds.",
+      fix = "Give the network itself, starting from tnr_input()."
+    )
+  }
+}
+
 check_input_count <- function(count, given) {
   if (count == given) {
     return(invisible())
@@ -60,14 +75,6 @@ check_input_shape <- function(taken, spec, subject) {
   if (identical(taken, given)) {
     return(invisible())
   }
-  wanted <- if (spec$kind == "sequences") replace(given, 1, NA) else given
-  start <- if (is.null(subject)) "Start the network" else "Start its branch"
-  fix <- paste0(start, " with tnr_input(", describe_value(wanted), ").")
-  if (identical(taken, c(given, 1)) && spec$kind == "array") {
-    fix <- "Give `x` an axis for its one channel: dim(x) <- c(dim(x), 1)."
-  }
-  if (spec$kind == "sequences" && is.null(subject)) fix <- c(fix, sequences_or_inputs)
-  if (spec$kind == "images") fix <- c(fix, "Or set `size` and `channels` in tnr_images().")
   encodings <- if (spec$kind == "table") spec$encodings
   stop_tnr(
     "shape", "The network takes ", describe_shape(c(NA, taken)), ", but ",
@@ -76,8 +83,20 @@ check_input_shape <- function(taken, spec, subject) {
     if ("one_hot" %in% encoding_kinds(encodings)) ", with a column for each level of a factor",
     if (length(gather_field(spec$encodings, "flags_at")) > 0) ", counting flags for missing values",
     ".",
-    fix = fix
+    fix = input_shape_fix(taken, given, spec, subject)
   )
+}
+
+input_shape_fix <- function(taken, given, spec, subject) {
+  wanted <- if (spec$kind == "sequences") replace(given, 1, NA) else given
+  start <- if (is.null(subject)) "Start the network" else "Start its branch"
+  fix <- paste0(start, " with tnr_input(", describe_value(wanted), ").")
+  if (identical(taken, c(given, 1)) && spec$kind == "array") {
+    fix <- "Give `x` an axis for its one channel: dim(x) <- c(dim(x), 1)."
+  }
+  if (spec$kind == "sequences" && is.null(subject)) fix <- c(fix, sequences_or_inputs)
+  if (spec$kind == "images") fix <- c(fix, "Or set `size` and `channels` in tnr_images().")
+  fix
 }
 
 check_network_output <- function(graph, outcome) {

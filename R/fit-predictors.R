@@ -76,7 +76,10 @@ learn_input <- function(x, rows, scale, demand, what, validation) {
   if (inherits(x, "tnr_sequences")) {
     return(learn_sequences(x, rows, scale, demand, what, validation))
   }
-  learned <- if (length(dim(x)) > 2) {
+  is_coded_steps <- is.matrix(x) && anyNA(demand$shape) && !is.null(demand$limits)
+  learned <- if (is_coded_steps) {
+    learn_coded_steps(x, rows, demand, what)
+  } else if (length(dim(x)) > 2) {
     learn_array(x, rows, scale, demand, what)
   } else if (is.null(demand$limits)) {
     learn_table(x, rows, scale, if (is.null(demand)) "codes" else "indicators")
@@ -97,6 +100,13 @@ learn_array <- function(x, rows, scale, demand, what) {
   moments <- checked_moments(x, rows, what)
   if (scale) spec <- c(spec, standardisation(moments, is_scalable(spec)))
   list(spec = spec, x = x, rows = rows)
+}
+
+# A matrix whose columns are steps, so that new data may have any number of them.
+learn_coded_steps <- function(x, rows, demand, what) {
+  learned <- learn_array(x, rows, FALSE, demand, what)
+  learned$spec$code_limits <- min(demand$limits, na.rm = TRUE)
+  learned
 }
 
 checked_moments <- function(x, rows, what) {
@@ -123,7 +133,8 @@ standardisation <- function(moments, scaled = TRUE) {
 encode_predictors <- function(spec, x, what) {
   if (inherits(x, "tnr_variables")) x <- x$data
   if (isTRUE(spec$from_vector) && is.null(dim(x))) x <- one_column(x, spec$columns)
-  x <- if (length(spec$shape) == 1) encode_table(spec, x, what) else encode_array(spec, x, what)
+  is_table <- length(spec$shape) == 1 && !isTRUE(spec$open_steps)
+  x <- if (is_table) encode_table(spec, x, what) else encode_array(spec, x, what)
   check_codes(spec, x, NULL, what)
   x
 }
@@ -132,7 +143,7 @@ encode_array <- function(spec, x, what) {
   is_vector <- is.null(dim(x))
   x <- as_numeric_array(if (is.data.frame(x)) as.matrix(x) else x, what)
   shape <- spec$shape
-  if (isTRUE(spec$open_steps) && dim(x)[2] > 0) shape[1] <- dim(x)[2]
+  if (isTRUE(spec$open_steps) && !is_vector && dim(x)[2] > 0) shape[1] <- dim(x)[2]
   if (!identical(as.double(dim(x)[-1]), as.double(shape))) {
     found <- if (is_vector) paste("a vector of length", length(x)) else describe_shape(dim(x))
     stop_tnr(

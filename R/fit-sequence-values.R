@@ -57,6 +57,21 @@ sequence_matrix <- function(x, columns, width, subject) {
     check_has_columns(names, columns, subject)
     x <- if (is.data.frame(x)) list2DF(unclass(x)[columns]) else x[, columns, drop = FALSE]
   }
+  check_sequence_type(x, subject)
+  if (NCOL(x) != width) {
+    stop_tnr(
+      "shape", subject, " has ", count_of(NCOL(x), "column"), ", where ", width, " ",
+      if (width == 1) "is" else "are", " expected.",
+      fix = c(
+        "A sequence is steps by features. When you take one step, use `drop = FALSE`.",
+        sequences_or_inputs
+      )
+    )
+  }
+  matrix(as.double(unlist(x, use.names = FALSE)), ncol = width)
+}
+
+check_sequence_type <- function(x, subject) {
   is_numbers <- function(x) (is_plain_numeric(x) || is.logical(x)) && length(dim(x)) <= 2
   if (is.data.frame(x)) {
     for (j in which(!vapply(x, function(column) is_numbers(column) && NCOL(column) == 1, NA))) {
@@ -71,17 +86,6 @@ sequence_matrix <- function(x, columns, width, subject) {
       describe_kind(x), ".", fix = sequences_or_inputs
     )
   }
-  if (NCOL(x) != width) {
-    stop_tnr(
-      "shape", subject, " has ", count_of(NCOL(x), "column"), ", where ", width, " ",
-      if (width == 1) "is" else "are", " expected.",
-      fix = c(
-        "A sequence is steps by features. When you take one step, use `drop = FALSE`.",
-        sequences_or_inputs
-      )
-    )
-  }
-  matrix(as.double(unlist(x, use.names = FALSE)), ncol = width)
 }
 
 sequences_or_inputs <- "A list is read as sequences, unless `model` has several inputs."

@@ -7,17 +7,13 @@ learn_sequences <- function(x, rows, scale, demand, what, validation) {
   places <- if (is.null(rows)) seq_along(x) else rows
   x <- unclass(x)[places]
   if (length(x) == 0) stop_tnr("data", what, " has no sequences.")
-  names <- colnames(x[[1]])
-  if (!anyNA(names) && all(nzchar(names)) && !anyDuplicated(names)) spec$columns <- names
-  joined <- join_sequences(x, spec$columns, NCOL(x[[1]]), what, places)
+  first <- x[[Position(function(one) NROW(one) > 0, x, nomatch = 1)]]
+  names <- colnames(first)
+  if (all(!is.na(names) & nzchar(names) & !duplicated(names))) spec$columns <- names
+  joined <- join_sequences(x, spec$columns, NCOL(first), what, places)
   longest <- max(joined$lengths, if (is_plain_list(validation)) vapply(validation, NROW, 0))
   steps <- max(longest, demand$shape[1], demand$least, na.rm = TRUE)
-
-  is_flat <- if (is.null(demand$shape)) {
-    length(dim(x[[1]])) < 2 && (!is.null(demand$limits) || !is.matrix(joined$values))
-  } else {
-    length(demand$shape) == 1 && NCOL(joined$values) == 1
-  }
+  is_flat <- lacks_feature_axis(first, joined$values, demand)
   spec$shape <- as.integer(c(steps, if (!is_flat) NCOL(joined$values)))
   limits <- demand$limits
   if (is_flat && !is.null(limits)) limits <- min(limits, na.rm = TRUE)
@@ -29,6 +25,15 @@ learn_sequences <- function(x, rows, scale, demand, what, validation) {
   values <- sequence_numbers(spec, joined, what, places)
   if (scale) spec <- c(spec, standardisation(engine_moments(values), is_scalable(spec)))
   list(spec = spec, observations = sequence_observations(spec, values, joined$lengths))
+}
+
+# Vectors of numbers are sequences of one feature, unless they are codes or the network says not.
+lacks_feature_axis <- function(first, values, demand) {
+  if (is.null(demand$shape)) {
+    length(dim(first)) < 2 && (!is.null(demand$limits) || !is.matrix(values))
+  } else {
+    length(demand$shape) == 1 && NCOL(values) == 1
+  }
 }
 
 learn_tokens <- function(tokens, limit, by_default, what) {

@@ -72,7 +72,8 @@ run_decoder <- function(code, pixels) {
 # The png package must open the file itself: given bytes that are cut short, it crashes R.
 decode_png <- function(path, bytes, background) {
   size <- number_at(bytes, 16, 4) * number_at(bytes, 20, 4)
-  pixels <- run_decoder(png::readPNG(enc2native(path)), size)
+  if (Encoding(path) != "unknown") path <- enc2native(path)
+  pixels <- run_decoder(png::readPNG(path), size)
   planes <- c(dim(pixels), 1)[3]
   if (planes %% 2 == 0) {
     alpha <- as.vector(pixels[, , planes])
@@ -142,7 +143,7 @@ jpeg_header <- function(bytes) {
     if (marker == 0xe1 && starts_with("Exif")) {
       header$orientation <- exif_orientation(bytes, offset + 10)
     }
-    if (marker == 0xee && starts_with("Adobe")) header$is_adobe <- TRUE
+    header$is_adobe <- header$is_adobe | marker == 0xee & starts_with("Adobe")
     has_body <- !marker %in% c(0, 1, 0xd0:0xd9, 0xff)
     offset <- offset + if (has_body) 2 + number_at(bytes, offset + 2, 2) else 1
   }

@@ -42,7 +42,9 @@ test_that("each input may be of any kind", {
     )
     tnr_dense(tnr_concat(branches, axis = 2), 1)
   }
-  fit <- quick_fit(x, 1:12, model = network, validation = 0.25)
+  fit <- quick_fit(x, 1:12, model = network, validation = 0.25, keep_fitted = TRUE)
+  expect_equal(fitted(fit), unname(predict(fit, x)), tolerance = 1e-5)
+  expect_error(quick_fit(x, 1:12), "`x\\$words` cannot be one sequence")
   x$words[[2]] <- rep(1:5, 6)
   x$series[[3]] <- rnorm(13)
   together <- predict(fit, x)
@@ -81,6 +83,10 @@ test_that("codes are not scaled, but the numbers beside them are", {
   steps <- function(x) tnr_dense(tnr_global_pool(tnr_embedding(x[, , 2], 3, 2)), 1)
   fit <- quick_fit(array(rep(c(7, 3), each = 8), c(2, 4, 2)), 1:2, model = steps)
   expect_equal(fit$predictors$center, c(7, 0))
+  # Only the flag for the missing price gives this function its third column.
+  gappy <- data.frame(price = c(NA, 1, 2), code = 1:3)
+  late <- function(x) tnr_dense(tnr_embedding(x[, 2], 3, 2) * x[, c(3, 3)], 1)
+  expect_error(quick_fit(gappy, 1:3, model = late), "which columns", class = "tnr_error_argument")
 })
 
 test_that("inputs and codes that do not suit are explained", {

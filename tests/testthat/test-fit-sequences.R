@@ -66,6 +66,9 @@ test_that("sequences of words are embedded, and matched by level", {
     seeded_weights(words, y, model = network),
     seeded_weights(lapply(words, match, letters), y, model = network(tnr_input(NA)))
   )
+  padded <- quick_fit(matrix(1:4, 2), c(TRUE, FALSE), model = network(tnr_input(NA)))
+  expect_identical(dim(predict(padded, matrix(1:5, 1), "prob")), 1:2)
+  expect_error(predict(padded, matrix(2:6, 1)), "the value 6", class = "tnr_error_data")
   fit <- quick_fit(words, y, epochs = 20, optimizer = tnr_adam(0.01))
   expect_identical(predict(fit, lapply(words, factor)), factor(y))
   expect_warning(predict(fit, list(c("a", "B"))), "\"b\" for \"B\"")

@@ -94,7 +94,13 @@ test_that("paths need not be ASCII", {
   file.rename(file.path(folder, "dark"), file.path(folder, "\u732b \u00df"))
   images <- tnr_images(folder, 2)
   expect_identical(levels(labels(images)), c("light", "\u732b \u00df"))
-  expect_lt(mean(as.array(images[2])), 0.5)
+  pixels <- as.array(images)
+  expect_lt(mean(pixels[2, , , ]), 0.5)
+
+  # Archives from other systems leave names that are not UTF-8, where the file system allows them.
+  skip_on_os(c("windows", "mac"))
+  file.rename(file.path(folder, "light"), paste0(folder, "/caf", rawToChar(as.raw(0xe9))))
+  expect_identical(as.array(tnr_images(folder, 2)), pixels)
 })
 
 test_that("a file that is cut short anywhere is refused, quietly", {
