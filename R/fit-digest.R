@@ -1,7 +1,8 @@
 # One number that stands for an R value, to notice other data or a damaged file. The arithmetic is
 # exact, so every machine gets the same number. It is no defence against forgery.
 
-digest_modulus <- 2^31 - 1
+# The first prime above 2^32, so that a change to one word always shows.
+digest_modulus <- 4294967311
 
 # Factors count by their labels and code by its text. Environments and other attributes than
 # names and dimensions are passed over.
@@ -22,25 +23,32 @@ join_digests <- function(so_far, part) (so_far * 1000003 + part) %% digest_modul
 
 # In blocks, so that large data are not copied whole.
 digest_vector <- function(x) {
-  total <- length(x) %% digest_modulus
-  block <- 2^14
+  if (is.raw(x)) {
+    return(digest_bytes(x))
+  }
+  total <- 0
+  block <- 2^18
   for (start in block * (seq_len(ceiling(length(x) / block)) - 1)) {
     values <- as.vector(.subset(x, (start + 1):min(start + block, length(x))))
-    total <- join_digests(total, digest_bytes(as_bytes(values)))
+    if (is.character(values)) values <- enc2utf8(values)
+    bytes <- writeBin(values, raw(), endian = "little", useBytes = TRUE)
+    total <- join_digests(total, digest_bytes(bytes))
   }
   total
 }
 
-as_bytes <- function(values) {
-  if (is.character(values)) values <- enc2utf8(values)
-  writeBin(values, raw(), endian = "little", useBytes = TRUE)
-}
-
-# Pairs of bytes times their places: the sum stays below 2^53, where doubles are exact.
+# Words of 32 bits times their places, in sums that stay below 2^53, where doubles are exact.
 digest_bytes <- function(bytes) {
-  if (length(bytes) %% 2 == 1) bytes <- c(bytes, as.raw(1))
-  pairs <- readBin(bytes, "integer", length(bytes) / 2, size = 2, signed = FALSE, endian = "little")
-  places <- as.double(seq_along(pairs))
-  if (length(pairs) > 2^18) places <- places %% 1021 + 1
-  sum(pairs * places) %% digest_modulus
+  source <- rawConnection(bytes)
+  on.exit(close(source))
+  odd <- length(bytes) %% 4
+  total <- Reduce(join_digests, as.integer(bytes[length(bytes) - odd + seq_len(odd)]), length(bytes))
+  while (length(words <- readBin(source, "integer", 2^15, endian = "little")) > 0) {
+    if (anyNA(words)) words[is.na(words)] <- -2^31
+    rows <- min(length(words), 1024)
+    if (length(words) %% rows > 0) words <- c(words, integer(-length(words) %% rows))
+    sums <- .colSums(words * as.double(seq_len(rows)), rows, length(words) / rows)
+    total <- Reduce(join_digests, sums %% digest_modulus, total)
+  }
+  total
 }
