@@ -15,7 +15,8 @@ batch_feed <- function(reader, data, given, training) {
       tnr_warning = function(w) {
         warnings_left <<- warnings_left - 1
         last <- if (warnings_left == 0) "\nFurther warnings about batches are not shown."
-        if (warnings_left >= 0) warning(`[[<-`(w, "message", paste0(where, conditionMessage(w), last)))
+        w$message <- paste0(where, conditionMessage(w), last)
+        if (warnings_left >= 0) warning(w)
         invokeRestart("muffleWarning")
       }
     )
@@ -54,11 +55,13 @@ label_batch <- function(batch, data, given) {
 }
 
 # The first batches as one list(x, y, weights).
-bind_batches <- function(batches) {
+bind_batches <- function(batches, model) {
+  parts <- lapply(batches, `[[`, "x")
+  several <- is_plain_list(parts[[1]]) && inherits(read_predictors(parts[[1]], model), "tnr_inputs")
   weighted <- any(vapply(batches, has_weights, NA))
   weights_of <- function(batch) if (has_weights(batch)) batch$weights else rep(1, NROW(batch$y))
   list(
-    x = bind_observations(lapply(batches, `[[`, "x"), "`x`"),
+    x = if (several) bind_inputs(parts) else bind_observations(parts, "`x`"),
     y = bind_observations(lapply(batches, `[[`, "y"), "`y`"),
     weights = if (weighted) unlist(lapply(batches, weights_of), use.names = FALSE)
   )
@@ -67,27 +70,35 @@ bind_batches <- function(batches) {
 bind_observations <- function(parts, what) {
   parts <- lapply(parts, function(x) if (inherits(x, "tnr_tensor")) engine_array(x) else x)
   first <- parts[[1]]
-  if (length(parts) == 1 || inherits(first, "tnr_images")) {
+  if (length(parts) == 1) {
     return(first)
   }
   check_batches_alike(parts, what)
-  if (is.data.frame(first) || is_list_of_inputs(parts)) {
+  if (inherits(first, "tnr_images")) {
+    return(new_images(unlist(lapply(parts, as.character)), NULL, attr(first, "settings")))
+  }
+  if (is.data.frame(first)) {
     columns <- sapply(names(first), simplify = FALSE, function(name) {
       bind_observations(lapply(parts, `[[`, name), paste0("`", name, "`"))
     })
-    if (!is.data.frame(first)) {
-      return(columns)
-    }
     rows <- sum(vapply(parts, nrow, 0L))
     return(structure(columns, class = "data.frame", row.names = .set_row_names(rows)))
   }
   if (length(dim(first)) >= 2) bind_arrays(parts) else bind_vectors(parts)
 }
 
-# Sequences have their own names in each batch, or none; inputs have the same.
-is_list_of_inputs <- function(parts) {
-  is.list(parts[[1]]) && !is.object(parts[[1]]) && !is.null(names(parts[[1]])) &&
-    all(vapply(parts, function(part) identical(names(part), names(parts[[1]])), NA))
+bind_inputs <- function(parts) {
+  first <- parts[[1]]
+  is_alike <- function(x) is.list(x) && identical(element_names(x), element_names(first))
+  for (number in which(!vapply(parts, is_alike, NA))) {
+    stop_tnr(
+      "data", "Batch ", number, " has other inputs than batch 1.",
+      fix = "Give each batch the same inputs, in the same order."
+    )
+  }
+  subjects <- input_subjects(first, "`x`")
+  bind_input <- function(i) bind_observations(lapply(parts, `[[`, i), subjects[i])
+  stats::setNames(lapply(seq_along(first), bind_input), names(first))
 }
 
 bind_arrays <- function(parts) {
@@ -122,7 +133,8 @@ check_batches_alike <- function(parts, what) {
   forms <- vapply(parts, describe, "")
   for (number in which(forms != forms[1])) {
     stop_tnr(
-      "shape", what, " is ", forms[1], " in batch 1, but ", forms[number], " in batch ", number, ".",
+      "shape", what, " is ", forms[1], " in batch 1, but ", forms[number], " in batch ", number,
+      ".",
       fix = "Give every batch the same form. When you take some rows, use `drop = FALSE`."
     )
   }

@@ -14,8 +14,9 @@
 #' @section What the first batches decide:
 #' Columns, levels, classes and scaling are learned from the first batches, up to about 10,000 rows,
 #' so these should be typical. Give the outcome as a factor with all its levels: a class that turns
-#' up later is an error. Errors and warnings name the batch. After an error, [tnr_last_fit()] gives
-#' the model so far.
+#' up later is an error. So is a sequence that is longer than the first ones, unless [tnr_input()]
+#' allows for it. Errors and warnings name the batch. After an error, [tnr_last_fit()] gives the
+#' model so far.
 #'
 #' @section Steps and rates:
 #' Each batch is one step. One with more rows than `batch_size` is shuffled and cut into several.
@@ -46,7 +47,7 @@ most_batches <- 1e5
 prepare_batches <- function(next_batch, given) {
   reader <- batch_reader(next_batch, "`x`", given$steps_per_epoch)
   first <- reader$sample()
-  sample <- bind_batches(first$batches)
+  sample <- bind_batches(first$batches, given$model)
   source <- suppressWarnings(classes = "tnr_warning_data", { # each batch has its own say
     read_rows(read_predictors(sample$x, given$model), sample$y, sample$weights, given$na.action)
   })
@@ -68,47 +69,58 @@ prepare_batches <- function(next_batch, given) {
 # Calls the user's function. each(epoch, visit) calls visit(batch, number) for an epoch's batches.
 # sample() reads the first ones ahead, and each() then starts with those.
 batch_reader <- function(next_batch, name, steps) {
-  call_function <- batch_caller(next_batch, name)
-  keeps_place <- !takes_batch_number(next_batch)
+  read <- epoch_bounded(next_batch, name, steps)
   ahead <- NULL
-  # NULL once the epoch is over. A function that was stopped by `steps` may have its NULL to come.
-  read <- function(number, epoch) {
-    if (!is.null(steps) && number > steps) {
-      return(NULL)
-    }
-    batch <- call_function(number, epoch)
-    if (is.null(batch) && number == 1 && keeps_place) batch <- call_function(number, epoch)
-    if (is.null(batch) && number == 1) stop_no_batches(name, epoch)
-    if (!is.null(batch) && is.null(steps)) check_batch_count(number, epoch, name)
-    batch
-  }
-  sample <- function() {
-    batches <- list()
-    used <- 0 * sample_limits
-    while (all(used < sample_limits) && !is.null(batch <- read(length(batches) + 1L, 1L))) {
-      batches[[length(batches) + 1]] <- batch
-      used <- used + c(1, NROW(batch$y), utils::object.size(batch))
-    }
-    ahead <<- list(batches = batches, ended = is.null(batch))
-  }
   each <- function(epoch, visit) {
     first <- ahead
     ahead <<- NULL
-    if (!is.null(first) && epoch > 1) {
-      # A run that resumes has to bring the function to the end of the epoch that it began.
-      if (keeps_place) with_random_state(NULL, go_through(first, 1L, function(...) NULL))
-      first <- NULL
+    if (is.null(first) || epoch == 1) {
+      return(visit_batches(read, first, epoch, visit))
     }
-    go_through(first, epoch, visit)
-  }
-  go_through <- function(first, epoch, visit) {
-    for (number in seq_along(first$batches)) visit(first$batches[[number]], number)
-    number <- length(first$batches)
-    while (!isTRUE(first$ended) && !is.null(batch <- read(number <- number + 1L, epoch))) {
-      visit(batch, number)
+    # A run that resumes has to bring the function to the end of the epoch that it began.
+    if (!takes_batch_number(next_batch)) {
+      with_random_state(NULL, visit_batches(read, first, 1L, function(...) NULL))
     }
+    visit_batches(read, NULL, epoch, visit)
   }
-  list(sample = sample, each = each, name = name)
+  list(sample = function() ahead <<- first_batches(read), each = each, name = name)
+}
+
+first_batches <- function(read) {
+  batches <- list()
+  used <- 0 * sample_limits
+  while (all(used < sample_limits) && !is.null(batch <- read(length(batches) + 1L, 1L))) {
+    batches[[length(batches) + 1]] <- batch
+    used <- used + c(1, NROW(batch$y), utils::object.size(batch))
+  }
+  list(batches = batches, ended = is.null(batch))
+}
+
+visit_batches <- function(read, first, epoch, visit) {
+  for (number in seq_along(first$batches)) visit(first$batches[[number]], number)
+  number <- length(first$batches)
+  while (!isTRUE(first$ended) && !is.null(batch <- read(number <- number + 1L, epoch))) {
+    visit(batch, number)
+  }
+}
+
+# As batch_caller(), for epochs that are not empty and that end.
+epoch_bounded <- function(next_batch, name, steps) {
+  call_function <- batch_caller(next_batch, name)
+  keeps_place <- !takes_batch_number(next_batch)
+  function(number, epoch) {
+    if (isTRUE(number > steps)) {
+      return(NULL)
+    }
+    batch <- call_function(number, epoch)
+    if (is.null(batch) && number == 1) {
+      # A function that was stopped by `steps` may have had its NULL still to come.
+      if (keeps_place) batch <- call_function(number, epoch)
+      if (is.null(batch)) stop_no_batches(name, epoch)
+    }
+    if (!is.null(batch) && is.null(steps)) check_batch_count(number, epoch, name)
+    batch
+  }
 }
 
 takes_batch_number <- function(f) {
@@ -127,7 +139,7 @@ batch_caller <- function(next_batch, name) {
         stop_tnr(
           "data", "The function ", name, " failed at batch ", format_count(number), ": ",
           conditionMessage(e),
-          fix = "It must return NULL after an epoch's last batch, unless `steps_per_epoch` ends it.",
+          fix = "Return NULL after an epoch's last batch, unless `steps_per_epoch` ends it.",
           fields = list(parent = e)
         )
       }
@@ -155,7 +167,7 @@ check_batch_count <- function(number, epoch, name) {
   if (number != batches_before_notice && number <= most_batches) {
     return(invisible())
   }
-  found <- paste0("The function ", name, " has given ", format_count(number), " batches and no NULL.")
+  found <- paste("The function", name, "has given", format_count(number), "batches and no NULL.")
   fix <- if (name == "`x`") {
     "If it has no end, or an epoch has over 100,000 batches, give `steps_per_epoch`."
   } else {

@@ -8,17 +8,22 @@ slim_call <- function(call) {
 }
 
 slim_part <- function(x) {
-  if (is.call(x)) {
-    if (identical(x[[1]], as.name("function"))) x[4] <- list(NULL) # its source reference
-    parts <- as.list(`attributes<-`(x, list(names = names(x))))
-    for (i in seq_along(parts)) {
-      if (!is.name(parts[[i]]) && !is.pairlist(parts[[i]])) parts[[i]] <- slim_part(parts[[i]])
-    }
-    return(as.call(parts))
+  if (!is.call(x)) {
+    return(if (is_short_value(x)) x else as.name(paste0("<", class(x)[1], ">")))
   }
-  is_plain <- function(x) is.null(x) || (is.atomic(x) && !inherits(x, "tnr_value") && length(x) <= 20)
-  is_small <- is_plain(x) || (is.list(x) && !is.data.frame(x) && all(vapply(x, is_plain, NA)))
-  if (is_small && length(x) <= 20) x else as.name(paste0("<", class(x)[1], ">"))
+  if (identical(x[[1]], as.name("function"))) x[4] <- list(NULL) # its source reference
+  parts <- as.list(`attributes<-`(x, list(names = names(x))))
+  for (i in seq_along(parts)) {
+    if (!is.name(parts[[i]]) && !is.pairlist(parts[[i]])) parts[[i]] <- slim_part(parts[[i]])
+  }
+  as.call(parts)
+}
+
+is_short_value <- function(x) {
+  if (inherits(x, c("tnr_value", "data.frame")) || length(x) > 20) {
+    return(FALSE)
+  }
+  if (is.list(x)) all(vapply(unclass(x), is_short_value, NA)) else is.null(x) || is.atomic(x)
 }
 
 # As in lm(), `weights` may name columns. Returns function(data) for those, and else NULL.

@@ -70,8 +70,6 @@ open_checkpoint <- function(path) {
 
 # All that decides the course of a run, named as the user knows it.
 run_parts <- function(fit, data, given) {
-  x <- data$source$x
-  if (inherits(x, "tnr_variables")) x <- list(x$expressions, unclass(x$data)[x$columns])
   arguments <- c(
     given[c("validation", "class_weights", "scale", "steps_per_epoch")],
     list(
@@ -83,7 +81,19 @@ run_parts <- function(fit, data, given) {
     list(metrics = fit$settings$metrics)
   )
   names(arguments) <- paste0("`", names(arguments), "`")
-  c(list("the predictors" = x, "the outcome" = data$source$y), arguments)
+  c(list("the predictors" = essence_of(data$source$x), "the outcome" = data$source$y), arguments)
+}
+
+# Predictors without the columns that are not used. Images count by their names and settings.
+essence_of <- function(x) {
+  if (inherits(x, "tnr_inputs")) {
+    return(lapply(x, essence_of))
+  }
+  if (inherits(x, "tnr_images")) {
+    settings <- attr(x, "settings")
+    return(list(basename(as.character(x)), settings[names(settings) != "cache"]))
+  }
+  if (inherits(x, "tnr_variables")) list(x$expressions, unclass(x$data)[x$columns]) else x
 }
 
 # A function that has been cut loose, with the copies that it holds.

@@ -13,8 +13,10 @@ inherit_settings <- function(given) {
   }
   settings <- earlier$settings
   if (is.null(given$optimizer) && is.null(given$schedule)) given$schedule <- settings$schedule
-  for (name in c("optimizer", "metrics")) {
-    if (is.null(given[[name]])) given[[name]] <- settings[[name]]
+  # A batch of all the rows may have been smaller than was asked for.
+  is_own_size <- isTRUE(settings$batch_size < earlier$rows[["training"]])
+  for (name in c("optimizer", "metrics", if (is_own_size) "batch_size")) {
+    if (is.null(given[[name]])) given[name] <- list(settings[[name]])
   }
   given
 }
@@ -27,7 +29,8 @@ learn_from_earlier <- function(source, given) {
     warn_of_other_terms(x, earlier$predictors)
     x <- x$data
   }
-  loss <- if (is.null(given$loss)) earlier$settings$loss else choose_loss(given$loss, earlier$outcome)
+  loss <- earlier$settings$loss
+  if (!is.null(given$loss)) loss <- choose_loss(given$loss, earlier$outcome)
   list(
     predictors = earlier$predictors, outcome = earlier$outcome, loss = loss,
     observations = observe(earlier$predictors, x, "`x`", source$rows)
@@ -35,7 +38,8 @@ learn_from_earlier <- function(source, given) {
 }
 
 warn_of_other_terms <- function(variables, spec) {
-  known <- c(names(spec$expressions), names(spec$left_out), predictor_variables(spec))
+  terms <- lapply(input_specs(spec), function(own) names(c(own$expressions, own$left_out)))
+  known <- c(unlist(terms), predictor_variables(spec))
   added <- setdiff(names(variables$expressions), known)
   dropped <- setdiff(intersect(predictor_variables(spec), names(variables$data)), variables$columns)
   if (length(known) == 0 || length(c(added, dropped)) == 0) {

@@ -17,8 +17,8 @@
 #' @section Continuing a fit:
 #' `model = fit` trains an earlier fit for `epochs` more, on the same or other data. Its network,
 #' weights, members, encodings, scaling and classes stay, so `scale` has no effect. Its history goes
-#' on. Its loss, optimizer, schedule and metrics apply unless you give others; a new `optimizer`
-#' drops the schedule too.
+#' on. Its loss, optimizer, schedule, batch size and metrics apply unless you give others; a new
+#' `optimizer` drops the schedule too.
 #'
 #' The schedule starts again, and so do the optimizer's running means, which would make a fit three
 #' times as large. So ten epochs and ten more are not the same as twenty. To resume a run exactly,

@@ -41,8 +41,8 @@ digest_vector <- function(x) {
 digest_bytes <- function(bytes) {
   source <- rawConnection(bytes)
   on.exit(close(source))
-  odd <- length(bytes) %% 4
-  total <- Reduce(join_digests, as.integer(bytes[length(bytes) - odd + seq_len(odd)]), length(bytes))
+  left_over <- utils::tail(bytes, length(bytes) %% 4)
+  total <- Reduce(join_digests, as.integer(left_over), length(bytes))
   while (length(words <- readBin(source, "integer", 2^15, endian = "little")) > 0) {
     if (anyNA(words)) words[is.na(words)] <- -2^31
     rows <- min(length(words), 1024)

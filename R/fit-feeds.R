@@ -15,11 +15,13 @@ labelled_rows <- function(observations, data, y, weights) {
     )
   }
   if (observations$lazy) {
-    return(list(count = observations$count, read = tensors, size = observation_size(data$predictors)))
+    size <- observation_size(data$predictors)
+    return(list(count = observations$count, read = tensors, size = size))
   }
   list(count = observations$count, tensors = tensors())
 }
 
+# `rows` may be NULL, for all.
 take_given <- function(x, rows) if (is.null(rows)) x else take_rows(x, rows)
 
 # `parts` has each member's rows of `labelled`. Training shuffles them, and augments images.

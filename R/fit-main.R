@@ -136,10 +136,14 @@ fit_network <- function(x, y, given, call) {
   graph <- if (is.null(given$earlier)) prepare_network(chosen_model(given, data), data) else given$earlier$graph
   if (!is.null(given$freeze)) graph <- freeze_layers(graph, given$freeze)
   settings <- settings_for(data, graph, given)
-  fit <- new_fit(graph, data, settings, device_for_training(graph, data, settings, given), given$earlier)
+  device <- device_for_training(graph, data, settings, given)
+  fit <- new_fit(graph, data, settings, device, given$earlier)
   fit$call <- call
   if (!is.null(checkpoint)) checkpoint <- sign_checkpoint(checkpoint, run_parts(fit, data, given))
-  control <- c(given[c("callbacks", "verbose")], list(checkpoint = checkpoint, earlier = given$earlier))
+  control <- list(
+    callbacks = given$callbacks, checkpoint = checkpoint, verbose = given$verbose,
+    earlier = given$earlier
+  )
   fit <- train_network(fit, data, control)
   if (!is.function(x)) {
     source <- data$source
@@ -164,5 +168,6 @@ device_for_training <- function(graph, data, settings, given) {
   # Data of unknown size are taken to be large.
   rows <- if (is.na(data$rows[["training"]])) 1e6 else data$rows[["training"]]
   # The backward pass costs about two forward ones.
-  resolve_device(given$device, 3 * operations_per_row(graph) * rows * settings$epochs * data$members)
+  work <- 3 * operations_per_row(graph) * rows * settings$epochs * data$members
+  resolve_device(given$device, work)
 }

@@ -11,8 +11,8 @@ member_weights <- function(fit, member) {
 starting_weights <- function(graph, members) {
   weights <- lapply(rep(weight_nodes(graph), members), initial_weight)
   names <- weight_names(graph)
-  if (members > 1) names <- paste0("member_", rep(seq_len(members), each = length(names)), ".", names)
-  stats::setNames(weights, names)
+  owners <- if (members > 1) paste0("member_", rep(seq_len(members), each = length(names)), ".")
+  stats::setNames(weights, paste0(owners, names))
 }
 
 # The whole network, as the `model` that the engine's predictors take.

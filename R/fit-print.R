@@ -56,7 +56,7 @@ describe_fit <- function(fit) {
   members <- count_members(fit)
   size <- if (members > 1) paste0(": the mean of ", members, " members, each") else ""
   title <- paste0("<tnr_fit> ", task, " network", size, " with ", weights)
-  notes <- if (fit$predictors$kind %in% c("table", "array")) table_notes(fit$predictors)
+  notes <- unlist(lapply(input_specs(fit$predictors), table_notes))
   c(
     title,
     format_fields(
@@ -94,6 +94,10 @@ describe_rows <- function(fit) {
 }
 
 describe_predictors <- function(predictors) {
+  if (predictors$kind == "sequences") {
+    columns <- if (!is.null(predictors$columns)) enumerate(predictors$columns, most = 5)
+    return(toString(c(paste("sequences of up to", count_of(predictors$shape[1], "step")), columns)))
+  }
   names <- if (predictors$kind == "table") names(predictors$expressions) else predictors$columns
   if (is.null(names)) describe_shape(c(NA, predictors$shape)) else enumerate(names, most = 5)
 }
@@ -113,10 +117,7 @@ describe_epochs <- function(fit) {
 
 is_validated <- function(fit) fit$rows[["validation"]] > 0
 
-is_scaled <- function(fit) {
-  specs <- if (fit$predictors$kind == "inputs") fit$predictors$inputs else list(fit$predictors)
-  any(vapply(specs, function(spec) !is.null(spec[["scale"]]), NA))
-}
+is_scaled <- function(fit) !is.null(fit$predictors[["scale"]])
 
 describe_settings <- function(fit) {
   settings <- fit$settings
@@ -145,7 +146,8 @@ kept_metrics <- function(fit) {
   for (measure in measure_names(fit$settings, fit$outcome)) {
     metrics[[measure]] <- unname(figures[sprintf("%s%s", prefixes, measure)])
   }
-  if (identical(fit$settings$loss, "squared") && fit$outcome$width == 1 && is.null(metrics[["rmse"]])) {
+  loss_gives_rmse <- identical(fit$settings$loss, "squared") && fit$outcome$width == 1
+  if (loss_gives_rmse && is.null(metrics[["rmse"]])) {
     metrics$rmse <- sqrt(metrics$loss) * c(fit$outcome$scale, 1)[1]
   }
   metrics
@@ -155,7 +157,9 @@ format_metrics <- function(metrics) {
   if (nrow(metrics) == 0) {
     return(character())
   }
-  titles <- c(rows = "Rows", loss = "Loss", accuracy = "Accuracy", rmse = "RMSE", mae = "MAE", mse = "MSE")
+  titles <- c(
+    rows = "Rows", loss = "Loss", accuracy = "Accuracy", rmse = "RMSE", mae = "MAE", mse = "MSE"
+  )
   columns <- lapply(names(metrics), function(name) {
     values <- metrics[[name]]
     cells <- if (name == "rows") format_count(values) else format(values, digits = 3)

@@ -24,22 +24,28 @@ usable_rows <- function(x, y, action, what) {
     return(list(rows = rows))
   }
   # In other predictors than tables a missing value is an error anyway.
-  is_table <- inherits(x, "tnr_variables") || is.matrix(x)
-  complete <- if (is_table) apply_na_action(x, paste0("na.", action))$rows
-  if (!is.null(complete)) rows <- if (is.null(rows)) complete else intersect(rows, complete)
-  if (is.null(rows)) {
-    return(list(rows = NULL))
+  for (table in Filter(is_table, if (inherits(x, "tnr_inputs")) unclass(x) else list(x))) {
+    rows <- rows_in_both(rows, apply_na_action(table, paste0("na.", action))$rows)
   }
+  list(rows = rows, omitted = if (!is.null(rows)) omitted_rows(x, rows, action))
+}
+
+is_table <- function(x) inherits(x, "tnr_variables") || is.matrix(x)
+
+rows_in_both <- function(a, b) if (is.null(a)) b else if (is.null(b)) a else intersect(a, b)
+
+# The others than `rows`, as stats::na.omit() reports them.
+omitted_rows <- function(x, rows, action) {
   if (length(rows) == 0) {
     stop_tnr(
       "data", "Every row lacks the outcome or a predictor.",
       fix = "Leave `na.action` out to have the predictors imputed."
     )
   }
-  omitted <- seq_len(NROW(y))[-rows]
-  row_names <- if (is_table) rownames(if (is.matrix(x)) x else x$data)
+  omitted <- seq_len(count_rows(x))[-rows]
+  row_names <- if (is_table(x)) rownames(if (is.matrix(x)) x else x$data)
   names(omitted) <- if (is.null(row_names)) omitted else row_names[omitted]
-  list(rows = rows, omitted = structure(omitted, class = action))
+  structure(omitted, class = action)
 }
 
 # The `kinds` of weights, and what puts those of other rows on the scale of these: the case weight
@@ -63,7 +69,10 @@ learn_weighing <- function(source, class_weights) {
 
 case_weights <- function(source) {
   rows <- if (is.null(source$rows)) seq_len(NROW(source$y)) else source$rows
-  if (is.null(source$weights)) rep(1, length(rows)) else read_weights(source$weights, NROW(source$y), rows)
+  if (is.null(source$weights)) {
+    return(rep(1, length(rows)))
+  }
+  read_weights(source$weights, NROW(source$y), rows)
 }
 
 # Further list(x, y, weights), in the terms that `data` has learned. See labelled_rows().
@@ -72,8 +81,9 @@ label_other_rows <- function(data, parts, given, what_x, what_y) {
   y <- read_outcome(parts$y, what_y)
   action <- na_action_name(given$na.action)
   observations <- observe(data$predictors, x, what_x)
-  if (action != "pass" && is.data.frame(x) && data$predictors$kind == "table") {
-    x <- as_table(x, what_x)[predictor_variables(data$predictors)]
+  if (action != "pass" && is.data.frame(x) && !is.null(predictor_variables(data$predictors))) {
+    x <- as_table(x, what_x)
+    x <- x[names(x) %in% predictor_variables(data$predictors)]
   }
   rows <- if (action == "pass") {
     known_rows(y, observations$count, what_y)
@@ -101,7 +111,8 @@ other_weights <- function(weighing, source, y) {
   factors <- unname(weighing$classes[levels(y)])[as.integer(y)]
   if (anyNA(factors)) {
     stop_tnr(
-      "data", "`class_weights` cannot weigh ", quote_levels(as.character(unique(y[is.na(factors)]))),
+      "data", "`class_weights` cannot weigh ",
+      quote_levels(levels(droplevels(y[is.na(factors)]))),
       ", which the rows that tnr_fit() learned from did not have.",
       fix = "Give rows of every class from the start, or give each row a weight instead."
     )

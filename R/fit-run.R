@@ -81,7 +81,7 @@ history_frame <- function(run) {
     return(history)
   }
   columns <- c(setdiff(union(names(before), columns), "lr"), "lr")
-  values <- function(frame, name) if (name %in% names(frame)) frame[[name]] else rep(NA, nrow(frame))
+  values <- function(frame, name) c(frame[[name]], NA)[seq_len(nrow(frame))]
   list2DF(sapply(columns, function(name) c(values(before, name), values(history, name)),
                  simplify = FALSE))
 }
@@ -104,7 +104,8 @@ start_checkpoints <- function(run, control) {
   run$fit$rows <- saved$fit$rows
   for (member in seq_along(run$best)) {
     engine_restore(run$trainer, member, saved$state$members[[member]])
-    if (!is.null(run$best[[member]])) run$best[[member]]$weights <- member_weights(saved$fit, member)
+    if (is.null(run$best[[member]])) next
+    run$best[[member]]$weights <- member_weights(saved$fit, member)
   }
   set_random_state(saved$random)
   if (is.null(run$ending)) save_run(run, control$checkpoint)

@@ -40,7 +40,9 @@ draw_held <- function(y, share, members) {
   draw <- function(group, count) group[sample.int(length(group), count)]
   drawn <- Map(draw, groups, pmin(counts * members, sizes))
   lapply(seq_len(members), function(member) {
-    part <- function(rows, count) rows[((member - 1) * count + seq_len(count) - 1) %% length(rows) + 1]
+    part <- function(rows, count) {
+      rows[((member - 1) * count + seq_len(count) - 1) %% length(rows) + 1]
+    }
     sort(unlist(Map(part, drawn, counts), use.names = FALSE))
   })
 }

@@ -24,7 +24,9 @@ train_network <- function(fit, data, control) {
       last_fit$fit <- fit_so_far(run, run$ending)
     },
     interrupt = function(condition) stop_early("interrupt"),
-    error = function(e) if (run$has_trained && !inherits(e, "tnr_error_diverged")) stop_early("error")
+    error = function(e) {
+      if (run$has_trained && !inherits(e, "tnr_error_diverged")) stop_early("error")
+    }
   )
   progress$report(last_fit$fit)
   last_fit$fit

@@ -64,7 +64,8 @@ test_that("validation may come in batches, or whole", {
   expect_equal(batched$history, whole$history, tolerance = 1e-6)
   expect_equal(batched$rows, c(training = 32, validation = 32))
   in_memory <- on_line(mpg ~ wt + hp, mtcars, validation = part, metrics = "rmse")
-  expect_equal(in_memory$kept$validation_rmse, rmse(fitted(in_memory), mtcars$mpg), tolerance = 1e-5)
+  expected <- rmse(fitted(in_memory), mtcars$mpg)
+  expect_equal(in_memory$kept$validation_rmse, expected, tolerance = 1e-5)
 })
 
 test_that("the first batches are bound as the whole data would be", {
@@ -105,4 +106,27 @@ test_that("functions and batches that do not suit are refused", {
     show_error(on_line(part, 1:3), "argument")
     show_error(on_line(part, validation = 0.2), "argument")
   })
+})
+
+test_that("batches of sequences and of several inputs train as the whole data do", {
+  set.seed(2)
+  sequences <- lapply(rep(2:4, 4), function(steps) random_array(steps, 2))
+  sizes <- runif(12)
+  y <- rnorm(12)
+  recurrent <- function(x) tnr_dense(tnr_gru(x, 3), 1)
+  cases <- list(
+    list(model = recurrent, x = function(rows) sequences[rows]),
+    list(model = function(a, b) recurrent(a) + tnr_dense(b, 1), x = function(rows) {
+      list(sequences[rows], data.frame(size = sizes[rows]))
+    })
+  )
+  for (case in cases) {
+    halves <- function(i) if (i <= 2) list(case$x(6 * i - 5:0), y[6 * i - 5:0])
+    batched <- on_line(halves, model = case$model, lr = 1e-30)
+    whole <- on_line(case$x(1:12), y, model = case$model, lr = 1e-30)
+    expect_equal(batched$history, whole$history, tolerance = 1e-5)
+    more <- on_line(case$x(1:12), y, model = batched, lr = 1e-30)
+    expect_equal(predict(more, case$x(1:12)), predict(whole, case$x(1:12)), tolerance = 1e-5)
+    expect_output(print(more), "4 epochs")
+  }
 })

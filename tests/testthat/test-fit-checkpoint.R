@@ -5,13 +5,15 @@ unbroken <- function(...) withr::with_seed(1, outcome_of(checkpointed_fit(NULL, 
 test_that("a run that is killed again and again ends as one that was not", {
   path <- withr::local_tempfile()
   saved_epochs <- function() if (file.exists(path)) nrow(tnr_read_checkpoint(path)$history) else -1
+  # Only the first run is seeded. Each waits before its end, so the kill always finds it alive.
+  run <- function(path, attempt, fit) {
+    if (attempt == 1) set.seed(1)
+    wait <- function(state) if (state$epoch > 15 * attempt) Sys.sleep(60)
+    fit(path, epochs = 60, callbacks = wait)
+  }
   reached <- -1
   for (attempt in 1:3) {
-    # Only the first run is seeded. Each would wait at its end, so the kill always finds it alive.
-    child <- callr::r_bg(args = list(path, attempt, checkpointed_fit), function(path, attempt, fit) {
-      if (attempt == 1) set.seed(1)
-      fit(path, epochs = 60, callbacks = function(state) if (state$epoch > 15 * attempt) Sys.sleep(60))
-    })
+    child <- callr::r_bg(run, list(path, attempt, checkpointed_fit))
     withr::defer(child$kill())
     while (saved_epochs() < reached + 2 && child$is_alive()) Sys.sleep(0.02)
     expect_true(child$kill())
@@ -27,7 +29,7 @@ test_that("a checkpoint carries stopped members and a changed rate, and the end 
   expected <- unbroken(patience = 2, epochs = 40, callbacks = halve)
   epochs <- nrow(expected$history)
   expect_lt(min(expected$kept$epoch) + 2, epochs)
-  fit <- function(also) checkpointed_fit(path, patience = 2, epochs = 40, callbacks = c(halve, also))
+  fit <- function(f) checkpointed_fit(path, patience = 2, epochs = 40, callbacks = c(halve, f))
   withr::with_seed(1, stop_after(epochs - 1, fit))
   expect_identical(tnr_read_checkpoint(path)$history, expected$history[-epochs, ])
   expect_identical(outcome_of(fit(NULL)), expected)
@@ -62,7 +64,8 @@ test_that("a checkpoint of another fit, a damaged one or another file is refused
   saveRDS(iris, "iris.rds")
   writeLines("notes", "notes.txt")
   before <- tools::md5sum(dir())
-  other <- within(iris, Petal.Width[150] <- 1.81)
+  other <- iris
+  other[150, 4] <- 1.81
   expect_snapshot(transform = function(lines) sub("\"[^\"]*/(run.rds)", "\"\\1", lines), {
     show_error(checkpointed_fit("run.rds", epochs = 1, data = other), "argument")
     show_error(checkpointed_fit("run.rds", epochs = 1, weights = 1:150), "argument")
@@ -93,4 +96,29 @@ test_that("a checkpoint that cannot be written loses nothing", {
   untrained <- function(state) stop("it trained")
   expect_error(checkpointed_fit(path, callbacks = untrained), class = "tnr_error_io")
   expect_identical(nrow(tnr_last_fit()$history), 3L)
+})
+
+test_that("augmented images resume exactly, with their own classes and several members", {
+  set.seed(2)
+  folder <- local_image_folder()
+  fit <- function(path, callbacks = NULL, crop = 0.8) {
+    quick_fit(
+      tnr_images(folder, size = 6, flip = "both", crop = crop),
+      model = function(x) tnr_dense(tnr_flatten(x), 2), members = 2, validation = 0.3,
+      batch_size = 4, epochs = 4, checkpoint = path, callbacks = callbacks
+    )
+  }
+  path <- withr::local_tempfile()
+  withr::with_seed(1, stop_after(2, function(callback) fit(path, callback)))
+  expect_error(fit(path, crop = 0.9), "differs in the predictors", class = "tnr_error_argument")
+  expect_identical(outcome_of(fit(path)), withr::with_seed(1, outcome_of(fit(NULL))))
+})
+
+test_that("a checkpoint of format 1 opens and resumes", {
+  path <- withr::local_tempfile()
+  file.copy(test_path("fixtures", "checkpoint-version-1.rds"), path, copy.mode = FALSE)
+  expected <- readRDS(test_path("fixtures", "fit-version-2.rds"))$members
+  expect_identical(tnr_read_checkpoint(path)$history, expected$fit$history[1:2, ])
+  resumed <- checkpointed_fit(path, epochs = 4, patience = Inf)
+  expect_equal(predict(resumed, expected$newdata, "prob"), expected$predictions, tolerance = 1e-2)
 })

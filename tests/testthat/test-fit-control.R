@@ -169,3 +169,9 @@ test_that("control that does not suit is refused", {
     descend(mpg ~ wt + qsec, mtcars, model = first), "does not use `qsec` and still uses `hp`"
   )
 })
+
+test_that("na.omit reaches the tables among several inputs", {
+  x <- list(a = data.frame(size = c(NA, 2:6)), b = cbind(c(1:5, NA)))
+  net <- function(a, b) tnr_dense(a, 1) + tnr_dense(b, 1)
+  expect_equal(as.vector(na.action(descend(x, 1:6, model = net, na.action = na.omit))), c(1, 6))
+})

@@ -55,3 +55,22 @@ test_that("what a fit does not have is an error, not NULL", {
     expect_error(method(fit), class = "tnr_error_argument")
   }
 })
+
+test_that("fits saved in format 2 predict and print as they did, and know their validation rows", {
+  cases <- readRDS(test_path("fixtures", "fit-version-2.rds"))
+  for (case in cases) {
+    expect_identical(case$fit$version, 2L)
+    expect_equal(predict(case$fit, case$newdata, case$type), case$predictions, tolerance = 1e-4)
+  }
+  expect_snapshot({
+    cases$members$fit
+    summary(cases$counts$fit)
+  })
+  fit <- cases$counts$fit
+  days <- transform(airquality[!is.na(airquality$Ozone), ], Month = month.abb[Month])
+  still <- tnr_fit(
+    Ozone ~ Solar.R + Temp + Month, days,
+    model = fit, weights = Wind, optimizer = tnr_sgd(1e-30), epochs = 1
+  )
+  expect_equal(tail(still$history$validation_loss, 1), fit$kept$validation_loss, tolerance = 1e-4)
+})
