@@ -81,8 +81,11 @@
 #' @export
 tnr_fit <- function(x, ...) {
   if (!"formula" %in% ...names()) UseMethod("tnr_fit")
-  if ("x" %in% names(match.call(function(...) NULL))) {
-    return(tnr_fit.formula(data = x, ...))
+  call <- match.call(function(...) NULL)
+  if ("x" %in% names(call)) {
+    names(call)[names(call) == "x"] <- "data"
+    call[[1]] <- tnr_fit.formula
+    return(eval(call, parent.frame()))
   }
   UseMethod("tnr_fit", y ~ x)
 }
@@ -133,7 +136,8 @@ fit_network <- function(x, y, given, call) {
   resolve_device(given$device) # a missing GPU is reported before the data are worked on
   checkpoint <- if (!is.null(given$checkpoint)) open_checkpoint(given$checkpoint)
   data <- if (is.function(x)) prepare_batches(x, given) else prepare_data(x, y, given)
-  graph <- if (is.null(given$earlier)) prepare_network(chosen_model(given, data), data) else given$earlier$graph
+  graph <- given$earlier$graph
+  if (is.null(graph)) graph <- prepare_network(chosen_model(given, data), data)
   if (!is.null(given$freeze)) graph <- freeze_layers(graph, given$freeze)
   settings <- settings_for(data, graph, given)
   device <- device_for_training(graph, data, settings, given)

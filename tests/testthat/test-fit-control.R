@@ -52,6 +52,8 @@ test_that("the call is kept, without the data that do.call() puts in it", {
   expect_identical(
     fit$call, quote(tnr_fit(formula = mpg ~ wt, data = mtcars, epochs = 1 + 0, members = 1))
   )
+  named <- tnr_fit(x = mtcars, formula = mpg ~ wt, epochs = 1 + 0, members = 1)
+  expect_identical(named$call, fit$call)
   fit <- do.call(tnr_fit, list(mpg ~ wt, mtcars, model = line_net, epochs = 1))
   expect_identical(
     fit$call,
