@@ -55,11 +55,13 @@ void test_card(const std::string& backend, int index, const Strings& libraries_a
     device.set_option("cudnn", 1);
     if (device.option("cudnn") == 0) fail(ErrorKind::device, {"cuDNN did not start."});
     test_convolution(device);
+    begin(kTestingRecurrent, "cudnn");
+    test_recurrent(device);
     say_mapped_files();
     say({"passed", "cudnn"});
   }
   begin(kTestingReplay, "driver");
-  if (replay_agrees(device)) say({"passed", "graphs"});
+  if (replay_agrees(device) && recurrent_replay_agrees(device)) say({"passed", "graphs"});
 }
 
 }  // namespace tnr::gpu

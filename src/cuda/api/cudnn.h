@@ -17,7 +17,20 @@
   X(CUDNN_PROPAGATE_NAN, 1) \
   X(CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING, 2) \
   X(CUDNN_POOLING_MAX_DETERMINISTIC, 3) \
-  X(CUDNN_BATCHNORM_SPATIAL, 1)
+  X(CUDNN_BATCHNORM_SPATIAL, 1) \
+  X(CUDNN_RNN_ALGO_STANDARD, 0) \
+  X(CUDNN_RNN_RELU, 0) \
+  X(CUDNN_RNN_TANH, 1) \
+  X(CUDNN_LSTM, 2) \
+  X(CUDNN_GRU, 3) \
+  X(CUDNN_RNN_DOUBLE_BIAS, 2) \
+  X(CUDNN_UNIDIRECTIONAL, 0) \
+  X(CUDNN_LINEAR_INPUT, 0) \
+  X(CUDNN_RNN_PADDED_IO_ENABLED, 1) \
+  X(CUDNN_RNN_DATA_LAYOUT_BATCH_MAJOR_UNPACKED, 2) \
+  X(CUDNN_FWD_MODE_INFERENCE, 0) \
+  X(CUDNN_FWD_MODE_TRAINING, 1) \
+  X(CUDNN_WGRAD_MODE_ADD, 0)
 
 #define TNR_CUDNN_FUNCTIONS(X) \
   X(cudnnCreate, "", int, (Handle*)) \
@@ -60,7 +73,33 @@
   X(cudnnBatchNormalizationBackward, "", int, \
     (Handle, int, const void*, const void*, const void*, const void*, Handle, const void*, \
      Handle, const void*, Handle, void*, Handle, const void*, void*, void*, double, const void*, \
-     const void*))
+     const void*)) \
+  X(cudnnCreateDropoutDescriptor, "", int, (Handle*)) \
+  X(cudnnSetDropoutDescriptor, "", int, \
+    (Handle, Handle, float, void*, size_t, unsigned long long)) \
+  X(cudnnDestroyDropoutDescriptor, "", int, (Handle)) \
+  X(cudnnCreateRNNDescriptor, "", int, (Handle*)) \
+  X(cudnnSetRNNDescriptor_v8, "", int, \
+    (Handle, int, int, int, int, int, int, int, int, int32_t, int32_t, int32_t, int32_t, Handle, \
+     uint32_t)) \
+  X(cudnnDestroyRNNDescriptor, "", int, (Handle)) \
+  X(cudnnCreateRNNDataDescriptor, "", int, (Handle*)) \
+  X(cudnnSetRNNDataDescriptor, "", int, (Handle, int, int, int, int, int, const int*, void*)) \
+  X(cudnnDestroyRNNDataDescriptor, "", int, (Handle)) \
+  X(cudnnGetRNNWeightSpaceSize, "", int, (Handle, Handle, size_t*)) \
+  X(cudnnGetRNNWeightParams, "", int, \
+    (Handle, Handle, int32_t, size_t, const void*, int32_t, Handle, void**, Handle, void**)) \
+  X(cudnnGetRNNTempSpaceSizes, "", int, (Handle, Handle, int, Handle, size_t*, size_t*)) \
+  X(cudnnRNNForward, "", int, \
+    (Handle, Handle, int, const int32_t*, Handle, const void*, Handle, void*, Handle, const void*, \
+     void*, Handle, const void*, void*, size_t, const void*, size_t, void*, size_t, void*)) \
+  X(cudnnRNNBackwardData_v8, "", int, \
+    (Handle, Handle, const int32_t*, Handle, const void*, const void*, Handle, void*, Handle, \
+     const void*, const void*, void*, Handle, const void*, const void*, void*, size_t, \
+     const void*, size_t, void*, size_t, void*)) \
+  X(cudnnRNNBackwardWeights_v8, "", int, \
+    (Handle, Handle, int, const int32_t*, Handle, const void*, Handle, const void*, Handle, \
+     const void*, size_t, void*, size_t, void*, size_t, void*))
 
 // The three passes of a convolution have one form: two operands, the settings, and the result.
 #define TNR_RANK_ALGORITHMS (Handle, Handle, Handle, Handle, Handle, int, int*, RankedAlgorithm*)

@@ -28,6 +28,7 @@ constexpr const char* kOpeningCard = "opening the GPU";
 constexpr const char* kTestingKernel = "running a test kernel";
 constexpr const char* kTestingProduct = "running a matrix product";
 constexpr const char* kTestingConvolution = "running a convolution";
+constexpr const char* kTestingRecurrent = "running a recurrent layer";
 constexpr const char* kTestingReplay = "replaying a graph";
 
 }  // namespace tnr::gpu

@@ -33,7 +33,7 @@ Problems part_problems(const Copy& copy) {
   if (copy.library == "cublas") return lacking(code::kCublasLtMissing, {"Lt"});
   // Those that every release of cuDNN 9 has and tnr's calls reach. Any others are opened too.
   const char* const engines = "engines_precompiled engines_runtime_compiled heuristic";
-  if (absent_parts(copy, {"graph", "ops", "cnn"}).empty()) {
+  if (absent_parts(copy, {"graph", "ops", "cnn", "adv"}).empty()) {
     return lacking(code::kCudnnEnginesMissing, split(engines, ' '));
   }
   return lacking(code::kCudnnPartsMissing, split(join({"graph ops cnn adv ", engines}), ' '));

@@ -37,6 +37,27 @@ struct Pooling {
   cudnnNanPropagation_t nan{};
 };
 
+struct Dropout {
+  int rank = 0;
+};
+
+// One layer in one direction, with both biases.
+struct Recurrent {
+  int rank = 0;
+  cudnnRNNMode_t cell{};
+  cudnnMathType_t math{};
+  int features = 0, units = 0;
+  uint32_t flags = 0;
+  cudnnDropoutDescriptor_t dropout = nullptr;
+};
+
+// All of one length.
+struct Sequences {
+  int rank = 0;
+  cudnnRNNDataLayout_t layout{};
+  int steps = 0, count = 0, width = 0;
+};
+
 // The real cuDNN sets those that have a rank. Given an input and a convolution or a pooling, it
 // also works out the output's sizes.
 struct Question {
@@ -44,6 +65,8 @@ struct Question {
   Filter filter{};
   Convolution convolution{};
   Pooling pooling{};
+  Recurrent recurrent{};
+  Sequences sequences{};
 };
 
 struct Reply {

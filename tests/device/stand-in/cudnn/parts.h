@@ -19,7 +19,9 @@ void confirm_with_real_cudnn(const Question& question, const Sizes& output = {})
 
 // From the ops part.
 const Tensor& tensor_of(cudnnTensorDescriptor_t descriptor);
+void set_tensor(cudnnTensorDescriptor_t descriptor, const Tensor& tensor);
 const Filter& filter_of(cudnnFilterDescriptor_t descriptor);
+void check_dropout(cudnnDropoutDescriptor_t descriptor);
 
 template <class T>
 using Descriptors = Registry<T, kBadParam>;

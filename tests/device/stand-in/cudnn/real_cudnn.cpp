@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 #include "cudnn/descriptors.h"
 
@@ -12,7 +13,7 @@ namespace {
 using namespace stand_in::cudnn;
 
 bool load_parts(const std::string& folder) {
-  for (const char* part : {"graph", "ops", "cnn"}) {
+  for (const char* part : {"graph", "ops", "cnn", "adv"}) {
     const std::string path = folder + "/libcudnn_" + part + ".so.9";
     if (dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL) == nullptr) return false;
   }
@@ -32,11 +33,13 @@ class RealCudnn {
     STAND_IN_CALL(cudnnCreateFilterDescriptor, &filter_);
     STAND_IN_CALL(cudnnCreateConvolutionDescriptor, &convolution_);
     STAND_IN_CALL(cudnnCreatePoolingDescriptor, &pooling_);
+    STAND_IN_CALL(cudnnCreateRNNDescriptor, &recurrent_);
+    STAND_IN_CALL(cudnnCreateRNNDataDescriptor, &sequences_);
     if (reply.status != CUDNN_STATUS_SUCCESS) std::exit(1);
   }
 
   Reply answer(const Question& question) const {
-    const auto& [x, w, c, p] = question;
+    const auto& [x, w, c, p, r, s] = question;
     Reply reply{};
     if (x.rank > 0) {
       STAND_IN_CALL(cudnnSetTensorNdDescriptor, input_, CUDNN_DATA_FLOAT, x.rank, x.sizes.data(),
@@ -56,6 +59,18 @@ class RealCudnn {
       STAND_IN_CALL(cudnnSetPoolingNdDescriptor, pooling_, p.mode, p.nan, p.rank, p.window.data(),
                     p.padding.data(), p.strides.data());
     }
+    if (r.rank > 0) {
+      // Setting a dropout descriptor needs a handle, and so a card.
+      STAND_IN_CALL(cudnnSetRNNDescriptor_v8, recurrent_, CUDNN_RNN_ALGO_STANDARD, r.cell,
+                    CUDNN_RNN_DOUBLE_BIAS, CUDNN_UNIDIRECTIONAL, CUDNN_LINEAR_INPUT,
+                    CUDNN_DATA_FLOAT, CUDNN_DATA_FLOAT, r.math, r.features, r.units, r.units, 1,
+                    nullptr, r.flags);
+    }
+    if (s.rank > 0) {
+      const std::vector<int> lengths(s.count, s.steps);
+      STAND_IN_CALL(cudnnSetRNNDataDescriptor, sequences_, CUDNN_DATA_FLOAT, s.layout, s.steps,
+                    s.count, s.width, lengths.data(), nullptr);
+    }
     if (x.rank > 0 && c.rank > 0) {
       STAND_IN_CALL(cudnnGetConvolutionNdForwardOutputDim, convolution_, input_, filter_, x.rank,
                     reply.output.data());
@@ -72,6 +87,8 @@ class RealCudnn {
   cudnnFilterDescriptor_t filter_ = nullptr;
   cudnnConvolutionDescriptor_t convolution_ = nullptr;
   cudnnPoolingDescriptor_t pooling_ = nullptr;
+  cudnnRNNDescriptor_t recurrent_ = nullptr;
+  cudnnRNNDataDescriptor_t sequences_ = nullptr;
 };
 
 }  // namespace

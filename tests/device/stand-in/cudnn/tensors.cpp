@@ -1,4 +1,4 @@
-// The ops part's tensor and filter descriptors.
+// The ops part's tensor, filter and dropout descriptors.
 #include "cudnn/parts.h"
 
 namespace stand_in::cudnn {
@@ -8,9 +8,15 @@ const Tensor& tensor_of(cudnnTensorDescriptor_t descriptor) {
   return described<Tensor>(descriptor);
 }
 
+void set_tensor(cudnnTensorDescriptor_t descriptor, const Tensor& tensor) {
+  Descriptors<Tensor>::all().at(descriptor) = tensor;
+}
+
 const Filter& filter_of(cudnnFilterDescriptor_t descriptor) {
   return described<Filter>(descriptor);
 }
+
+void check_dropout(cudnnDropoutDescriptor_t descriptor) { described<Dropout>(descriptor); }
 
 }  // namespace stand_in::cudnn
 
@@ -33,7 +39,7 @@ cudnnStatus_t cudnnSetTensorNdDescriptor(cudnnTensorDescriptor_t descriptor, cud
                                          int rank, const int sizes[], const int strides[]) {
   return answer<cudnnStatus_t>(__func__, [&] {
     require_float(type);
-    require(rank >= 4 && rank <= CUDNN_DIM_MAX, kUnsupported, "a tensor needs 4 to 8 dimensions");
+    require(rank >= 3 && rank <= CUDNN_DIM_MAX, kUnsupported, "a tensor needs 3 to 8 dimensions");
     const Tensor tensor{rank, sizes_from(sizes, rank, 1, "a size is not positive"),
                         sizes_from(strides, rank, 1, "a stride is not positive")};
     require(span_of(tensor) <= INT32_MAX, kUnsupported, "a tensor spans 2^31 elements or more");
@@ -60,5 +66,23 @@ cudnnStatus_t cudnnSetFilterNdDescriptor(cudnnFilterDescriptor_t descriptor, cud
     const Filter filter{rank, format, sizes_from(sizes, rank, 1, "a size is not positive")};
     confirm_with_real_cudnn({{}, filter});
     Descriptors<Filter>::all().at(descriptor) = filter;
+  });
+}
+
+cudnnStatus_t cudnnCreateDropoutDescriptor(cudnnDropoutDescriptor_t* descriptor) {
+  return create_descriptor<Dropout>(__func__, descriptor);
+}
+
+cudnnStatus_t cudnnDestroyDropoutDescriptor(cudnnDropoutDescriptor_t descriptor) {
+  return destroy_descriptor<Dropout>(__func__, descriptor);
+}
+
+cudnnStatus_t cudnnSetDropoutDescriptor(cudnnDropoutDescriptor_t descriptor, cudnnHandle_t handle,
+                                        float rate, void* states, size_t /*bytes*/,
+                                        unsigned long long /*seed*/) {
+  return answer<cudnnStatus_t>(__func__, [&] {
+    connection_of(handle);
+    require(rate == 0 && states == nullptr, kUnsupported, "only a rate of 0 is modelled");
+    Descriptors<Dropout>::all().at(descriptor) = {1};
   });
 }
