@@ -3,10 +3,11 @@
 #' Reads or changes a GPU's settings for the rest of this R session. They apply to fits, and to
 #' tensor operations, that start afterwards.
 #'
-#' @param tf32 Whether matrix products and convolutions may round their inputs to about three
-#'   decimal digits. On cards of compute capability 8.0 and later that is faster. It starts off.
+#' @param tf32 Whether matrix products, convolutions and recurrent layers may round their inputs to
+#'   about three decimal digits. On cards of compute capability 8.0 and later that is faster. It
+#'   starts off.
 #' @param cudnn Whether to use cuDNN, where it works. Without it, convolutions run on cuBLAS and
-#'   need more memory.
+#'   need more memory, and recurrent layers run step by step.
 #' @param graphs Whether a training step is captured once and then launched as a whole.
 #' @param workspace_limit The most bytes that a cuDNN convolution may use as working space. It
 #'   starts at 1 GiB.

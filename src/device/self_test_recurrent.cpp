@@ -15,8 +15,12 @@ class RecurrentTest {
       : device_(device), params_{cell, 0}, width_((cell == TNR_CELL_LSTM ? 4 : 3) * kUnits) {
     const Shape state{cell == TNR_CELL_LSTM ? 2 : 1, kCount, kUnits};
     const Shape y{kCount, kSteps, kUnits};
-    const std::vector<Shape> layer{{kCount, kSteps, kFeatures}, state,    {kFeatures, width_},
-                                   {kUnits, width_},            {width_}, {width_}};
+    const std::vector<Shape> layer{{kCount, kSteps, kFeatures},
+                                   state,
+                                   {kFeatures, width_},
+                                   {kUnits, width_},
+                                   {width_},
+                                   {width_}};
     for (const Shape& shape : {y, state}) add(shape);
     for (const Shape& shape : layer) add(shape);
     for (const Shape& shape : {y, state, y.with(2, TNR_RECURRENT_MEMO * kUnits)}) add(shape);

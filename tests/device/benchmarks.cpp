@@ -49,6 +49,8 @@ Model build(const Workload& workload) {
     } else if (has("conv")) {
       const int64_t size = layer.at("kernel")[0];
       x = net.conv(x, layer.at("filters")[0], size, has("same") ? size / 2 : 0);
+    } else if (has("lstm")) {
+      x = net.recurrent(x, "lstm", layer.at("units")[0], has("sequences"));
     } else if (has("batch_norm")) {
       x = net.batch_norm(x);
     } else if (has("pool") && layer.at("size")[0] == 2) {

@@ -99,6 +99,29 @@ DEVICE_TEST(kernel_normalization_keeps_digits) {
   }
 }
 
+DEVICE_TEST(kernel_softmax) {
+  for (const Extents& shape :
+       {Extents{1, 1}, Extents{for_card(4001), 3}, Extents{45, 100}, Extents{2, 5000}}) {
+    const int64_t count = shape[0] * shape[1];
+    const Array x = floats(shape, 90, 110).set(0, -HUGE_VALL).set(count - 1, NAN);
+    const Array dy = floats(shape, -1, 1, 1);
+    const Array y = run_on(plain_gpu(), {TNR_KERNEL_SOFTMAX, {x}, {dy}}).outputs[0];
+    const Array dx = run_on(plain_gpu(), {TNR_KERNEL_SOFTMAX_GRAD, {dy, y}, {dy}}).outputs[0];
+    for (int64_t first = 0; first < count; first += shape[1]) {
+      long double sum = 0, mean = 0;
+      for (int64_t i = first; i < first + shape[1]; ++i) {
+        sum += std::exp(x.get(i));
+        mean += y.get(i) * dy.get(i);
+      }
+      for (int64_t i = first; i < first + shape[1]; ++i) {
+        EXPECT(std::isnan(sum) ? std::isnan(y.get(i))
+                               : std::abs(y.get(i) - std::exp(x.get(i)) / sum) < 1e-6 &&
+                                     std::abs(dx.get(i) - y.get(i) * (dy.get(i) - mean)) < 1e-6);
+      }
+    }
+  }
+}
+
 DEVICE_TEST(kernel_cross_entropy) {
   for (const Extents& shape : {Extents{1, 1}, Extents{for_card(9001), 3}, Extents{45, 100},
                                Extents{67, 301}, Extents{2, 5000}}) {

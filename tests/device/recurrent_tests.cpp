@@ -15,9 +15,9 @@ struct Layer {
     const int64_t sums = units * (cell == "lstm" ? 4 : cell == "gru" ? 3 : 1);
     const Shape state{cell == "lstm" ? 2 : 1, count, units};
     Values values;
-    for (const Shape& shape : {Shape{count, steps, units}, state, Shape{count, steps, features},
-                               state, Shape{features, sums}, Shape{units, sums}, Shape{sums},
-                               Shape{sums}}) {
+    for (const Shape& shape :
+         {Shape{count, steps, units}, state, Shape{count, steps, features}, state,
+          Shape{features, sums}, Shape{units, sums}, Shape{sums}, Shape{sums}}) {
       const Value all = noise({shape.count() + skipped}, values.size(), DType::float32, -0.5, 0.5);
       values.push_back(reshape(slice(moved(all, device), 0, skipped, shape.count()), shape));
     }

@@ -11,6 +11,12 @@ Model table_classifier(int64_t features = 6) {
   return net.classifier(net.dense(x, 3));
 }
 
+Model sequence_classifier() {
+  ModelBuilder net;
+  const Value x = net.recurrent(net.input({3, 2}), "lstm", 5, true);
+  return net.classifier(net.dense(net.recurrent(x, "gru", 4), 3));
+}
+
 // The epochs' losses, then the loss in prediction.
 Tensor losses(const Model& model, int64_t rows, Device& device,
               const tnr_optimizer_params& optimizer = kAdam) {
@@ -40,6 +46,15 @@ DEVICE_TEST(training_matches_the_cpu) {
     expect_close(losses(table_classifier(), 70, gpu(), optimizer),
                  losses(table_classifier(), 70, cpu_device(), optimizer), 1e-4, "an MLP");
   }
+}
+
+DEVICE_TEST(training_of_recurrent_layers_matches_the_cpu_and_is_replayed) {
+  const Model model = sequence_classifier();
+  const int64_t replays = counted("graph_launches", [&] {
+    expect_close(losses(model, 35, gpu()), losses(model, 35, cpu_device()), 1e-4, "the loss");
+  });
+  // Nine steps, of which the first of each batch size is launched plainly.
+  EXPECT(!on_stand_in() || replays >= 7);
 }
 
 DEVICE_TEST(training_by_replay_equals_plain_launches) {

@@ -42,6 +42,16 @@ class ModelBuilder {
                                    weight(channels, 0, 0, false), weight(channels, 1, 1, false)});
   }
 
+  Value recurrent(const Value& x, const std::string& cell, int64_t units, bool sequences = false) {
+    const double spread = 1 / std::sqrt(units);
+    const int64_t sums = units * (cell == "lstm" ? 4 : cell == "gru" ? 3 : 1);
+    return apply_op("recurrent_layer",
+                    {x, weight({x.shape().back(), sums}, -spread, spread),
+                     weight({units, sums}, -spread, spread), weight({sums}, -spread, spread),
+                     weight({sums}, -spread, spread)},
+                    {{"cell", cell}, {"sequences", sequences}});
+  }
+
   static Value relu(const Value& x) { return apply_op("relu", {x}); }
   static Value pool(const Value& x) {
     return apply_op("max_pool", {x}, {{"size", Dims{2, 2}}, {"stride", Dims{2, 2}}});

@@ -58,6 +58,14 @@ test_that("F18: only cuDNN's main file was copied", {
   expect_cudnn_fault(diagnose(computer), "cudnn_parts_missing", in_libs(computer, "libcudnn.so.9"))
 })
 
+test_that("F18: cuDNN's part for recurrent layers is missing", {
+  computer <- gpu_computer()
+  remove_files(computer, "cudnn_adv")
+  report <- diagnose(computer)
+  expect_cudnn_fault(report, "cudnn_parts_missing", in_libs(computer, "libcudnn.so.9"))
+  expect_match(report$problems$cause, "libcudnn_adv.so.9", fixed = TRUE)
+})
+
 test_that("F18: the real cuDNN's main file, alone, does not pass on parts from elsewhere", {
   computer <- bare_computer()
   file.copy(file.path(real_toolkit(), "libcudnn.so.9"), computer$libs)

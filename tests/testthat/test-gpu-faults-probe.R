@@ -41,6 +41,17 @@ test_that("a wrong kernel, product or convolution is not ready", {
   }
 })
 
+test_that("cuDNN is left out if its recurrent calls abort or are wrong, but not if they refuse", {
+  computer <- gpu_computer()
+  cudnn <- in_libs(computer, "libcudnn.so.9")
+  report <- diagnose(computer, TNR_STAND_IN_FAIL = "cudnnRNNBackwardWeights_v8:abort")
+  expect_cudnn_fault(report, "probe_crashed", cudnn)
+  expect_match(report$problems$cause, "running a recurrent layer")
+  report <- diagnose(computer, TNR_STAND_IN_WRONG = "recurrent")
+  expect_cudnn_fault(report, "self_test_failed", cudnn)
+  expect_true(diagnose(computer, TNR_STAND_IN_FAIL = "cudnnRNNForward:3000")$cudnn_ready)
+})
+
 test_that("F28: tnr's back end is stale, damaged or absent", {
   computer <- gpu_computer()
   backend <- file.path(add_own_tnr(computer), "tnr_cuda.so")

@@ -8,6 +8,37 @@
 namespace tnr::cuda {
 
 template <class Index>
+void softmax(const SoftmaxArguments& arguments) {
+  const Stage& stage = arguments.stage;
+  const Plainly<float, TNR_REDUCE_MAX> maximum{};
+  const Plainly<float, TNR_REDUCE_SUM> addition{};
+  for_each_share<Index>(stage, [&](const Share<Index>& share) {
+    const Index row = share.output * Index(stage.length);
+    const float* x = arguments.x + row;
+    const float largest =
+        team_total(maximum, fold_share(maximum, share, [&](Index i) { return x[i]; }), stage);
+    const auto odds = [&](Index i) { return exp(x[i] - largest); };
+    const float sum = team_total(addition, fold_share(addition, share, odds), stage);
+    map_share(share, odds, [&](Index i, float value) { arguments.result[row + i] = value / sum; });
+  });
+}
+
+template <class Index>
+void softmax_gradient(const SoftmaxArguments& arguments) {
+  const Stage& stage = arguments.stage;
+  const Plainly<float, TNR_REDUCE_SUM> addition{};
+  for_each_share<Index>(stage, [&](const Share<Index>& share) {
+    const Index row = share.output * Index(stage.length);
+    const float* y = arguments.x + row;
+    const float* dy = arguments.dy + row;
+    const auto weighted = [&](Index i) { return dy[i] * y[i]; };
+    const float mean = team_total(addition, fold_share(addition, share, weighted), stage);
+    const auto dx = [&](Index i) { return y[i] * (dy[i] - mean); };
+    map_share(share, dx, [&](Index i, float value) { arguments.result[row + i] = value; });
+  });
+}
+
+template <class Index>
 void cross_entropy(const CrossEntropyArguments& arguments) {
   const Stage& stage = arguments.stage;
   const Plainly<float, TNR_REDUCE_MAX> maximum{};

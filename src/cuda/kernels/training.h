@@ -24,6 +24,13 @@ struct NormArguments {
   bool rectifies;
 };
 
+struct SoftmaxArguments {
+  Stage stage;     // in one part
+  const float* x;  // for the gradient, y
+  const float* dy;
+  float* result;
+};
+
 struct CrossEntropyArguments {
   Stage stage;  // in one part
   const float* scores;

@@ -69,6 +69,8 @@ constexpr std::array kFamilies{
            1},
     Family{Kernel::layer_parameter_gradient, "normalization.cu", "layer_parameter_gradient",
            Types::none},
+    Family{Kernel::softmax, "training.cu", "softmax", Types::none},
+    Family{Kernel::softmax_gradient, "training.cu", "softmax_gradient", Types::none},
     Family{Kernel::cross_entropy, "training.cu", "cross_entropy", Types::none},
     Family{Kernel::optimizer_step, "training.cu", "optimizer_step", Types::none}};
 

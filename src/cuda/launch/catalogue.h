@@ -43,6 +43,8 @@ enum class Kernel {
   layer_norm,
   layer_norm_gradient,
   layer_parameter_gradient,
+  softmax,
+  softmax_gradient,
   cross_entropy,
   optimizer_step
 };

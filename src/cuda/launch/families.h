@@ -38,6 +38,7 @@ void mean_pool_gradient(Context& context, const tnr_call& call);
 // training.cpp
 void normalize(Context& context, const tnr_call& call);
 void normalize_gradient(Context& context, const tnr_call& call);
+void softmax(Context& context, const tnr_call& call);
 void cross_entropy(Context& context, const tnr_call& call);
 void optimizer_step(Context& context, const tnr_call& call);
 

@@ -37,6 +37,8 @@ void add_own_launchers(LauncherTable& table) {
   table[TNR_KERNEL_BATCH_NORM_GRAD] = {own::normalize_gradient, takes_float32};
   table[TNR_KERNEL_LAYER_NORM] = {own::normalize, takes_float32};
   table[TNR_KERNEL_LAYER_NORM_GRAD] = {own::normalize_gradient, takes_float32};
+  table[TNR_KERNEL_SOFTMAX] = {own::softmax, takes_float32};
+  table[TNR_KERNEL_SOFTMAX_GRAD] = {own::softmax, takes_float32};
   table[TNR_KERNEL_CROSS_ENTROPY] = {own::cross_entropy, takes_float32};
   table[TNR_KERNEL_OPTIMIZER_STEP] = {own::optimizer_step, takes_float32};
 }

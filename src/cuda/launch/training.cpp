@@ -85,6 +85,15 @@ void normalize_gradient(Context& context, const tnr_call& call) {
                    columns, arguments);
 }
 
+void softmax(Context& context, const tnr_call& call) {
+  const tnr_view& x = call.inputs[call.input_count - 1];
+  const Stage stage = whole_stage(context, x.shape[0], x.shape[1], Adjacent::elements);
+  const Kernel kernel =
+      call.kernel == TNR_KERNEL_SOFTMAX ? Kernel::softmax : Kernel::softmax_gradient;
+  launch_stage(context, kernel_for(context, call, kernel, x.dtype), stage,
+               SoftmaxArguments{stage, floats(x), floats(call.inputs[0]), floats(call.outputs[0])});
+}
+
 void cross_entropy(Context& context, const tnr_call& call) {
   const tnr_view& scores = call.inputs[0];
   const Stage stage = whole_stage(context, scores.shape[0], scores.shape[1], Adjacent::elements);

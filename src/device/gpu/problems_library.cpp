@@ -82,7 +82,7 @@ Problem problem::not_found(const std::string& library) {
           "none",
           needed_version(library),
           join({title_of(library), " (", files, ") was not found in the folders searched",
-                is_cudnn ? "; it speeds up convolution, pooling and batch norm." : "."}),
+                is_cudnn ? "; it speeds up image models and recurrent layers." : "."}),
           kInstallSteps};
 }
 

@@ -10,7 +10,8 @@ namespace {
 // carries the arguments of every function here.
 #define STAND_IN_ARGUMENTS(Word, Real)                                                            \
   Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l, \
-      Word m, Word n, Word o, Word p, Word q, Word r, Word s, Word t, Word u, Word v, Real x, Real y
+      Word m, Word n, Word o, Word p, Word q, Word r, Word s, Word t, Word u, Word v, Real x,     \
+      Real y
 using Forwarded = long(STAND_IN_ARGUMENTS(long, double));
 
 Forwarded* find_in_part(const char* part, const char* name) {

@@ -54,14 +54,16 @@ cudnnStatus_t cudnnRNNForward(cudnnHandle_t handle, cudnnRNNDescriptor_t descrip
   });
 }
 
-cudnnStatus_t cudnnRNNBackwardData_v8(
-    cudnnHandle_t handle, cudnnRNNDescriptor_t descriptor, const int32_t lengths[],
-    cudnnRNNDataDescriptor_t y_desc, const void* y_data, const void* dy_data,
-    cudnnRNNDataDescriptor_t x_desc, void* dx_data, cudnnTensorDescriptor_t h_desc,
-    const void* hx_data, const void* dhy_data, void* dhx_data, cudnnTensorDescriptor_t c_desc,
-    const void* cx_data, const void* dcy_data, void* dcx_data, size_t weight_bytes,
-    const void* weight_data, size_t work_bytes, void* work, size_t reserve_bytes,
-    void* reserve_data) {
+cudnnStatus_t cudnnRNNBackwardData_v8(cudnnHandle_t handle, cudnnRNNDescriptor_t descriptor,
+                                      const int32_t lengths[], cudnnRNNDataDescriptor_t y_desc,
+                                      const void* y_data, const void* dy_data,
+                                      cudnnRNNDataDescriptor_t x_desc, void* dx_data,
+                                      cudnnTensorDescriptor_t h_desc, const void* hx_data,
+                                      const void* dhy_data, void* dhx_data,
+                                      cudnnTensorDescriptor_t c_desc, const void* cx_data,
+                                      const void* dcy_data, void* dcx_data, size_t weight_bytes,
+                                      const void* weight_data, size_t work_bytes, void* work,
+                                      size_t reserve_bytes, void* reserve_data) {
   return answer<cudnnStatus_t>(__func__, [&, name = __func__] {
     const Layer net(handle, descriptor, lengths, x_desc, y_desc);
     const float *y = net.vectors(y_data, net.units), *dy = net.vectors(dy_data, net.units);

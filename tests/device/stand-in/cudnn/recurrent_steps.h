@@ -11,7 +11,8 @@ namespace stand_in::cudnn {
 inline double logistic(double x) { return 1 / (1 + std::exp(-x)); }
 
 // One unit at one step. `sums` are its linear layers' results; gives what the gradient needs.
-inline std::array<double, 5> advance(cudnnRNNMode_t cell, const Doubles& sums, double& h, double& c) {
+inline std::array<double, 5> advance(cudnnRNNMode_t cell, const Doubles& sums, double& h,
+                                     double& c) {
   if (cell == CUDNN_LSTM) {
     const double i = logistic(sums[0] + sums[4]), f = logistic(sums[1] + sums[5]);
     const double g = std::tanh(sums[2] + sums[6]), o = logistic(sums[3] + sums[7]);
@@ -30,8 +31,8 @@ inline std::array<double, 5> advance(cudnnRNNMode_t cell, const Doubles& sums, d
 }
 
 // Gives the gates' gradients, and leaves in dh and dc what passes back beside the matrices.
-inline std::array<double, 5> retreat(cudnnRNNMode_t cell, const float* kept, double h_before, double& dh,
-                              double& dc) {
+inline std::array<double, 5> retreat(cudnnRNNMode_t cell, const float* kept, double h_before,
+                                     double& dh, double& dc) {
   const double up = std::exchange(dh, 0);
   if (cell == CUDNN_LSTM) {
     const double i = kept[0], f = kept[1], g = kept[2], o = kept[3], before = kept[4];
@@ -51,7 +52,7 @@ inline std::array<double, 5> retreat(cudnnRNNMode_t cell, const float* kept, dou
 }
 
 inline void run_step(const Layer& net, const float* weights, const float* x, Doubles& h, Doubles& c,
-              float* reserve, int sequence, int step) {
+                     float* reserve, int sequence, int step) {
   const Doubles before = h;
   Doubles sums(2 * size_t(net.gates()));
   for (int unit = 0; unit < net.units; ++unit) {
@@ -68,8 +69,8 @@ inline void run_step(const Layer& net, const float* weights, const float* x, Dou
 }
 
 // Gives dx.
-inline Doubles run_step_back(const Layer& net, const float* weights, const Doubles& before, Doubles& dh,
-                      Doubles& dc, float* reserve, int sequence, int step) {
+inline Doubles run_step_back(const Layer& net, const float* weights, const Doubles& before,
+                             Doubles& dh, Doubles& dc, float* reserve, int sequence, int step) {
   for (int unit = 0; unit < net.units; ++unit) {
     float* kept = net.kept(reserve, sequence, step, unit);
     std::copy_n(retreat(net.cell, kept, before[unit], dh[unit], dc[unit]).begin(), net.gates() + 1,
@@ -87,8 +88,8 @@ inline Doubles run_step_back(const Layer& net, const float* weights, const Doubl
   return dx;
 }
 
-inline void add_step(const Layer& net, const float* x, const Doubles& before, float* reserve, int sequence,
-              int step, Doubles& totals) {
+inline void add_step(const Layer& net, const float* x, const Doubles& before, float* reserve,
+                     int sequence, int step, Doubles& totals) {
   for (int unit = 0; unit < net.units; ++unit) {
     for (int linear = 0; linear < 2 * net.gates(); ++linear) {
       double* line = &totals[net.matrix_at(linear) + unit * net.columns(linear)];

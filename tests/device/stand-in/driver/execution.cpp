@@ -1,5 +1,6 @@
 #include "driver/execution.h"
 
+#include <array>
 #include <cstdarg>
 
 #include "driver/fiber.h"
@@ -42,7 +43,16 @@ void on_signal(int number, siginfo_t* info, void*) {
 }
 
 void run_work() {
-  running.work->run();
+  // A fault never returns, so it is raised once the handler has ended.
+  int status = CUDA_SUCCESS;
+  std::array<char, 128> reason{};
+  try {
+    running.work->run();
+  } catch (const Refusal& refusal) {
+    status = refusal.status;
+    refusal.reason.copy(reason.data(), reason.size() - 1);
+  }
+  if (status != CUDA_SUCCESS) device_fault(static_cast<CUresult>(status), "%s", reason.data());
   if (canary_is_damaged()) {
     device_fault(CUDA_ERROR_ILLEGAL_ADDRESS, "a write falls just outside an allocation");
   }
