@@ -67,7 +67,7 @@ struct Plain<cudnnConvolutionBwdFilterAlgoPerf_t>
 #define TNR_CHECK_FUNCTION(name, suffix, result, parameters)           \
   static_assert(std::string_view(TNR_EXPANDED(name)) == #name suffix); \
   static_assert(std::is_same_v<PlainType<decltype(::name)>, result parameters>, #name);
-#define TNR_CHECK_CONSTANT(name, value) static_assert(k##name == static_cast<int>(::name));
+#define TNR_CHECK_CONSTANT(name, value) static_assert(k##name == static_cast<int>(name));
 
 TNR_DRIVER_FUNCTIONS(TNR_CHECK_FUNCTION)
 TNR_NVRTC_FUNCTIONS(TNR_CHECK_FUNCTION)
