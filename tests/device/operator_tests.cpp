@@ -190,6 +190,16 @@ class Table {
   unsigned seed_ = 0;
 };
 
+// A kernel for the gradient needs the outputs and memo of its own back end's forward pass.
+Values with_true_memo(const Row& row, Values inputs) {
+  if (row.op != "recurrent_grad") return inputs;
+  const Values forward =
+      apply_all(op_named("recurrent"), {inputs.begin() + 2, inputs.begin() + 8}, row.attrs);
+  inputs[8] = forward[0];
+  inputs[9] = forward[2];
+  return inputs;
+}
+
 // The row's results, then the gradients of a sum that weighs their elements unequally.
 Values results_and_gradients(const Row& row, Values inputs) {
   Values floats;
@@ -197,7 +207,7 @@ Values results_and_gradients(const Row& row, Values inputs) {
                [](const Value& x) { return is_float(x.dtype()); });
   const Op& op = op_named(row.op);
   // Under a tape, an operator without a gradient of its own is decomposed.
-  Values results = apply_all(op, inputs, row.attrs);
+  Values results = apply_all(op, with_true_memo(row, inputs), row.attrs);
   if (row.op == "recurrent") results.pop_back();  // the memo is each back end's own
   GradientTape tape(floats);
   auto variable = tape.variables().begin();
