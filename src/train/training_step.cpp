@@ -91,7 +91,14 @@ class StepGraph final : public TrainingScope {
                     {{"shape", type.shape}, {"dtype", type.dtype}, {"stream", draws_++}});
   }
   Value step() override { return step_; }
+  // A shared layer proposes a value in each of its calls, and the weight takes their mean.
   void update(const Value& weight, const Value& next) override {
+    for (size_t i = 0; i < updated.size(); ++i) {
+      if (&updated[i].node() != &weight.node()) continue;
+      next_values[i] = next_values[i] + (next - next_values[i]) / ++proposals_[i];
+      return;
+    }
+    proposals_.push_back(1);
     updated.push_back(weight);
     next_values.push_back(next);
   }
@@ -105,6 +112,7 @@ class StepGraph final : public TrainingScope {
  private:
   Value next_key_, step_;
   int draws_ = 0;
+  std::vector<double> proposals_;  // for each of `updated`
 };
 
 Tensor as_vector(Queue& queue, const Tensor& tensor) {

@@ -194,6 +194,17 @@ test_that("shared layers have one set of weights, which both calls train", {
   )
 })
 
+test_that("a shared batch norm follows the mean of its calls' statistics", {
+  set.seed(10)
+  norm <- tnr_shared(tnr_batch_norm)
+  x <- tnr_input(2)
+  graph <- graph_of(norm(x) + norm(2 * x) + norm(x + 6))
+  data <- random_array(5, 2)
+  trained <- after_one_step(graph, list(data), random_weights(graph))
+  expect_equal(trained$batch_norm_1.mean, colMeans(data) * 4 / 3 + 2, tolerance = 1e-5)
+  expect_equal(trained$batch_norm_1.variance, apply(data, 2, var) * 2, tolerance = 1e-5)
+})
+
 test_that("frozen layers keep their weights and statistics, and thaw", {
   set.seed(8)
   graph <- graph_of(tnr_input(3) |> tnr_dense(4) |> tnr_batch_norm() |> tnr_dense(2))
