@@ -24,7 +24,13 @@ check_scale <- function(scale) {
   scale
 }
 
-stop_no_data <- function() {
+stop_no_data <- function(x) {
+  if (inherits(x, "tnr_images")) {
+    stop_tnr(
+      "argument", "These images have no classes, so tnr_fit() needs an outcome.",
+      fix = "Put each class's images in a subfolder of its own, or give `y`."
+    )
+  }
   stop_tnr(
     "argument", "tnr_fit() needs a formula and then the data, or predictors and then an outcome.",
     fix = "For example: tnr_fit(Species ~ ., iris), or tnr_fit(iris[1:4], iris$Species)."

@@ -5,7 +5,7 @@
 #'
 #' @section Members:
 #' `members = k` trains `k` copies of the network, each from its own starting weights, and predicts
-#' the mean of their outputs or probabilities. The default network for a table has several members,
+#' the mean of their numbers or probabilities. The default network for a table has several members,
 #' and your own has one. Each member holds out its own share of the rows, and no two hold out the
 #' same row until all rows have been used. Each is kept at its own best epoch.
 #'

@@ -9,9 +9,13 @@
 #' out, with a warning that counts them.
 #'
 #' Data frames are taken as they come, with their factors, dates and missing values: see
-#' [tnr_tables]. In arrays the observations come first: images are (n, height, width, channels) and
-#' sequences are (n, steps, features). Data larger than memory can come from
-#' [a function][tnr_batches].
+#' [tnr_tables]. They get [a model made for tables][tnr_table_model], which embeds factors with many
+#' levels; in your own network, [tnr_embedding()] does that.
+#'
+#' In arrays the observations come first: images are (n, height, width, channels) and sequences are
+#' (n, steps, features). A list holds sequences of unequal length or, where `model` has several
+#' inputs, the data for each. [tnr_images()] reads a folder of images. Data larger than memory can
+#' come from [a function][tnr_batches].
 #'
 #' @section Reproducing and interrupting:
 #' [set.seed()] reproduces a fit exactly on the CPU. Another number of threads changes it by
@@ -26,32 +30,34 @@
 #' @param data A data frame with the formula's variables.
 #' @param model A network built from [tnr_input()], or a function that takes the input symbol and
 #'   returns the network, which saves counting columns. Its last layer has a unit for each class or
-#'   outcome; the softmax for classes is added for you. The default has dense layers for a table,
-#'   and convolutions for sequences, images and volumes. An earlier fit
+#'   outcome; the softmax for classes is added for you. The default is [tnr_table_model()] for a
+#'   table, and suits sequences, images and volumes by their shape. An earlier fit
 #'   [continues its training][tnr_control].
 #' @param ... With a formula, the arguments from `model` on. Anything else is an error.
 #' @param loss By default `"cross_entropy"` for classes and `"squared"` for numbers. See
 #'   [tnr_losses] for counts, quantiles and your own function.
 #' @param optimizer One of the [optimizers][tnr_optimizers]. The default is AdamW with a learning
 #'   rate that rises briefly, then falls to zero by the last epoch.
-#' @param epochs The most passes over the training rows. The default falls from 200 to 10 as the
-#'   data grow. With `validation = 0`, exactly this many are run.
-#' @param batch_size The number of rows in a step. The default grows from 16 to 512 with the data.
+#' @param epochs The most passes over the training rows. The default falls from 200 to 10 or
+#'   fewer as the data grow. With `validation = 0`, exactly this many are run.
+#' @param batch_size The number of rows in a step. The default grows with the data, from 16.
 #' @param validation The share of rows to hold out, drawn class by class; or separate data, as
 #'   `list(x, y)`, `list(x, y, weights)`, a batch function or, with a formula, a data frame. The fit
 #'   keeps the weights of the epoch with the lowest loss on them. The default is a fifth of the
-#'   rows, at most 10,000 of them, and none where there are fewer than 50 rows.
+#'   rows (down to a tenth, with several members), at most 10,000, and none of fewer than 50.
 #' @param patience Training stops after this many epochs in a row without a lower validation loss.
 #'   The default is half of `epochs`, and at least 10. `Inf` runs every epoch.
 #' @param scale `"auto"` or `TRUE` standardises numeric predictors and outcomes, and `predict()`
-#'   undoes it. An array has one mean and deviation for each position on its last axis. `FALSE`
-#'   uses the numbers as they are.
+#'   undoes it. The model for tables takes medians and quartiles for its predictors, and needs them
+#'   scaled. An array has one mean and deviation for each position on its last axis. `FALSE` uses
+#'   the numbers as they are.
 #' @param weights,class_weights How much each row and each class counts: see [tnr_losses]. With a
 #'   formula, `weights` may be a column of `data`. As in [lm()], `.` then includes that column:
 #'   write `y ~ . - w`.
 #' @param na.action By default, missing predictors are imputed and flagged. [na.omit()] and
-#'   `na.exclude()` leave such rows out, and `na.fail()` refuses them.
-#' @param members The number of copies of the network to [train and average][tnr_control].
+#'   `na.exclude()` leave out such rows and those without a weight, and `na.fail()` refuses them.
+#' @param members The number of copies of the network to [train and average][tnr_control]. The
+#'   default is 5 for the model for tables, and else 1.
 #' @param metrics Further figures for the history, such as `"mae"`: see [tnr_losses].
 #' @param schedule How the learning rate changes: see [tnr_schedules].
 #' @param callbacks [Functions to call after each epoch][tnr_callbacks].
@@ -122,9 +128,9 @@ tnr_fit.default <- function(x, y, model = NULL, ..., loss = NULL, optimizer = NU
                             keep_fitted = NULL, device = "auto", verbose = interactive()) {
   arguments <- setdiff(names(formals()), "...")
   check_no_dots("tnr_fit()", arguments, ...)
-  if (missing(x)) stop_no_data()
+  if (missing(x)) stop_no_data(NULL)
   if (missing(y)) y <- own_outcome(x)
-  if ((is.null(y) && !is.function(x)) || inherits(y, "formula")) stop_no_data()
+  if ((is.null(y) && !is.function(x)) || inherits(y, "formula")) stop_no_data(x)
   given <- check_arguments(sapply(arguments[-(1:2)], get, environment(), simplify = FALSE))
   check_batch_arguments(x, y, given)
   call <- if (inherits(x, "tnr_variables")) x$call else match.call()
@@ -158,14 +164,9 @@ fit_network <- function(x, y, given, call) {
 
 settings_for <- function(data, graph, given) {
   names <- c("optimizer", "epochs", "batch_size", "patience", "schedule", "metrics")
-  is_default <- is.null(given$loss) && is.null(given$earlier)
-  wanted <- c(list(loss = if (!is_default) data$loss), given[names])
+  wanted <- c(list(loss = data$loss), given[names])
   if (is.null(given$batch_size) && !is.null(data$batch_size)) wanted$batch_size <- data$batch_size
-  settings <- choose_settings(data, graph, wanted)
-  if (!is.null(given$earlier) && is.null(given$loss)) {
-    settings$smoothing <- given$earlier$settings$smoothing
-  }
-  settings
+  choose_settings(data, graph, wanted)
 }
 
 device_for_training <- function(graph, data, settings, given) {

@@ -1,5 +1,5 @@
 # Measures: the loss and the metrics, as symbols with one number a row. The engine averages each
-# over the rows, and finish_measures() makes the history's columns from those means.
+# over the rows, and measure_finisher() makes the history's columns from those means.
 
 # A named list that starts with the `loss` to train on; `.reported` is the history's, where that
 # differs. Other names with a dot are steps towards a column. `weight` is NULL, or a symbol with a
@@ -16,21 +16,26 @@ measure_symbols <- function(settings, spec, scores, outcome, weight = NULL) {
   if (is.null(weight)) measures else c(lapply(measures, `*`, weight), list(.weight = weight))
 }
 
-# `means` has the names of measure_symbols().
-finish_measures <- function(settings, spec, means) {
-  if (".weight" %in% names(means)) means <- means / means[[".weight"]]
+# A function from the means of the measures, which have these `names`, to the history's columns.
+measure_finisher <- function(settings, spec, names) {
   metrics <- reported_metrics(settings, spec)
-  owners <- sub("^[.](.*):[0-9]+$", "\\1", names(means))
-  finish <- function(name) finish_metric(metrics[[name]], unname(means[owners == name]))
-  loss <- means[[if (".reported" %in% names(means)) ".reported" else "loss"]]
-  c(loss = loss, vapply(names(metrics), finish, 0))
+  owners <- sub("^[.](.*):[0-9]+$", "\\1", names)
+  places <- lapply(names(metrics), function(name) which(owners == name))
+  loss <- match(".reported", names, nomatch = 1)
+  weight <- match(".weight", names)
+  columns <- measure_names(settings, spec)
+  function(means) {
+    if (!is.na(weight)) {
+      if (means[weight] == 0) stop_weightless()
+      means <- means / means[weight]
+    }
+    figures <- means[loss]
+    for (i in seq_along(metrics)) figures[i + 1] <- finish_metric(metrics[[i]], means[places[[i]]])
+    `names<-`(figures, columns)
+  }
 }
 
-# The names that finish_measures() gives.
 measure_names <- function(settings, spec) c("loss", names(reported_metrics(settings, spec)))
-
-# The column of finish_measures() that picks the best epoch. It is free of label smoothing.
-monitored_measure <- function(settings) "loss"
 
 loss_symbols <- function(settings, batch) {
   loss <- settings$loss
@@ -43,7 +48,7 @@ loss_symbols <- function(settings, batch) {
     return(list(loss = row_means(number_losses(loss, batch$scores, scaled_outcomes(batch)))))
   }
   plain <- log_losses(batch)
-  smoothing <- if (is.list(loss)) loss$smoothing else settings$smoothing
+  smoothing <- if (is.list(loss)) loss$smoothing
   if (!isTRUE(smoothing > 0)) {
     return(list(loss = plain))
   }

@@ -20,8 +20,7 @@ engine_model <- function(fit) {
   members <- count_members(fit)
   model <- engine_symbols(side_by_side(fit$graph, members))
   if (members > 1) {
-    average <- if (fit$outcome$kind == "classes") log_mean_probability else mean_of_symbols
-    model$outputs <- list(average(model$outputs))
+    model$outputs <- list(average_scores(model$outputs, fit$outcome))
   }
   c(model, list(values = unname(fit$weights)))
 }
@@ -43,11 +42,18 @@ side_by_side <- function(graph, count) {
   graph
 }
 
+# The scores whose prediction is the mean of the members' predictions.
+average_scores <- function(scores, outcome) {
+  if (outcome$kind == "classes") {
+    return(log_mean_exp(lapply(scores, tnr_log_softmax)))
+  }
+  if (identical(outcome$link, "log")) log_mean_exp(scores) else mean_of_symbols(scores)
+}
+
 mean_of_symbols <- function(symbols) Reduce(`+`, symbols) / length(symbols)
 
 # Worked out around the largest term, so that a tiny probability does not become zero.
-log_mean_probability <- function(scores) {
-  logs <- lapply(scores, tnr_log_softmax)
+log_mean_exp <- function(logs) {
   largest <- Reduce(tnr_pmax, logs)
   largest + log(mean_of_symbols(lapply(logs, function(x) exp(x - largest))))
 }

@@ -1,5 +1,5 @@
 # A fit is plain R data. Raise the version when older code could misread a new fit.
-# Format 1 has one member, and lacks `members`, `kept`, `split`, `weighted` and `call`.
+# Format 1 has one member, and lacks `members`, `kept`, `split`, `weighted`, `left_out` and `call`.
 fit_version <- 2L
 
 # A fit before training: its weights have their starting values, or those of an `earlier` fit.
@@ -16,6 +16,7 @@ new_fit <- function(graph, data, settings, device, earlier = NULL) {
     weighted = data$weighing$kinds,
     split = data$split,
     na.action = data$source$omitted,
+    left_out = if (!is.null(data$source$rows)) NROW(data$source$y) - data$count,
     device = device,
     # R saves a namespace by name and loads it on reading, so predict() needs no library(tnr).
     namespace = topenv()

@@ -45,7 +45,7 @@ classes_are_numbers <- function(classes, rows) {
 
 # Single letters are left alone: "a" and "A" may well be two classes.
 warn_of_twin_classes <- function(classes, what) {
-  classes <- classes[!is.na(classes) & validEnc(classes) & Encoding(classes) != "bytes"]
+  classes <- classes[!is.na(classes) & validEnc(classes)]
   plain <- trimws(classes)
   plain <- ifelse(nchar(plain) > 1, tolower(plain), plain)
   twins <- classes[plain %in% plain[anyDuplicated(plain)]]

@@ -8,9 +8,19 @@ read_outcome <- function(y, what) {
   if (inherits(y, "tnr_tensor")) y <- engine_array(y)
   if (is.data.frame(y)) y <- if (ncol(y) == 1) y[[1]] else bind_outcomes(y)
   if (is_categorical(y)) {
-    return(without_blanks(if (is.factor(y)) y else factor(as.vector(y))))
+    return(without_blanks(as_classes(y)))
   }
   as_outcome_matrix(plain_numbers(y), what)
+}
+
+# R can neither sort nor show text that is marked as bytes.
+as_classes <- function(y) {
+  decoded <- function(text) if (any(Encoding(text) == "bytes")) as_utf8(text) else text
+  if (!is.factor(y)) {
+    return(factor(if (is.character(y)) decoded(as.vector(y)) else as.vector(y)))
+  }
+  if (any(Encoding(levels(y)) == "bytes")) levels(y) <- decoded(levels(y))
+  y
 }
 
 # read.csv() gives an empty cell of text as "", which is a missing class.
@@ -53,13 +63,13 @@ bind_outcomes <- function(columns) {
   do.call(cbind, as.list(columns))
 }
 
-# The rows whose outcome is known, or NULL where all are.
-known_rows <- function(y, rows, what) {
+# The rows whose outcome is known, or NULL where all are. `hint` says why the `rows` may be others.
+known_rows <- function(y, rows, what, hint = NULL) {
   if (NROW(y) != rows) {
     stop_tnr(
       "shape", what, " has ", count_of(NROW(y), "observation"), ", but the predictors have ",
       format_count(rows), ".",
-      fix = "Give an outcome for each observation. Observations are on the first axis."
+      fix = c("Give an outcome for each observation. Observations are on the first axis.", hint)
     )
   }
   if (rows == 0) stop_tnr("data", what, " has no observations.")

@@ -52,7 +52,7 @@ format_fields <- function(...) {
 
 describe_fit <- function(fit) {
   task <- if (fit$outcome$kind == "classes") "Classification" else "Regression"
-  weights <- count_of(sum(layer_table(fit$graph)$weights), "weight")
+  weights <- describe_weights(fit$graph)
   members <- count_members(fit)
   size <- if (members > 1) paste0(": the mean of ", members, " members, each") else ""
   title <- paste0("<tnr_fit> ", task, " network", size, " with ", weights)
@@ -65,6 +65,14 @@ describe_fit <- function(fit) {
     sprintf("%12s%s", "", notes),
     format_fields(Rows = describe_rows(fit), Trained = describe_epochs(fit))
   )
+}
+
+# Batch norm's running statistics never train, and are not counted.
+describe_weights <- function(graph) {
+  count <- function(graph) sum(layer_table(graph)$weights)
+  all <- count(freeze_layers(graph, FALSE))
+  frozen <- all - count(graph)
+  paste0(count_of(all, "weight"), if (frozen > 0) paste0(" (", format_count(frozen), " frozen)"))
 }
 
 describe_outcome <- function(outcome) {
@@ -85,7 +93,7 @@ describe_outcome <- function(outcome) {
 
 # NULL where there is nothing to say.
 describe_rows <- function(fit) {
-  omitted <- length(fit[["na.action"]])
+  omitted <- sum(fit[["left_out"]])
   notes <- c(
     if (!is.null(fit[["weighted"]])) paste("weighted by", enumerate(fit[["weighted"]])),
     if (omitted > 0) paste(format_count(omitted), "left out for missing values")
@@ -94,12 +102,26 @@ describe_rows <- function(fit) {
 }
 
 describe_predictors <- function(predictors) {
+  if (predictors$kind == "inputs") {
+    parts <- vapply(predictors$inputs, describe_predictors, "")
+    return(paste0(count_of(length(parts), "input"), ": ", paste(parts, collapse = "; ")))
+  }
+  if (predictors$kind == "images") {
+    return(paste("images of", describe_shape(predictors$shape)))
+  }
   if (predictors$kind == "sequences") {
     columns <- if (!is.null(predictors$columns)) enumerate(predictors$columns, most = 5)
     return(toString(c(paste("sequences of up to", count_of(predictors$shape[1], "step")), columns)))
   }
   names <- if (predictors$kind == "table") names(predictors$expressions) else predictors$columns
-  if (is.null(names)) describe_shape(c(NA, predictors$shape)) else enumerate(names, most = 5)
+  shape <- predictors$shape
+  if (!is.null(names)) {
+    enumerate(as_utf8(names), most = 5)
+  } else if (length(shape) == 2) {
+    paste("sequences of", count_of(shape[1], "step"), "with", count_of(shape[2], "value"), "each")
+  } else {
+    describe_shape(c(NA, shape))
+  }
 }
 
 describe_epochs <- function(fit) {
@@ -117,7 +139,16 @@ describe_epochs <- function(fit) {
 
 is_validated <- function(fit) fit$rows[["validation"]] > 0
 
-is_scaled <- function(fit) !is.null(fit$predictors[["scale"]])
+is_scaled <- function(fit) {
+  any(vapply(input_specs(fit$predictors), function(spec) !is.null(spec[["scale"]]), NA))
+}
+
+describe_scaling <- function(fit) {
+  if (!is_scaled(fit)) {
+    return("none")
+  }
+  if (has_table_model(fit)) "by median and quartiles" else "numbers are standardised"
+}
 
 describe_settings <- function(fit) {
   settings <- fit$settings
@@ -125,7 +156,7 @@ describe_settings <- function(fit) {
     Loss = describe_loss(settings$loss),
     Optimizer = paste0(format(settings$optimizer), describe_schedule(settings$schedule)),
     Batches = paste0(count_of(settings$batch_size, "row"), ", on ", fit$device),
-    Scaling = if (is_scaled(fit)) "numbers are standardised" else "none"
+    Scaling = describe_scaling(fit)
   )
 }
 

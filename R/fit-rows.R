@@ -8,10 +8,10 @@ read_rows <- function(x, y, weights, na_action, what = NULL) {
   if (is.null(what)) what <- if (is.null(name)) "`y`" else paste0("The outcome `", name, "`")
   y <- read_outcome(y, what)
   source <- list(x = x, y = y, weights = weights, what = what, label = name)
-  c(source, usable_rows(x, y, na_action_name(na_action), what))
+  c(source, usable_rows(x, y, weights, na_action_name(na_action), what))
 }
 
-usable_rows <- function(x, y, action, what) {
+usable_rows <- function(x, y, weights, action, what) {
   if (action == "fail" && anyNA(y)) {
     stop_tnr(
       "data", what, " is missing in ", count_of(sum(!stats::complete.cases(y)), "row"),
@@ -19,13 +19,17 @@ usable_rows <- function(x, y, action, what) {
       fix = "Leave `na.action` out to have such rows left out."
     )
   }
-  rows <- known_rows(y, count_rows(x), what)
+  rows <- known_rows(y, count_rows(x), what, if (inherits(x, "tnr_sequences")) sequences_or_inputs)
   if (action == "pass") {
     return(list(rows = rows))
   }
   # In other predictors than tables a missing value is an error anyway.
   for (table in Filter(is_table, if (inherits(x, "tnr_inputs")) unclass(x) else list(x))) {
-    rows <- rows_in_both(rows, apply_na_action(table, paste0("na.", action))$rows)
+    rows <- rows_in_both(rows, apply_na_action(table, paste0("na.", action)))
+  }
+  # Weights of the wrong kind or number are refused later, and so are those that stay missing.
+  if (action != "fail" && NROW(weights) == NROW(y) && NCOL(weights) == 1 && anyNA(weights)) {
+    rows <- rows_in_both(rows, which(as.vector(!is.na(weights))))
   }
   list(rows = rows, omitted = if (!is.null(rows)) omitted_rows(x, rows, action))
 }
@@ -38,7 +42,7 @@ rows_in_both <- function(a, b) if (is.null(a)) b else if (is.null(b)) a else int
 omitted_rows <- function(x, rows, action) {
   if (length(rows) == 0) {
     stop_tnr(
-      "data", "Every row lacks the outcome or a predictor.",
+      "data", "Every row lacks the outcome, a predictor or its weight.",
       fix = "Leave `na.action` out to have the predictors imputed."
     )
   }
@@ -88,7 +92,7 @@ label_other_rows <- function(data, parts, given, what_x, what_y) {
   rows <- if (action == "pass") {
     known_rows(y, observations$count, what_y)
   } else {
-    usable_rows(read_predictors(x, given$model), y, action, what_y)$rows
+    usable_rows(read_predictors(x, given$model), y, parts$weights, action, what_y)$rows
   }
   if (!is.null(rows)) observations <- some_observations(observations, rows)
   source <- list(y = y, rows = rows, weights = parts$weights)

@@ -23,7 +23,7 @@ start_run <- function(fit, data, earlier) {
   )
   run <- list2env(parent = emptyenv(), list(
     fit = fit, data = data, trainer = trainer, measures = names(measures),
-    monitored = paste0("validation_", monitored_measure(settings)),
+    finish = measure_finisher(settings, fit$outcome, names(measures)),
     history_before = earlier$history, epochs_before = NROW(earlier$history),
     records = list(), active = rep(TRUE, fit$members), latest = vector("list", fit$members),
     best = vector("list", fit$members), lr = settings$optimizer$lr,

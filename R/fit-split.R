@@ -15,7 +15,8 @@ split_rows <- function(y, share, members, earlier = NULL) {
   }
   record <- list(
     count = NROW(y), outcome = digest(y), sorted = digest(sort(as.double(y))),
-    share = if (is.null(share)) default_validation(NROW(y), members) else share, random = random_state()
+    share = if (is.null(share)) default_validation(NROW(y), members) else share,
+    random = random_state()
   )
   held <- draw_held(y, record$share, members)
   if (length(held[[1]]) == 0) {

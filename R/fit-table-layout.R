@@ -64,12 +64,12 @@ holds_numbers <- function(encodings) {
   seq_len(length(numbers) + length(others)) %in% numbers
 }
 
-# list(center, scale) for `rows` of the encoded matrix `x`.
-table_scaling <- function(spec, x, rows, unscaled) {
+# list(center, scale) for `rows` of the encoded matrix `x`, whose `moments` may be known.
+table_scaling <- function(spec, x, rows, unscaled, moments = NULL) {
   scaled <- holds_numbers(spec$encodings)
   if (spec$layout == "indicators") {
     scaled[intersect(which(as.logical(unscaled)), seq_along(scaled))] <- FALSE
-    return(standardisation(engine_moments(x, rows), scaled))
+    return(standardisation(if (is.null(moments)) engine_moments(x, rows) else moments, scaled))
   }
   scaling <- list(center = numeric(spec$shape), scale = rep(1, spec$shape))
   spread <- as.double(gather_field(spec$encodings, "spread"))

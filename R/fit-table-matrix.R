@@ -20,7 +20,7 @@ learn_matrix <- function(x, rows, scale, layout, unscaled) {
   spec$encodings <- list(encoding)
   spec <- lay_out(spec, layout, unscaled)
   if (any(encoding$missing > 0)) x <- fill_matrix(x, spec$encodings[[1]], subjects)$x
-  if (scale) spec <- c(spec, table_scaling(spec, x, rows, unscaled))
+  if (scale) spec <- c(spec, table_scaling(spec, x, rows, unscaled, if (clean) moments))
   list(spec = spec, x = x, rows = rows)
 }
 

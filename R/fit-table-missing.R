@@ -55,12 +55,12 @@ incomplete_rows <- function(variables) {
   unname(Reduce(`|`, variable_gaps(variables), logical(count_rows(variables))))
 }
 
-# The `rows` that are kept (NULL for all), and those `omitted` as stats::na.omit() reports them.
+# The rows that are kept (NULL for all).
 apply_na_action <- function(variables, na.action) { # nolint: object_name_linter.
   action <- na_action_name(na.action)
   incomplete <- if (action != "pass") incomplete_rows(variables)
   if (!any(incomplete)) {
-    return(list(rows = NULL, omitted = NULL))
+    return(NULL)
   }
   if (action == "fail" || all(incomplete)) {
     rows <- count_of(sum(incomplete), "row has", "rows have")
@@ -71,10 +71,7 @@ apply_na_action <- function(variables, na.action) { # nolint: object_name_linter
       fix = "Leave `na.action` out to have them imputed."
     )
   }
-  omitted <- which(incomplete)
-  names <- rownames(if (inherits(variables, "tnr_variables")) variables$data else variables)
-  names(omitted) <- if (is.null(names)) omitted else names[omitted]
-  list(rows = which(!incomplete), omitted = structure(omitted, class = action))
+  which(!incomplete)
 }
 
 na_action_name <- function(action) {

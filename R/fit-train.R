@@ -104,7 +104,7 @@ validate_epoch <- function(run, epoch) {
 
 # Adds up the means of an epoch's passes. figures() has the history's values for each active member.
 new_totals <- function(run) {
-  sums <- matrix(0, length(run$measures), length(run$active), dimnames = list(run$measures, NULL))
+  sums <- matrix(0, length(run$measures), length(run$active))
   counts <- numeric(length(run$active))
   list(
     add = function(means, sizes) {
@@ -112,13 +112,7 @@ new_totals <- function(run) {
       counts <<- counts + sizes
     },
     rows = function() max(counts),
-    figures = function() {
-      lapply(which(run$active), function(i) {
-        means <- `names<-`(sums[, i] / counts[i], run$measures)
-        if (run$data$weighted && means[[".weight"]] == 0) stop_weightless()
-        finish_measures(run$fit$settings, run$fit$outcome, means)
-      })
-    }
+    figures = function() lapply(which(run$active), function(i) run$finish(sums[, i] / counts[i]))
   )
 }
 
@@ -140,7 +134,7 @@ record_epoch <- function(run, epoch, figures) {
 
 remember_if_best <- function(run, member, epoch) {
   figures <- run$latest[[member]]
-  loss <- figures[[run$monitored]]
+  loss <- figures[["validation_loss"]]
   best <- run$best[[member]]
   if (is.null(best) || isTRUE(loss < best$loss)) {
     run$best[[member]] <- list(
@@ -167,6 +161,8 @@ stop_weightless <- function() {
   )
 }
 
+ranged_operators <- c("log", "log1p", "sqrt", "power", "divide", "exp")
+
 stop_diverged <- function(run, epoch, what) {
   fit <- run$fit
   epoch <- run$epochs_before + epoch
@@ -174,9 +170,12 @@ stop_diverged <- function(run, epoch, what) {
   stop_tnr(
     "diverged", what, " became NaN or infinite in epoch ", epoch, ".",
     fix = c(
+      if (is.function(fit$settings$loss)) {
+        "Check that your `loss` is finite for any prediction, zero and negative ones included."
+      },
       paste0("Lower the learning rate, for example with `optimizer = ", lower, "`."),
       if (!is_scaled(fit)) "Large numbers need scaling: try `scale = \"auto\"`.",
-      if (any(node_ops(fit$graph) %in% c("log", "log1p", "sqrt", "power", "divide", "exp"))) {
+      if (!has_table_model(fit) && any(node_ops(fit$graph) %in% ranged_operators)) {
         "Check that the network's own arithmetic, such as log() or division, stays in its range."
       }
     ),

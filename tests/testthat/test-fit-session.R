@@ -51,7 +51,7 @@ test_that("forked children fit and predict after their parent has", {
     x <- matrix(rnorm(512 * 256), 512)
     fit <- function(seed) {
       set.seed(seed)
-      tnr_fit(x, x[, 1], epochs = 2, batch_size = 256)
+      tnr_fit(x, x[, 1], epochs = 2, batch_size = 256, members = 2)
     }
     first <- fit(0)
     work <- function(seed) cbind(predict(fit(seed), x), predict(first, x))
@@ -103,7 +103,9 @@ test_that("100 fits in a row keep memory flat", {
   set.seed(1)
   x <- random_array(200, 50)
   memory_after <- function(fits) {
-    for (i in seq_len(fits)) predict(quick_fit(x, x[, 1], epochs = 1, validation = 0.2), x)
+    for (i in seq_len(fits)) {
+      predict(quick_fit(x, x[, 1], epochs = 1, validation = 0.2, members = 2), x)
+    }
     gc()
     c(r = sum(gc()[, 2]) * 2^20, engine = engine_live_bytes())
   }

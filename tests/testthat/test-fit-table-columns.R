@@ -149,11 +149,11 @@ test_that("columns that cannot be used are named", {
 test_that("na.action leaves out the rows that it would for lm()", {
   variables <- read_formula(Temp ~ ., airquality)
   for (action in list(na.omit, na.exclude, "na.omit")) {
-    kept <- apply_na_action(variables, action)
+    kept <- read_rows(variables, airquality$Temp, NULL, action)
     expect_identical(kept$omitted, lm(Temp ~ ., airquality, na.action = action)$na.action)
     expect_identical(kept$rows, which(complete.cases(airquality)))
   }
-  expect_null(apply_na_action(variables, na.pass)$rows)
+  expect_null(apply_na_action(variables, na.pass))
   expect_identical(incomplete_rows(as.matrix(airquality)), !complete.cases(airquality))
   text <- data.frame(a = c("", "x", "y", "x"), b = c("1", "n/a", "2", "3"))
   expect_identical(incomplete_rows(frame_variables(text)), c(TRUE, TRUE, FALSE, FALSE))
