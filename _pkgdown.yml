@@ -18,6 +18,7 @@ reference:
       - tnr-package
       - tnr_fit
       - tnr_tables
+      - tnr_table_model
       - predict.tnr_fit
       - tnr_images
       - summary.tnr_fit

@@ -7,7 +7,7 @@ chosen_model <- function(given, data) {
   }
   if (has_table_model(data)) {
     model <- if (is.null(given$table_model)) tnr_table_model() else given$table_model
-    return(function(x) table_network(x, data$predictors$design, data$outcome, model))
+    return(function(x) table_network(x, data$predictors, data$outcome, model))
   }
   if (!is.null(given$table_model)) {
     stop_tnr(

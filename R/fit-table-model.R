@@ -10,7 +10,8 @@
 #'   into -3 to 3, so that outliers do no harm. Like a forest, the model therefore does not follow a
 #'   trend far beyond the training data.
 #' * Each number is joined by three values that are learned from 16 cosines of it, which let the
-#'   network find thresholds and bends. Tables of over 200 numbers go without.
+#'   network find thresholds and bends. Tables of over 200 numbers go without. With
+#'   `scale = FALSE`, numbers enter as they are.
 #' * A factor becomes indicators, or with over 32 levels an embedding of 8 numbers.
 #' * Each input has a learned scale, by which the network can ignore it.
 #' * Five `members` are trained and averaged. Each validates on other rows (a fifth of a small
@@ -43,15 +44,15 @@ tnr_table_model <- function(units = c(128, 128, 128), activation = "silu", dropo
 print.tnr_table_model <- function(x, ...) {
   layers <- if (length(x$units) == 0) "none" else toString(x$units)
   activation <- if (is.character(x$activation)) paste0(", activation ", x$activation)
-  cat("<tnr_table_model> hidden units ", layers, activation, ", dropout ", x$dropout, "\n", sep = "")
+  writeLines(paste0("<tnr_table_model> hidden units ", layers, activation, ", dropout ", x$dropout))
   invisible(x)
 }
 
 most_indicators <- 32
 most_periodic_numbers <- 200
 
-table_network <- function(x, design, outcome, model) {
-  x <- table_features(x, design)
+table_network <- function(x, predictors, outcome, model) {
+  x <- table_features(x, predictors$design, scaled = !is.null(predictors[["scale"]]))
   # Noise on the inputs helps classes, but blurs a number that they determine closely.
   if (outcome$kind == "classes" && model$dropout > 0) x <- tnr_dropout(x, model$dropout / 4)
   for (units in model$units) {
@@ -75,13 +76,16 @@ table_weight <- function(name, shape, init, spread = 0, ...) {
 }
 
 # `x` has the columns of the layout "codes", which `design` counts.
-table_features <- function(x, design) {
+table_features <- function(x, design, scaled) {
   layer <- open_layer(x, "features", "features")
   columns <- function(places) x[, places, drop = FALSE]
   coded <- design$numbers + design$flags + seq_along(design$levels)
   few <- design$levels <= most_indicators
   parts <- c(
-    if (design$numbers > 0) number_features(columns(seq_len(design$numbers))),
+    if (design$numbers > 0) {
+      numbers <- columns(seq_len(design$numbers))
+      if (scaled) number_features(numbers) else list(numbers)
+    },
     if (design$flags > 0) list(columns(design$numbers + seq_len(design$flags))),
     if (any(few)) list(indicator_features(columns(coded[few]), design$levels[few])),
     if (any(!few)) list(embedded_features(columns(coded[!few]), design$levels[!few]))

@@ -4,7 +4,10 @@
 #'
 #' @section Where to start:
 #' * [tnr_fit()] trains a network, and [predict()][predict.tnr_fit] uses it. See `vignette("tnr")`.
-#' * [tnr_input()] starts a network of your own. See `vignette("images", "tnr")`.
+#' * [tnr_tables] says how data frames are read, and [tnr_mlp()] how to use tidymodels. See
+#'   `vignette("tables", "tnr")`.
+#' * [tnr_input()] starts a network of your own. See `vignette("images", "tnr")` and
+#'   `vignette("time-series", "tnr")`.
 #' * [tnr_tensor()], [tnr_grad()] and [tnr_compile()] offer arrays with gradients. See
 #'   `vignette("tensors", "tnr")`.
 #' * [tnr_doctor()] says whether a GPU is ready, and if not, why. See `vignette("gpu", "tnr")`.

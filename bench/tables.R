@@ -50,7 +50,9 @@ score_tnr <- function(formula, training, test, y) {
 score_ranger <- function(formula, training, test, y) {
   test <- filled_from(test, training)
   training <- filled_from(training, training)
-  grow <- function(...) ranger::ranger(formula, training, seed = 1, num.threads = 2, verbose = FALSE, ...)
+  grow <- function(...) {
+    ranger::ranger(formula, training, seed = 1, num.threads = 2, verbose = FALSE, ...)
+  }
   seconds <- system.time(forest <- grow())[["elapsed"]]
   log_loss <- NA
   if (is.factor(y)) log_loss <- log_loss_of(predict(grow(probability = TRUE), test)$predictions, y)

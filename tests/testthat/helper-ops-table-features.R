@@ -15,10 +15,11 @@ table_feature_rows <- function() {
       finite_gradient(objective, given[[i]])
     })
   }
+  dy <- normal_array(11, 2, 3)
   indicators <- function(x) 1 * (outer(x[, 1], 1:4, "==") | outer(x[, 2], 1:4, "=="))
   list(
     op_row("periodic", waves, periodic),
-    op_row("periodic_grad", c(list(normal_array(11, 2, 3)), waves), periodic_grad, tolerance = 1e-6),
+    op_row("periodic_grad", c(list(dy), waves), periodic_grad, tolerance = 1e-6),
     op_row("indicators", codes(c(6, 2), 5), indicators, levels = 4)
   )
 }
