@@ -4,7 +4,6 @@
 #include <cfenv>
 #include <chrono>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
 #include "core/process.h"
@@ -16,6 +15,7 @@ namespace {
 
 // Long enough to repay warming a cache, and short enough that the threads end together.
 constexpr double kSecondsATurn = 2e-3;
+constexpr double kSecondsBetweenPolls = 0.2;
 
 Tensor as_tensor(const std::vector<int64_t>& rows) {
   return borrow(rows.data(), {DType::int64, {static_cast<int64_t>(rows.size())}}, {0});
@@ -38,8 +38,7 @@ class Rota {
         member->advance(kSecondsATurn, poll, runner);
     } catch (...) {
       const std::lock_guard lock(mutex_);
-      // R's interrupt reaches the polling thread alone, and must not be lost.
-      if (!failure_ || poll) failure_ = std::current_exception();
+      if (!failure_) failure_ = std::current_exception();
     }
   }
 
@@ -122,6 +121,24 @@ void Ensemble::start_evaluation(const Tensors& data, const Orders& orders) {
 }
 
 void Ensemble::advance(double seconds, const Poll& poll) {
+  // A kernel's rounding may follow its threads, so they must not depend on who finishes first.
+  const auto in_pass = std::count_if(members_.begin(), members_.end(), [](const Trainer& member) {
+    return member.steps_done() > 0 || !member.is_done();
+  });
+  if (runners_.empty() || in_pass < 2) {
+    Rota rota(members_, seconds);
+    rota.serve(device_, poll);
+    return rota.rethrow_failure();
+  }
+  // A poll can run R's handlers, which read the weights, so no member may be running then.
+  do {
+    advance_side_by_side(std::min(seconds, kSecondsBetweenPolls));
+    seconds -= kSecondsBetweenPolls;
+    if (poll) poll();
+  } while (seconds > 0 && !is_done());
+}
+
+void Ensemble::advance_side_by_side(double seconds) {
   Rota rota(members_, seconds);
   const size_t threads = std::min(runners_.size(), rota.waiting());
   std::fenv_t rounding;
@@ -136,10 +153,10 @@ void Ensemble::advance(double seconds, const Poll& poll) {
         rota.serve(runners_[i], {});
       });
     }
-  } catch (const std::system_error&) {
-    // The system's thread limit is reached. Those that started share the work.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The system has no more threads, or no memory for one. Those that started share the work.
   }
-  rota.serve(threads > 1 ? runners_[0] : device_, poll);
+  rota.serve(runners_[0], {});
   for (std::thread& worker : workers) worker.join();
   rota.rethrow_failure();
 }

@@ -32,6 +32,7 @@ class Ensemble {
  private:
   using DatasetPointer = std::shared_ptr<const Dataset>;
 
+  void advance_side_by_side(double seconds);
   void place(const Tensors& data, const Orders& orders, DatasetPointer& slot);
 
   Device& device_;
