@@ -14,9 +14,8 @@
 #' @section What the first batches decide:
 #' Columns, levels, classes and scaling are learned from the first batches, up to about 10,000 rows,
 #' so these should be typical. Give the outcome as a factor with all its levels: a class that turns
-#' up later is an error. So is a sequence that is longer than the first ones, unless [tnr_input()]
-#' allows for it. Errors and warnings name the batch. After an error, [tnr_last_fit()] gives the
-#' model so far.
+#' up later is an error. Errors and warnings name the batch. After an error, [tnr_last_fit()] gives
+#' the model so far.
 #'
 #' @section Steps and rates:
 #' Each batch is one step. One with more rows than `batch_size` is shuffled and cut into several.

@@ -3,8 +3,8 @@
 # is Inf where the network works the codes out from the values.
 
 # For each of the `parts` of the predictors, what the user's network asks of it: the `shape` of its
-# input (NA for any number of steps), the `least` steps, and the `limits` of its codes, each NULL
-# where there is nothing to say. For the default network the demand itself is NULL.
+# input (NA for any number of steps), the `least` and `most` steps, and the `limits` of its codes,
+# each NULL where there is nothing to say. For the default network the demand itself is NULL.
 input_demands <- function(parts, rows, model, arguments = NULL) {
   demands <- if (inherits(model, "tnr_symbol")) {
     graph_demands(engine_graph(list(model)))
@@ -25,7 +25,9 @@ graph_demands <- function(graph) {
     shape <- inputs[[i]]$shape[-1]
     if (has_open_steps(graph, i)) shape[1] <- NA
     least <- if (anyNA(shape)) least_steps(graph, i)
-    list(shape = shape, least = least, limits = if (!all(is.na(limits[[i]]))) limits[[i]])
+    most <- if (length(shape) > 0) most_steps(graph, i)
+    own <- if (!all(is.na(limits[[i]]))) limits[[i]]
+    list(shape = shape, least = least, most = most, limits = own)
   })
 }
 
@@ -41,7 +43,7 @@ try_shapes <- function(shapes, model, arguments) {
       graph_demands(engine_graph(list(symbol)))
     })), error = function(e) NULL)
     if (!is.null(demands)) {
-      return(lapply(demands, `[`, "limits"))
+      return(lapply(demands, `[`, c("most", "limits")))
     }
   }
   NULL

@@ -38,6 +38,7 @@ learn_from <- function(source, given, validation_x = NULL) {
     loss <- read_loss(given$loss, y)
     learned <- learn_predictors(source$x, source$rows, given$scale, given$model, validation_x)
     outcome <- learn_outcome(y, given$scale, source$what, loss, isTRUE(source$is_sample))
+    outcome <- with_outcome_shape(outcome, y, source$y_shape)
     outcome$label <- source$label
     list(
       predictors = learned$spec, outcome = outcome, loss = loss,

@@ -23,6 +23,16 @@ chosen_model <- function(given, data) {
 
 has_table_model <- function(data) !is.null(data$predictors[["design"]])
 
+# Convolutions see the neighbouring steps, and the recurrent layer their order. Nothing here depends
+# on the number of steps.
+default_sequence_network <- function(x, data) {
+  levels <- data$predictors$code_limits
+  if (!is.null(levels)) x <- tnr_embedding(x, levels, 32)
+  x |>
+    tnr_conv(32, kernel = 3, padding = "same") |> tnr_activation("silu") |>
+    tnr_gru(32, bidirectional = TRUE) |> tnr_dense(data$outcome$width)
+}
+
 default_array_network <- function(x, outputs) {
   x <- if (length(dim(x)) <= 5) {
     x |> default_convolutions() |> tnr_flatten() |> tnr_dropout(0.2)

@@ -79,7 +79,7 @@ like_training_rows <- function(fit, values) {
   shown <- reported_rows(fit)
   values <- take_rows(values, shown$rows)
   if (NCOL(values) > 1) {
-    return(with_dimnames(values, shown$names, colnames(values)))
+    return(in_outcome_shape(fit$outcome, with_dimnames(values, shown$names, colnames(values))))
   }
   stats::setNames(c(values), shown$names)
 }

@@ -75,6 +75,7 @@ take_observations <- function(x, rows) {
 # Probabilities for classes, and else the predictions, always as a matrix without row names.
 predict_matrix <- function(fit, data, device = "auto") {
   type <- if (fit$outcome$kind == "classes") "prob" else "response"
+  fit$outcome$shape <- NULL
   values <- as.matrix(predict(fit, data, type = type, device = device))
   rownames(values) <- NULL
   values

@@ -5,8 +5,9 @@
 #'
 #' @section Data:
 #' A factor, character or logical outcome is classification. A numeric vector is regression, and so
-#' is a matrix of several outcomes, as in `cbind(a, b) ~ .`. Rows with a missing outcome are left
-#' out, with a warning that counts them.
+#' is a matrix of several outcomes, as in `cbind(a, b) ~ .`. So is a numeric array, such as the
+#' images of an autoencoder, for a network whose output has its shape. Rows with a missing outcome
+#' are left out, with a warning that counts them.
 #'
 #' Data frames are taken as they come, with their factors, dates and missing values: see
 #' [tnr_tables]. They get [a model made for tables][tnr_table_model], which embeds factors with many

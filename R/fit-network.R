@@ -15,6 +15,7 @@ prepare_network <- function(model, data) {
   check_distinct_names(given_names(graph))
   graph <- connect_inputs(graph, data$predictors)
   if (was_tried) check_codes_were_found(graph, specs)
+  if (!"sequences" %in% vapply(specs, `[[`, "", "kind")) graph <- in_columns(graph, data$outcome)
   check_network_output(graph, data$outcome)
   if (!"weight" %in% node_ops(graph)) {
     stop_tnr("argument", "`model` has no weights to learn.", fix = "End it with tnr_dense().")
@@ -37,8 +38,24 @@ connect_inputs <- function(graph, predictors) {
   }
   steps <- vapply(specs[any_steps], function(spec) spec$shape[1], 0)
   if (length(steps) > 0) graph <- with_steps(graph, any_steps, steps)
-  for (i in which(are_sequences)) graph <- with_lengths(graph, i)
+  for (i in which(are_sequences)) {
+    warn_of_last_step(graph, i)
+    graph <- with_lengths(graph, i)
+  }
   graph
+}
+
+warn_of_last_step <- function(graph, input) {
+  for (i in which(step_roles(graph, input) == "fixes" & node_ops(graph) == "slice")) {
+    node <- graph$nodes[[i]]
+    steps <- graph$nodes[[node$inputs]]$shape[2]
+    if (node$attrs$axis != 2 || node$attrs$count != 1 || node$attrs$start != steps - 1) next
+    warn_tnr(
+      "shape", describe_node(graph, i), " takes step ", steps,
+      ", which is padding in every shorter sequence, and gives zeros there.",
+      fix = "Sum the steps up with tnr_global_pool(), or with tnr_gru() and `sequences = FALSE`."
+    )
+  }
 }
 
 # A function may embed other columns than it did when try_shapes() called it.
@@ -99,6 +116,22 @@ input_shape_fix <- function(taken, given, spec, subject) {
   fix
 }
 
+# An output in the outcome's own shape, axes of one aside, becomes the outcome's columns.
+in_columns <- function(graph, outcome) {
+  shape <- graph$nodes[[graph$outputs$nodes]]$shape
+  long_axes <- function(shape) as.double(shape[!shape %in% 1])
+  wanted <- c(NA, if (is.null(outcome$shape)) outcome$width else outcome$shape)
+  is_alike <- identical(long_axes(shape), long_axes(wanted))
+  if (!is_alike || length(shape) < 3 || outcome$kind != "numbers" || outcome$width == 1) {
+    return(graph)
+  }
+  y <- engine_symbols(graph)$outputs[[1]]
+  layer <- open_layer(y, "flatten", NULL)
+  y <- engine_apply("permute", list(y), list(axes = c(1, length(shape):2)))
+  y <- engine_apply("reshape", list(y), list(shape = c(-1, outcome$width)))
+  engine_graph(list(mark_layer(layer, y, "as the outcome")))
+}
+
 check_network_output <- function(graph, outcome) {
   shape <- graph$nodes[[graph$outputs$nodes]]$shape
   if (identical(as.double(shape), c(NA, as.double(outcome$width)))) {
@@ -107,17 +140,20 @@ check_network_output <- function(graph, outcome) {
   layers <- layer_table(graph)
   has_rows <- length(shape) == 2 && is.na(shape[1]) && !is.na(shape[2])
   needed <- if (outcome$kind == "classes") {
-    count_of(outcome$width, "class", "classes")
+    paste("the outcome has", count_of(outcome$width, "class", "classes"))
+  } else if (length(outcome$probs) > 1) {
+    paste("the loss has", count_of(outcome$width, "quantile"))
+  } else if (!is.null(outcome$shape)) {
+    paste("the outcome is", describe_shape(c(NA, outcome$shape)))
   } else {
-    count_of(outcome$width, "column")
+    paste("the outcome has", count_of(outcome$width, "column"))
   }
   stop_tnr(
     "shape", "The last layer, `", layers$name[nrow(layers)], "`, gives ",
-    if (has_rows) count_of(shape[2], "output") else describe_shape(shape), ", but the outcome has ",
-    needed, ".",
+    if (has_rows) count_of(shape[2], "output") else describe_shape(shape), ", but ", needed, ".",
     fix = paste0(
-      "End the network with ", if (length(shape) > 2) "tnr_flatten() and ", "tnr_dense(",
-      outcome$width, ")."
+      "End the network ", if (!is.null(outcome$shape)) "in that shape, or ", "with ",
+      if (length(shape) > 2) "tnr_flatten() and ", "tnr_dense(", outcome$width, ")."
     )
   )
 }

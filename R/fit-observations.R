@@ -2,8 +2,8 @@
 # tensors(rows, augment) gives a tensor for each "input" node of the fit's graph. Lazy observations
 # are too large for that, or vary, and are asked for a chunk of rows at a time.
 #
-# Those for prediction may also have `steps`: for each input NULL, or the number of steps that each
-# row takes. Rows that are asked for together must agree in it. Images have their `stores`.
+# Those of new data may also have `steps`: for each input NULL, or the number of steps that each row
+# takes. Rows that are asked for together get the most among them. Images have their `stores`.
 
 most_eager_values <- 2^24
 
@@ -27,14 +27,14 @@ array_observations <- function(spec, x, selection) {
 }
 
 # New predictors, encoded as `spec` says. `rows` are those wanted, or NULL for all. Data to train or
-# validate on are `strict`: they suit the fit's own graph, and every image has been tried.
+# validate on are `strict`: every image has been tried.
 observe <- function(spec, x, what, rows = NULL, strict = TRUE) {
   are_files <- if (inherits(x, "tnr_images")) {
     spec$kind != "table"
   } else {
     spec$kind == "images" && is.character(x)
   }
-  observations <- if (spec$kind == "inputs") {
+  if (spec$kind == "inputs") {
     observe_inputs(spec, x, what, rows, strict)
   } else if (spec$kind == "sequences") {
     observe_sequences(spec, x, what, rows)
@@ -43,19 +43,14 @@ observe <- function(spec, x, what, rows = NULL, strict = TRUE) {
   } else {
     array_observations(spec, encode_predictors(spec, x, what), rows)
   }
-  if (strict && length(unlist(observations$steps)) > 0) {
-    stop_tnr(
-      "shape", what, " has sequences of another length than the network is being trained for.",
-      fix = "For lists of sequences, first fit with the most steps that any has in tnr_input()."
-    )
-  }
-  observations
 }
 
 # How many numbers one observation holds.
 observation_size <- function(spec) {
   if (spec$kind == "inputs") sum(vapply(spec$inputs, observation_size, 0)) else prod(spec$shape)
 }
+
+takes_any_steps <- function(spec) spec$kind == "sequences" || isTRUE(spec$open_steps)
 
 # A spec for each input that the user's network has.
 input_specs <- function(spec) if (spec$kind == "inputs") spec$inputs else list(spec)

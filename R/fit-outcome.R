@@ -38,14 +38,40 @@ plain_numbers <- function(x) {
 }
 
 as_outcome_matrix <- function(y, what) {
-  if (!is_plain_numeric(y) || length(dim(y)) > 2 || NCOL(y) == 0) {
+  if (!is_plain_numeric(y) || any(dim(y)[-1] == 0)) {
     shape <- if (!is.null(dim(y))) paste0(" and is ", describe_shape(dim(y)))
     stop_tnr(
       "data", what, " is ", describe_column(y), shape, ", which tnr cannot predict.",
       fix = outcome_advice(y)
     )
   }
-  matrix(as.double(y), NROW(y), NCOL(y), dimnames = list(NULL, if (is.matrix(y)) colnames(y)))
+  names <- if (is.matrix(y)) colnames(y)
+  matrix(as.double(y), NROW(y), prod(dim(y)[-1]), dimnames = list(NULL, names))
+}
+
+# An outcome that was an array, of `shape` after its first axis, is trained on as columns. Like an
+# array of predictors, it has one centre and scale for each position on its last axis.
+with_outcome_shape <- function(spec, y, shape) {
+  if (length(shape) < 2 || NCOL(y) == 1) {
+    return(spec)
+  }
+  spec$shape <- shape
+  if (is.null(spec$scale) || !is.null(spec$link)) {
+    return(spec)
+  }
+  pooled <- standardisation(engine_moments(array(y, c(nrow(y), shape))))
+  replace(spec, names(pooled), lapply(pooled, rep, each = spec$width / shape[length(shape)]))
+}
+
+# A matrix of predictions in the shape that the outcome had.
+in_outcome_shape <- function(spec, values) {
+  if (is.null(spec$shape)) {
+    return(values)
+  }
+  names <- rownames(values)
+  values <- array(values, c(nrow(values), spec$shape))
+  if (!is.null(names)) rownames(values) <- names
+  values
 }
 
 bind_outcomes <- function(columns) {

@@ -12,8 +12,9 @@
 #' @inheritParams tnr_fit
 #' @return One result for each row of `newdata`, in order: a factor with the training levels, a
 #'   matrix of probabilities with a column for each class, a numeric vector, or a matrix with a
-#'   column for each outcome. Row names that are text, not numbers, are kept, and so are the names
-#'   of sequences. An image that cannot be read gives `NA`, with a warning.
+#'   column for each outcome, or an array where the outcome was one. Row names that are text, not
+#'   numbers, are kept, and so are the names of sequences.
+#'   An image that cannot be read gives `NA`, with a warning.
 #' @examples
 #' fit <- tnr_fit(Species ~ ., iris, epochs = 30)
 #' predict(fit, iris[c(1, 51, 101), ])
@@ -34,7 +35,8 @@ predict.tnr_fit <- function(object, newdata, type = "response", ..., device = "a
   device <- resolve_device(device, cached_operations(object) * observations$count)
   scores <- network_scores(object, observations, device)
   names <- observation_names(object$predictors, newdata)
-  without_unreadable(decode_outcome(object$outcome, scores, type, names), observations$stores)
+  predictions <- decode_outcome(object$outcome, scores, type, names)
+  in_outcome_shape(object$outcome, without_unreadable(predictions, observations$stores))
 }
 
 observation_names <- function(spec, data) {
@@ -148,12 +150,12 @@ cached_predictor <- function(fit, device, steps = NULL) {
   entry$predictor
 }
 
-graph_for_steps <- function(fit, steps) {
+graph_for_steps <- function(fit, steps, subject = "`newdata` has") {
   inputs <- which(lengths(steps) > 0)
   tryCatch(with_steps(fit$graph, inputs, unlist(steps)), tnr_error_shape = function(e) {
     fitted <- count_of(input_specs(fit$predictors)[[inputs[1]]]$shape[1], "step")
     stop_tnr(
-      "shape", "`newdata` has sequences that do not suit the ", fitted, " of this fit.",
+      "shape", subject, " sequences that do not suit the ", fitted, " of this fit.",
       fix = conditionMessage(e)
     )
   })

@@ -134,6 +134,12 @@ encode_predictors <- function(spec, x, what) {
   if (inherits(x, "tnr_variables")) x <- x$data
   if (isTRUE(spec$from_vector) && is.null(dim(x))) x <- one_column(x, spec$columns)
   is_table <- length(spec$shape) == 1 && !isTRUE(spec$open_steps)
+  if (is_plain_list(x) && spec$kind == "array" && length(spec$shape) < 3) {
+    stop_tnr(
+      "data", what, " is a list, but this fit was trained on a matrix or array, and needs one.",
+      fix = "For sequences of unequal length, train on a list too: asplit(x, 1) makes one."
+    )
+  }
   x <- if (is_table) encode_table(spec, x, what) else encode_array(spec, x, what)
   check_codes(spec, x, NULL, what)
   x

@@ -6,8 +6,9 @@ read_rows <- function(x, y, weights, na_action, what = NULL) {
   response <- if (inherits(x, "tnr_variables")) x$response
   name <- if (!is.null(response)) variable_name(response$expression)
   if (is.null(what)) what <- if (is.null(name)) "`y`" else paste0("The outcome `", name, "`")
+  shape <- dim(y)[-1]
   y <- read_outcome(y, what)
-  source <- list(x = x, y = y, weights = weights, what = what, label = name)
+  source <- list(x = x, y = y, weights = weights, what = what, label = name, y_shape = shape)
   c(source, usable_rows(x, y, weights, na_action_name(na_action), what))
 }
 

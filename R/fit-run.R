@@ -10,20 +10,11 @@ saved_of_run <- c("records", "active", "latest", "best", "lr", "steps", "ending"
 
 start_run <- function(fit, data, earlier) {
   settings <- fit$settings
-  members <- seq_len(fit$members)
-  model <- engine_symbols(fit$graph)
-  outcome <- outcome_symbol(fit$outcome)
-  weight <- if (data$weighted) engine_apply("input", list(), list(shape = integer()))
-  measures <- measure_symbols(settings, fit$outcome, model$outputs[[1]], outcome, weight)
-  model$inputs <- c(model$inputs, list(outcome), if (data$weighted) list(weight))
-  model$outputs <- unname(measures)
-  trainer <- engine_trainer(
-    model, lapply(members, member_weights, fit = fit), optimizer_rule(settings$optimizer),
-    settings$batch_size, vapply(members, function(member) random_seed(), 0), fit$device
-  )
+  model <- measured_model(fit, data$weighted)
+  trainer <- new_trainer(fit, model, vapply(seq_len(fit$members), function(i) random_seed(), 0))
   run <- list2env(parent = emptyenv(), list(
-    fit = fit, data = data, trainer = trainer, measures = names(measures),
-    finish = measure_finisher(settings, fit$outcome, names(measures)),
+    fit = fit, data = data, trainer = trainer, measures = model$measures,
+    finish = measure_finisher(settings, fit$outcome, model$measures),
     history_before = earlier$history, epochs_before = NROW(earlier$history),
     records = list(), active = rep(TRUE, fit$members), latest = vector("list", fit$members),
     best = vector("list", fit$members), lr = settings$optimizer$lr,

@@ -15,6 +15,7 @@ learn_sequences <- function(x, rows, scale, demand, what, validation) {
   steps <- max(longest, demand$shape[1], demand$least, na.rm = TRUE)
   is_flat <- lacks_feature_axis(first, joined$values, demand)
   spec$shape <- as.integer(c(steps, if (!is_flat) NCOL(joined$values)))
+  spec$most_steps <- demand$most
   limits <- demand$limits
   if (is_flat && !is.null(limits)) limits <- min(limits, na.rm = TRUE)
   spec$code_limits <- fitted_limits(limits, NCOL(joined$values))
@@ -69,6 +70,7 @@ sequence_observations <- function(spec, values, lengths) {
   starts <- cumsum(as.double(lengths)) - lengths
   # Longer sequences than the fit's share a few sizes, since each size is planned anew.
   steps <- spec$shape[1] * 2^pmax(ceiling(log2(lengths / spec$shape[1])), 0)
+  steps <- pmax(pmin(steps, min(spec$most_steps, Inf)), lengths)
   tensors <- function(rows = NULL, augment = FALSE) {
     if (is.null(rows)) rows <- seq_along(lengths)
     shape <- c(length(rows), max(steps[rows]), spec$shape[-1])
@@ -79,16 +81,6 @@ sequence_observations <- function(spec, values, lengths) {
       engine_observations(lengths[rows], dtype = "int32")
     )
   }
-  lazy <- length(lengths) * prod(spec$shape) > most_eager_values
+  lazy <- length(lengths) * max(steps) * prod(spec$shape[-1]) > most_eager_values
   new_observations(length(lengths), tensors, lazy, list(if (any(steps != spec$shape[1])) steps))
-}
-
-# Convolutions see the neighbouring steps, and the recurrent layer their order. Nothing here depends
-# on the number of steps.
-default_sequence_network <- function(x, data) {
-  levels <- data$predictors$code_limits
-  if (!is.null(levels)) x <- tnr_embedding(x, levels, 32)
-  x |>
-    tnr_conv(32, kernel = 3, padding = "same") |> tnr_activation("silu") |>
-    tnr_gru(32, bidirectional = TRUE) |> tnr_dense(data$outcome$width)
 }

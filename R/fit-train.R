@@ -54,6 +54,7 @@ train_epoch <- function(run, epoch, progress) {
   rate_total <- 0
   totals <- new_totals(run)
   run$data$training(epoch, run$active, settings$batch_size, function(tensors, orders) {
+    suit_trainer(run, tensors)
     sizes <- lengths(orders)
     taking <- sizes > 0
     count <- engine_steps_per_epoch(run$trainer, max(sizes))
@@ -92,6 +93,7 @@ advance_pass <- function(run, epoch, report) {
 validate_epoch <- function(run, epoch) {
   totals <- new_totals(run)
   run$data$validation(epoch, run$active, run$fit$settings$batch_size, function(tensors, rows) {
+    suit_trainer(run, tensors)
     means <- engine_evaluate(run$trainer, tensors, rows)
     for (own in means[lengths(rows) > 0]) {
       if (!is.finite(own[1])) stop_diverged(run, epoch, "The validation loss")

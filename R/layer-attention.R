@@ -6,7 +6,7 @@
 #' attention of Vaswani and others (2017), as in PyTorch's `MultiheadAttention`.
 #'
 #' The layer adds no residual and no normalisation, and knows nothing of the steps' order: put
-#' [tnr_position()] before it. Padding is never attended to.
+#' [tnr_position()] before it. Where sequences come in a list, their padding is never attended to.
 #'
 #' @inheritParams tnr_dense
 #' @param x A symbol of shape n x steps x features.

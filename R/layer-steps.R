@@ -118,6 +118,13 @@ least_steps <- function(graph, input = 1) {
   needed[input_nodes(graph)[input]]
 }
 
+# The fewest steps that a table of learned positions has room for, or NULL.
+most_steps <- function(graph, input) {
+  nodes <- graph$nodes[node_ops(graph) == "position" & step_roles(graph, input) == "keeps"]
+  tables <- unlist(lapply(nodes, function(node) node$inputs[-1]))
+  if (length(tables) > 0) min(vapply(graph$nodes[tables], function(node) node$shape[1], 0))
+}
+
 # The graph for sequences of `steps`. Inputs that must agree in length change together.
 with_steps <- function(graph, input, steps) {
   nodes <- input_nodes(graph)[input]

@@ -52,7 +52,7 @@ find_layer_nodes <- function(graph) {
   for (i in seq_along(shown)) {
     inputs <- graph$nodes[[i]]$inputs
     reads[i] <- list(unique(unlist(lapply(inputs, function(j) if (shown[j]) j else reads[[j]]))))
-    shown[i] <- shown[i] || length(reads[[i]]) > 1 || graph$nodes[[i]]$op == "concat"
+    shown[i] <- shown[i] || length(reads[[i]]) > 1
   }
   list(nodes = which(shown), reads = reads[shown])
 }

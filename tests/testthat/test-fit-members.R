@@ -67,3 +67,33 @@ test_that("the history holds the mean of the members' figures", {
   losses <- vapply(member_outputs(fit, x), function(output) mean((output - x[, 1])^2), 0)
   expect_equal(fit$history$loss, mean(losses), tolerance = 1e-5)
 })
+
+test_that("the default table model's features are one row of its table", {
+  layers <- layer_table(quick_fit(Sepal.Width ~ ., iris, epochs = 1, members = 1)$graph)
+  expect_identical(layers$name[1:3], c("input_1", "features", "dense_1"))
+})
+
+test_that("no member trains while a handler of R's runs", {
+  previous <- tnr_threads()
+  withr::defer(tnr_threads(previous))
+  tnr_threads(2)
+  set.seed(1)
+  fit <- quick_fit(1:8, rnorm(8), tnr_dense(tnr_input(1), 50) |> tnr_dense(1), members = 2)
+  fit$settings$batch_size <- 1
+  trainer <- new_trainer(fit, measured_model(fit, FALSE), c(1, 2))
+  withr::defer(engine_release(trainer))
+  data <- lapply(1:2, function(i) engine_observations(random_array(8, 1)))
+  engine_start_epoch(trainer, data, rep(list(rep(1:8, 3e5)), 2), 1e-3)
+  read <- function() lapply(1:2, function(i) lapply(engine_weights(trainer, i), engine_array))
+  seen <- list()
+  # A time limit is checked where an interrupt is.
+  try(silent = TRUE, withCallingHandlers(
+    {
+      setTimeLimit(elapsed = 0.1, transient = TRUE)
+      engine_advance(trainer, 10)
+    },
+    error = function(e) for (i in 1:2) seen[[i]] <<- c(read(), Sys.sleep(0.02))
+  ))
+  setTimeLimit()
+  expect_identical(seen[[2]], seen[[1]])
+})

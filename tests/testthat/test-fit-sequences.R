@@ -92,3 +92,40 @@ test_that("sequences that do not suit are named", {
     show_error(predict(flat, ragged(5)), "shape")
   })
 })
+
+test_that("longer sequences train as if the network had been built for them", {
+  set.seed(1)
+  short <- ragged(rep(2:3, 3))
+  long <- ragged(c(2, 5, 9, 4, 7, 3))
+  y <- rnorm(6)
+  next_batch <- function(i, epoch) if (i <= 2) list(if (epoch == 2 && i == 1) long else short, y)
+  both <- lapply(c(NA, 9), function(steps) {
+    model <- tnr_input(c(steps, 2)) |> tnr_dense(3) |> tnr_dropout(0) |> recurrent_network()
+    set.seed(2)
+    first <- quick_fit(next_batch, model = model, members = 2, epochs = 3)
+    list(first$weights, quick_fit(long, y, model = first, validation = list(short, y))$weights)
+  })
+  expect_equal(both[[1]], both[[2]], tolerance = 1e-4)
+
+  flat <- quick_fit(short, y, model = function(x) tnr_dense(tnr_flatten(x), 1))
+  expect_error(quick_fit(long, y, model = flat), "flatten_1", class = "tnr_error_shape")
+})
+
+test_that("sequences are never padded beyond the learned positions", {
+  set.seed(1)
+  network <- function(x) recurrent_network(tnr_position(x, "learned", steps = 7))
+  for (model in list(network, network(tnr_input(c(NA, 2))))) {
+    fit <- quick_fit(ragged(3:5), 1:3, model = model)
+    expect_length(predict(fit, ragged(6:7)), 2)
+    expect_error(predict(fit, ragged(8)), "a sequence has 8", class = "tnr_error_shape")
+  }
+})
+
+test_that("lists that cannot work as they seem to are pointed out", {
+  set.seed(1)
+  last_step <- tnr_dense(tnr_gru(tnr_input(c(4, 2)), 3, sequences = TRUE)[, 4, ], 1)
+  expect_warning(quick_fit(ragged(2:4), 1:3, model = last_step), "takes step 4, which is padding")
+  fit <- expect_no_warning(quick_fit(random_array(3, 4, 2), 1:3, model = last_step))
+  expect_error(predict(fit, ragged(2:4)), "train on a list too", class = "tnr_error_data")
+  expect_error(quick_fit(ragged(2:3), list(1:2, 1:3)), "each step", class = "tnr_error_data")
+})

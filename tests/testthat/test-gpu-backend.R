@@ -58,6 +58,24 @@ test_that("fits on the GPU match the CPU's, and load on a machine without one", 
   }
 })
 
+test_that("sequences and the default table model train on the GPU as on the CPU", {
+  set.seed(1)
+  x <- lapply(rep(2:5, 3), random_array, 2)
+  losses <- on_stand_in(x = x, y = rnorm(12), function(x, y) {
+    library(tnr)
+    lstm <- function(x) x |> tnr_lstm(3, bidirectional = TRUE) |> tnr_dense(1)
+    attention <- function(x) tnr_dense(tnr_global_pool(tnr_attention(x, 2, causal = TRUE)), 1)
+    table <- transform(iris[1:30 * 5, ], Sepal.Width = replace(Sepal.Width, 2, NA))
+    lapply(c("cpu", "cuda"), function(device) {
+      set.seed(2)
+      fit <- function(...) tnr_fit(..., epochs = 3, validation = 0.25, device = device)
+      fits <- list(fit(x, y, lstm), fit(x, y, attention), fit(Petal.Width ~ ., table, members = 2))
+      lapply(fits, function(fit) list(fit$history, fitted(fit)))
+    })
+  })
+  expect_equal(losses[[2]], losses[[1]], tolerance = 1e-4)
+})
+
 test_that("tensors keep their device, and mixing devices names both", {
   file <- withr::local_tempfile()
   seen <- on_stand_in(file = file, variables = c(TNR_STAND_IN_CARDS = "9.0,8.6"), function(file) {

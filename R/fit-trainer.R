@@ -1,0 +1,41 @@
+# The engine's trainer for a fit.
+
+# One member's network with the outcome and any weights as further inputs, and as its outputs the
+# `measures`.
+measured_model <- function(fit, weighted) {
+  model <- engine_symbols(fit$graph)
+  outcome <- outcome_symbol(fit$outcome)
+  weight <- if (weighted) engine_apply("input", list(), list(shape = integer()))
+  measures <- measure_symbols(fit$settings, fit$outcome, model$outputs[[1]], outcome, weight)
+  model$inputs <- c(model$inputs, list(outcome), if (weighted) list(weight))
+  model$outputs <- unname(measures)
+  c(model, list(measures = names(measures)))
+}
+
+new_trainer <- function(fit, model, seeds) {
+  engine_trainer(
+    model, lapply(seq_len(fit$members), member_weights, fit = fit),
+    optimizer_rule(fit$settings$optimizer), fit$settings$batch_size, seeds, fit$device
+  )
+}
+
+# A trainer is planned for one number of steps. Where `tensors` have another, as later sequences
+# may, a new trainer takes over its state.
+suit_trainer <- function(run, tensors) {
+  fit <- run$fit
+  specs <- input_specs(fit$predictors)
+  steps <- lapply(seq_along(specs), function(i) {
+    given <- if (takes_any_steps(specs[[i]])) dim(tensors[[i]])[2]
+    if (isTRUE(given != specs[[i]]$shape[1])) given
+  })
+  if (all(lengths(steps) == 0)) steps <- NULL
+  if (identical(steps, run$other_steps)) {
+    return(invisible())
+  }
+  if (!is.null(steps)) fit$graph <- graph_for_steps(fit, steps, "The data have")
+  trainer <- new_trainer(fit, measured_model(fit, run$data$weighted), numeric(fit$members))
+  for (i in seq_len(fit$members)) engine_restore(trainer, i, engine_state(run$trainer, i))
+  old <- run$trainer
+  list2env(list(trainer = trainer, other_steps = steps), run)
+  engine_release(old)
+}
