@@ -16,7 +16,7 @@ input_demands <- function(parts, rows, model, arguments = NULL) {
 }
 
 graph_demands <- function(graph) {
-  inputs <- graph$nodes[node_ops(graph) == "input"]
+  inputs <- graph$nodes[input_nodes(graph)]
   limits <- Map(
     function(is_code, levels) ifelse(is_code & is.na(levels), Inf, levels),
     code_positions(graph), embedding_levels(graph)

@@ -5,7 +5,7 @@
 network_inputs <- function(model, given = NULL) {
   if (inherits(model, "tnr_symbol")) {
     graph <- engine_graph(list(model))
-    return(node_texts(graph$nodes[node_ops(graph) == "input"], "name"))
+    return(node_texts(graph$nodes[input_nodes(graph)], "name"))
   }
   arguments <- if (is.function(model)) formals(model)
   needed <- vapply(arguments, function(default) identical(default, quote(expr = )), NA) # nolint

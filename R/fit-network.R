@@ -26,11 +26,11 @@ prepare_network <- function(model, data) {
 # The graph for the steps that the predictors have, with an input for the lengths of any sequences.
 connect_inputs <- function(graph, predictors) {
   specs <- input_specs(predictors)
-  check_input_count(sum(node_ops(graph) == "input"), length(specs))
+  check_input_count(length(input_nodes(graph)), length(specs))
   subjects <- if (predictors$kind == "inputs") input_subjects(specs, "`x`")
   are_sequences <- vapply(specs, `[[`, "", "kind") == "sequences"
   any_steps <- which(are_sequences | has_open_steps(graph, seq_along(specs)))
-  inputs <- graph$nodes[node_ops(graph) == "input"]
+  inputs <- graph$nodes[input_nodes(graph)]
   for (i in seq_along(specs)) {
     taken <- inputs[[i]]$shape[-1]
     if (i %in% any_steps) taken[1] <- specs[[i]]$shape[1]
