@@ -29,12 +29,23 @@ learn_from_earlier <- function(source, given) {
     warn_of_other_terms(x, earlier$predictors)
     x <- x$data
   }
+  warn_of_other_outcome(source$label, earlier$outcome$label)
   loss <- earlier$settings$loss
   if (!is.null(given$loss)) loss <- choose_loss(given$loss, earlier$outcome)
   list(
     predictors = earlier$predictors, outcome = earlier$outcome, loss = loss,
     observations = observe(earlier$predictors, x, "`x`", source$rows)
   )
+}
+
+warn_of_other_outcome <- function(label, before) {
+  if (isTRUE(label != before)) {
+    warn_tnr(
+      "data", "`model` was fitted to `", before, "`, and continues with `", label,
+      "` under that name and on that scale.",
+      fix = "If this is another outcome, leave `model` out and fit afresh."
+    )
+  }
 }
 
 warn_of_other_terms <- function(variables, spec) {

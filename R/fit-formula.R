@@ -13,6 +13,7 @@ new_variables <- function(data, expressions, columns, scope, response = NULL, na
 }
 
 frame_variables <- function(data) {
+  data <- with_plain_names(data)
   check_column_names(names(data), names(data), "`x`")
   expressions <- stats::setNames(lapply(names(data), as.name), names(data))
   new_variables(data, expressions, names(data), list(objects = list(), parent = baseenv()))
@@ -40,6 +41,7 @@ read_formula <- function(formula, data) {
 formula_data <- function(formula, data, env) {
   if (is.matrix(data) && !is.null(colnames(data))) data <- as.data.frame(data)
   if (!is.null(data) && !is.list(data)) stop_argument("data", "a data frame", data)
+  data <- with_plain_names(data)
   rows <- if (is.data.frame(data)) {
     nrow(data)
   } else {

@@ -25,6 +25,9 @@
 #' weight by the exposure, which is the same model:
 #' `tnr_fit(claims / years ~ age, d, loss = "poisson", weights = years)`. It predicts rates.
 #'
+#' Once the [model for tables][tnr_table_model] has been trained, its level is set so that its
+#' fitted counts add up to the observed ones, as those of [glm()] do.
+#'
 #' @section Your own loss or metric:
 #' Write a `function(prediction, outcome)`. Both are matrices with a row for each row of a batch:
 #' * For numbers they have a column for each outcome, **in its own units**, not scaled. The history

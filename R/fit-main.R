@@ -158,6 +158,7 @@ fit_network <- function(x, y, given, call) {
   fit <- train_network(fit, data, control)
   if (!is.function(x)) {
     source <- data$source
+    if (has_table_model(fit) && identical(fit$outcome$link, "log")) fit <- match_totals(fit, source)
     last_fit$fit <- fit <- keep_fitted(fit, source$x, source$y, source$rows, given$keep_fitted)
   }
   fit

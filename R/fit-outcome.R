@@ -13,13 +13,11 @@ read_outcome <- function(y, what) {
   as_outcome_matrix(plain_numbers(y), what)
 }
 
-# R can neither sort nor show text that is marked as bytes.
 as_classes <- function(y) {
-  decoded <- function(text) if (any(Encoding(text) == "bytes")) as_utf8(text) else text
   if (!is.factor(y)) {
-    return(factor(if (is.character(y)) decoded(as.vector(y)) else as.vector(y)))
+    return(factor(without_bytes(as.vector(y))))
   }
-  if (any(Encoding(levels(y)) == "bytes")) levels(y) <- decoded(levels(y))
+  attr(y, "levels") <- without_bytes(levels(y))
   y
 }
 

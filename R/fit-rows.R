@@ -28,11 +28,15 @@ usable_rows <- function(x, y, weights, action, what) {
   for (table in Filter(is_table, if (inherits(x, "tnr_inputs")) unclass(x) else list(x))) {
     rows <- rows_in_both(rows, apply_na_action(table, paste0("na.", action)))
   }
-  # Weights of the wrong kind or number are refused later, and so are those that stay missing.
-  if (action != "fail" && NROW(weights) == NROW(y) && NCOL(weights) == 1 && anyNA(weights)) {
-    rows <- rows_in_both(rows, which(as.vector(!is.na(weights))))
-  }
+  if (action != "fail") rows <- rows_in_both(rows, weighed_rows(weights, NROW(y)))
   list(rows = rows, omitted = if (!is.null(rows)) omitted_rows(x, rows, action))
+}
+
+# The rows that have a weight, or NULL for all. Weights of the wrong shape are refused later.
+weighed_rows <- function(weights, count) {
+  if (NROW(weights) == count && NCOL(weights) == 1 && anyNA(weights)) {
+    which(as.vector(!is.na(weights)))
+  }
 }
 
 is_table <- function(x) inherits(x, "tnr_variables") || is.matrix(x)

@@ -10,6 +10,14 @@ as_utf8 <- function(text) {
   enc2utf8(text)
 }
 
+# R can neither sort nor show text that is marked as bytes, nor make a name of it.
+without_bytes <- function(x) if (is.character(x) && "bytes" %in% Encoding(x)) as_utf8(x) else x
+
+with_plain_names <- function(data) {
+  names <- without_bytes(names(data))
+  if (identical(names, names(data))) data else `attr<-`(data, "names", names)
+}
+
 trim_text <- function(text) gsub("^[\\h\\v]+|[\\h\\v]+$", "", text, perl = TRUE)
 
 is_blank <- function(text) !grepl("[^\\h\\v]", text, perl = TRUE)

@@ -65,3 +65,31 @@ test_that("members that predict counts give the mean of their counts", {
   w <- tnr_weights(fit)
   expect_equal(predict(fit, x), rowMeans(exp(x %*% cbind(w[[1]], w[[3]]))), tolerance = 1e-5)
 })
+
+test_that("the default model's counts add up to the observed ones, as those of glm() do", {
+  set.seed(1)
+  d <- data.frame(x = rnorm(200), years = runif(200, 1, 3))
+  d$claims <- rpois(200, 0.1 * d$years * exp(d$x))
+  fit <- quick_fit(claims / years ~ x, d, loss = "poisson", weights = years, members = 2)
+  expect_equal(sum(fitted(fit) * d$years), sum(d$claims), tolerance = 1e-5)
+
+  d$calls <- rpois(200, 5)
+  both <- quick_fit(cbind(claims, calls) ~ x, d, loss = "poisson", members = 1)
+  expect_equal(colSums(predict(both, d)), colSums(d[3:4]), tolerance = 1e-5)
+  frozen <- quick_fit(cbind(claims, calls) ~ x, d[1:20, ], model = both, freeze = TRUE)
+  expect_identical(frozen$weights, both$weights)
+})
+
+test_that("columns may have names that are marked as bytes", {
+  name <- "caf\xe9"
+  Encoding(name) <- "bytes"
+  d <- stats::setNames(cars, c(name, "y"))
+  skip_if_not(l10n_info()[["UTF-8"]])
+  expect_length(predict(quick_fit(y ~ ., d, model = dense(1)), d), 50)
+  expect_length(predict(quick_fit(d[1], cars$dist, model = dense(1)), d), 50)
+})
+
+test_that("a fit that continues with another outcome says so", {
+  fit <- quick_fit(mpg ~ wt, mtcars, model = dense(1))
+  expect_warning(quick_fit(hp ~ wt, mtcars, model = fit), "`mpg`.*`hp`", class = "tnr_warning_data")
+})
