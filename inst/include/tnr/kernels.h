@@ -110,7 +110,13 @@ typedef enum tnr_kernel {
   /* x (rows, c) -> y: exp(x) over its sum in each row. */
   TNR_KERNEL_SOFTMAX = 82,
   /* dy, y -> dx. */
-  TNR_KERNEL_SOFTMAX_GRAD = 83
+  TNR_KERNEL_SOFTMAX_GRAD = 83,
+  /* w (size.., c, filters) -> prepared (points, c, room): fixed weights in a form of the back end's
+   * own. room is filters, rounded up to a multiple of TNR_CONV_ROOM. tnr_window_params. */
+  TNR_KERNEL_CONV_PREPARE = 88,
+  /* x, prepared, optional bias -> y, as TNR_KERNEL_CONV with one group. points is the number of
+   * taps, or 16 or 36 for Winograd's forms of 3 x 3; a back end accepts the one that it prefers. */
+  TNR_KERNEL_CONV_PREPARED = 89
 } tnr_kernel;
 
 #define TNR_FIRST_FUSED_KERNEL 64
@@ -239,6 +245,7 @@ typedef struct tnr_random_params {
 } tnr_random_params;
 
 #define TNR_MAX_SPATIAL_RANK 3
+#define TNR_CONV_ROOM 16
 
 /* A window sliding over 1 to 3 spatial axes. At place p, tap t reads position
  * p * stride + t * dilation - padding; the operands' shapes give the number of places.
