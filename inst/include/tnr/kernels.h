@@ -111,6 +111,13 @@ typedef enum tnr_kernel {
   TNR_KERNEL_SOFTMAX = 82,
   /* dy, y -> dx. */
   TNR_KERNEL_SOFTMAX_GRAD = 83,
+  /* inputs -> outputs, of one shape, each float32 or bool: several element-wise calls in one pass.
+   * tnr_chain_params. The inputs have any strides, and the outputs are dense in order. An output
+   * may be an input itself, if no step reads that input after the one that writes the output. */
+  TNR_KERNEL_CHAIN = 84,
+  /* dy, x, scale, mean, variance, shift -> dx, dscale, dshift: the gradient of batch norm with
+   * ReLU. tnr_norm_params. */
+  TNR_KERNEL_BATCH_NORM_RELU_GRAD = 85,
   /* w (size.., c, filters) -> prepared (points, c, room): fixed weights in a form of the back end's
    * own. room is filters, rounded up to a multiple of TNR_CONV_ROOM. tnr_window_params. */
   TNR_KERNEL_CONV_PREPARE = 88,
@@ -274,6 +281,24 @@ typedef struct tnr_optimizer_params {
   double l2;
   double decay;
 } tnr_optimizer_params;
+
+#define TNR_MAX_CHAIN_STEPS 18
+#define TNR_MAX_CHAIN_OPERANDS 16
+
+/* A copy from bool to float32, a unary or binary function of float32, or a selection. Its operands
+ * are numbered: the call's inputs, then its outputs, then temporaries, of which there are fewer
+ * than steps. A step writes each output once; a temporary may be written again. */
+typedef struct tnr_chain_step {
+  unsigned char kernel;
+  unsigned char function;
+  unsigned char output;
+  unsigned char inputs[3];
+} tnr_chain_step;
+
+typedef struct tnr_chain_params {
+  int count;
+  tnr_chain_step steps[TNR_MAX_CHAIN_STEPS];
+} tnr_chain_params;
 
 typedef struct tnr_recurrent_params {
   int cell;
