@@ -47,9 +47,6 @@ learn_from <- function(source, given, validation_x = NULL) {
   } else {
     learn_from_earlier(source, given)
   }
-  if (!given$scale && is.null(given$earlier) && has_table_model(data)) {
-    warn_if_squeezed(data$predictors)
-  }
   data$count <- if (is.null(source$rows)) NROW(source$y) else length(source$rows)
   data$members <- choose_members(data, given)
   data$weighing <- learn_weighing(source, given$class_weights)

@@ -13,13 +13,7 @@ read_rows <- function(x, y, weights, na_action, what = NULL) {
 }
 
 usable_rows <- function(x, y, weights, action, what) {
-  if (action == "fail" && anyNA(y)) {
-    stop_tnr(
-      "data", what, " is missing in ", count_of(sum(!stats::complete.cases(y)), "row"),
-      ", which `na.action = na.fail` does not allow.",
-      fix = "Leave `na.action` out to have such rows left out."
-    )
-  }
+  if (action == "fail") refuse_missing_outcome(y, what)
   rows <- known_rows(y, count_rows(x), what, if (inherits(x, "tnr_sequences")) sequences_or_inputs)
   if (action == "pass") {
     return(list(rows = rows))
@@ -30,6 +24,16 @@ usable_rows <- function(x, y, weights, action, what) {
   }
   if (action != "fail") rows <- rows_in_both(rows, weighed_rows(weights, NROW(y)))
   list(rows = rows, omitted = if (!is.null(rows)) omitted_rows(x, rows, action))
+}
+
+refuse_missing_outcome <- function(y, what) {
+  if (anyNA(y)) {
+    stop_tnr(
+      "data", what, " is missing in ", count_of(sum(!stats::complete.cases(y)), "row"),
+      ", which `na.action = na.fail` does not allow.",
+      fix = "Leave `na.action` out to have such rows left out."
+    )
+  }
 }
 
 # The rows that have a weight, or NULL for all. Weights of the wrong shape are refused later.

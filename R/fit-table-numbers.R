@@ -47,19 +47,6 @@ robust_place <- function(column, ends) {
   c(quartiles[2], c(spreads[spreads > rounding], 0)[1])
 }
 
-# The default model squeezes what it is given into -3 to 3, where large numbers all look alike.
-warn_if_squeezed <- function(spec) {
-  far <- lapply(spec$encodings, function(own) abs(c(own$fill, 0)) + c(own$spread, 0) / 2 > 6)
-  far <- vapply(far, any, NA)
-  if (any(far)) {
-    warn_tnr(
-      "data", "With `scale = FALSE`, the default model can hardly tell apart numbers as large as ",
-      "those in ", quote_names(if (spec$kind == "table") as_utf8(names(which(far))) else "x"), ".",
-      fix = "Leave `scale` out, or bring them to about -3 to 3 yourself."
-    )
-  }
-}
-
 # At most `size` values from all over `x`. Steps of the golden ratio cover it evenly, and cannot
 # keep time with a cycle in the rows as a fixed stride would.
 spread_sample <- function(x, size) {

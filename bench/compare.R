@@ -2,29 +2,7 @@
 
 source("workloads.R")
 source("fashion.R")
-
-python <- Sys.getenv("TNR_PYTHON")
-
-output_of <- function(command, arguments, env = character()) {
-  output <- suppressWarnings(system2(command, shQuote(arguments), stdout = TRUE, env = env))
-  if (!is.null(attr(output, "status"))) {
-    stop("This failed: ", paste(c(command, arguments), collapse = " "), call. = FALSE)
-  }
-  output[length(output)]
-}
-
-measure <- function(command, script, name, threads, ...) {
-  limits <- paste0(c("OMP_NUM_THREADS=", "MKL_NUM_THREADS="), threads)
-  output <- output_of(command, c(script, name, threads, ...), limits)
-  scan(text = output, what = list(seconds = 0, bytes = 0), quiet = TRUE)
-}
-
-# Images are tried in both of PyTorch's memory layouts, and the faster one counts.
-measure_peer <- function(name, threads, shape) {
-  layouts <- c("channels_first", if (length(shape) == 3) "channels_last")
-  runs <- lapply(layouts, function(layout) measure(python, "time_torch.py", name, threads, layout))
-  runs[[which.min(vapply(runs, `[[`, 0, "seconds"))]]
-}
+source("measure.R")
 
 print_header <- function() {
   cpu <- grep("^model name", readLines("/proc/cpuinfo"), value = TRUE)[1]
@@ -40,8 +18,8 @@ print_header <- function() {
 }
 
 print_comparison <- function(name, threads, shape, gflop) {
-  tnr <- measure(file.path(R.home("bin"), "Rscript"), "time_tnr.R", name, threads)
-  peer <- measure_peer(name, threads, shape)
+  tnr <- measure_tnr(name, threads)
+  peer <- measure_peer(name, threads, has_images = length(shape) == 3)
   cat(sprintf(
     "%-9s %7d %8.3f %8.3f %7.2f %8.1f %8.1f %8.0f %8.0f\n",
     name, threads, tnr$seconds, peer$seconds, peer$seconds / tnr$seconds,

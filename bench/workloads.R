@@ -1,6 +1,10 @@
 # The workloads as tnr networks. A layer's fields are the arguments of its tnr_<kind>() function.
 
-workloads <- jsonlite::read_json("workloads.json", simplifyVector = TRUE, simplifyDataFrame = FALSE)
+read_workloads <- function(path) {
+  jsonlite::read_json(path, simplifyVector = TRUE, simplifyDataFrame = FALSE)
+}
+
+workloads <- read_workloads("workloads.json")
 
 # The symbol before the first layer, then the symbol after each.
 workload_symbols <- function(workload) {

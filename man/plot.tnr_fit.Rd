@@ -2,26 +2,48 @@
 % Please edit documentation in R/fit-plot.R
 \name{plot.tnr_fit}
 \alias{plot.tnr_fit}
-\title{Plot the learning curves}
+\title{Plot a fit}
 \usage{
-\method{plot}{tnr_fit}(x, metric = "loss", ...)
+\method{plot}{tnr_fit}(x, metric = "loss", ..., type = "history", data = NULL, y = NULL)
 }
 \arguments{
 \item{x}{The result of \code{\link[=tnr_fit]{tnr_fit()}}.}
 
-\item{metric}{\code{"loss"}, or for classification \code{"accuracy"}.}
+\item{metric}{For the curves, a measure from \code{x$history}, such as \code{"loss"} or \code{"accuracy"}.}
 
-\item{...}{Passed to \code{\link[graphics:matplot]{graphics::matplot()}}, for example \code{main}, \code{ylim} or \code{log = "y"}.}
+\item{...}{Titles such as \code{main}. The curves and \code{"predictions"} also take graphical parameters,
+such as \code{ylim} or \code{log = "y"}. \code{"importance"} takes \code{most}, \code{times} and \code{max_rows}.}
+
+\item{type}{What to draw:
+\itemize{
+\item \code{"history"}: the loss by epoch on the training and validation rows, with the epoch whose
+weights were kept. A validation curve that turns upwards shows the network starting to overfit.
+A line type of \code{\link[graphics:matplot]{graphics::matplot()}}, such as \code{"l"}, also gives the curves.
+\item \code{"network"}: the \link[=plot.tnr_symbol]{layers and their branches}.
+\item \code{"confusion"}: for classes, the count of rows for each observed and predicted class, shaded by
+its share of the observed class.
+\item \code{"predictions"}: predicted against observed numbers. For classes it is \code{"confusion"}.
+\item \code{"importance"}: the result of \code{\link[=tnr_importance]{tnr_importance()}}, which needs \code{data}.
+}}
+
+\item{data}{Predictors, best of rows that the fit has not seen. Without it, \code{"confusion"} and
+\code{"predictions"} show the \link[=fitted.tnr_fit]{fitted values}, which flatter the fit.}
+
+\item{y}{The outcome of \code{data}. A fit made with a formula finds it there.}
 }
 \value{
 \code{x}, invisibly.
 }
 \description{
-Draws the loss by epoch on the training and validation rows, and marks the epoch whose weights
-were kept. A validation curve that turns upwards shows the network starting to overfit.
+Draws the learning curves, the network, the predictions against the outcomes, or the importance
+of the predictors.
 }
 \examples{
-fit <- tnr_fit(Species ~ ., iris, epochs = 60)
+unseen <- seq(1, 150, by = 3)
+fit <- tnr_fit(Species ~ ., iris[-unseen, ], epochs = 30)
 plot(fit)
 plot(fit, metric = "accuracy")
+plot(fit, type = "network")
+plot(fit, type = "confusion", data = iris[unseen, ])
+plot(fit, type = "importance", data = iris[unseen, ])
 }

@@ -11,7 +11,9 @@
 
 \item{newdata}{Predictors like those used in training. Columns are matched by name, so their
 order and any extra ones do not matter. An array keeps its first axis even for one
-observation: use \code{drop = FALSE}.}
+observation: use \code{drop = FALSE}. Sequences in a list may be longer than those of training,
+unless a layer such as \code{\link[=tnr_flatten]{tnr_flatten()}} fixes their length. Several inputs go in a list, matched
+by name where they had names. Images may be \code{\link[=tnr_images]{tnr_images()}}, paths or an array.}
 
 \item{type}{\code{"response"} gives values like the outcome's: classes or numbers. For classification
 there are also \code{"class"}, which is the same, and \code{"prob"}.}
@@ -25,7 +27,9 @@ one device can be used on any other. See \code{\link[=tnr_doctor]{tnr_doctor()}}
 \value{
 One result for each row of \code{newdata}, in order: a factor with the training levels, a
 matrix of probabilities with a column for each class, a numeric vector, or a matrix with a
-column for each outcome. Row names that are text, not numbers, are kept.
+column for each outcome, or an array where the outcome was one. Row names that are text, not
+numbers, are kept, and so are the names of sequences.
+An image that cannot be read gives \code{NA}, with a warning.
 }
 \description{
 Predict from a fitted network

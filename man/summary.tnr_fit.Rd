@@ -26,7 +26,8 @@ table of layers.
 The figures are those of the epoch whose weights were kept. Training figures are means over that
 epoch's batches, with dropout at work. The validation rows chose the epoch, so their figures are
 a little hopeful: judge a model on rows that it has never seen. Losses are on the scaled outcome,
-and RMSE is in the outcome's own units.
+and RMSE is in the outcome's own units. With several members, the figures are means over the
+members, each at its own best epoch. Their average, which \code{predict()} uses, usually does better.
 }
 \examples{
 fit <- tnr_fit(Species ~ ., iris, epochs = 30)

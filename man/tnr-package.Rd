@@ -12,7 +12,10 @@ Fits neural networks to data frames and arrays, on an engine that is part of the
 
 \itemize{
 \item \code{\link[=tnr_fit]{tnr_fit()}} trains a network, and \link[=predict.tnr_fit]{predict()} uses it. See \code{vignette("tnr")}.
-\item \code{\link[=tnr_input]{tnr_input()}} starts a network of your own. See \code{vignette("images", "tnr")}.
+\item \link{tnr_tables} says how data frames are read, and \code{\link[=tnr_mlp]{tnr_mlp()}} how to use tidymodels. See
+\code{vignette("tables", "tnr")}.
+\item \code{\link[=tnr_input]{tnr_input()}} starts a network of your own. See \code{vignette("images", "tnr")} and
+\code{vignette("time-series", "tnr")}.
 \item \code{\link[=tnr_tensor]{tnr_tensor()}}, \code{\link[=tnr_grad]{tnr_grad()}} and \code{\link[=tnr_compile]{tnr_compile()}} offer arrays with gradients. See
 \code{vignette("tensors", "tnr")}.
 \item \code{\link[=tnr_doctor]{tnr_doctor()}} says whether a GPU is ready, and if not, why. See \code{vignette("gpu", "tnr")}.

@@ -35,11 +35,17 @@ tnr_input(4) |> tnr_dense(16, activation = "relu") |> tnr_dense(3, name = "score
 \seealso{
 Other layers: 
 \code{\link{tnr_activation}()},
+\code{\link{tnr_attention}()},
 \code{\link{tnr_batch_norm}()},
+\code{\link{tnr_conv_transpose}()},
 \code{\link{tnr_conv}()},
 \code{\link{tnr_dropout}()},
+\code{\link{tnr_embedding}()},
 \code{\link{tnr_flatten}()},
 \code{\link{tnr_input}()},
-\code{\link{tnr_pool}()}
+\code{\link{tnr_lstm}()},
+\code{\link{tnr_pool}()},
+\code{\link{tnr_position}()},
+\code{\link{tnr_shared}()}
 }
 \concept{layers}

@@ -29,9 +29,9 @@ seconds, and 20 more for each library that hangs.
 }
 \details{
 A GPU needs NVIDIA's driver, and cuBLAS and NVRTC from CUDA 12 or 13. cuDNN 9 is optional: it
-makes convolutions faster. tnr looks for them where NVIDIA's installers, Linux distributions,
-pip and conda put them, and picks copies that work together. For any other place, see
-\code{\link[=tnr_use_cuda]{tnr_use_cuda()}}.
+makes convolutions and recurrent layers faster. tnr looks for them where NVIDIA's installers,
+Linux distributions, pip and conda put them, and picks copies that work together. For any other
+place, see \code{\link[=tnr_use_cuda]{tnr_use_cuda()}}.
 
 tnr remembers the verdict in \code{tools::R_user_dir("tnr", "cache")} until one of the files changes.
 \code{tnr_doctor()} itself always tests afresh.

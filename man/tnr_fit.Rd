@@ -8,7 +8,7 @@
 \usage{
 tnr_fit(x, ...)
 
-\method{tnr_fit}{formula}(formula, data = NULL, ...)
+\method{tnr_fit}{formula}(formula, data = NULL, ..., weights = NULL)
 
 \method{tnr_fit}{default}(
   x,
@@ -22,12 +22,24 @@ tnr_fit(x, ...)
   validation = NULL,
   patience = NULL,
   scale = "auto",
+  weights = NULL,
+  class_weights = NULL,
+  na.action = NULL,
+  members = NULL,
+  metrics = NULL,
+  schedule = NULL,
+  callbacks = NULL,
+  freeze = NULL,
+  checkpoint = NULL,
+  steps_per_epoch = NULL,
+  keep_fitted = NULL,
   device = "auto",
   verbose = interactive()
 )
 }
 \arguments{
-\item{x}{The predictors: a data frame, matrix, array, vector or tensor.}
+\item{x}{The predictors: a data frame, matrix, array, vector or tensor; a list of sequences or of
+several inputs; \code{\link[=tnr_images]{tnr_images()}}; or \link[=tnr_batches]{a function that gives batches}.}
 
 \item{...}{With a formula, the arguments from \code{model} on. Anything else is an error.}
 
@@ -35,36 +47,62 @@ tnr_fit(x, ...)
 
 \item{data}{A data frame with the formula's variables.}
 
-\item{y}{The outcome, with an element or row for each observation.}
+\item{weights, class_weights}{How much each row and each class counts: see \link{tnr_losses}. With a
+formula, \code{weights} may be a column of \code{data}. As in \code{\link[=lm]{lm()}}, \code{.} then includes that column:
+write \code{y ~ . - w}.}
+
+\item{y}{The outcome, with an element or row for each observation. Batches, and images in
+a folder for each class, bring their own.}
 
 \item{model}{A network built from \code{\link[=tnr_input]{tnr_input()}}, or a function that takes the input symbol and
 returns the network, which saves counting columns. Its last layer has a unit for each class or
-outcome; the softmax for classes is added for you. The default has dense layers for a table,
-and convolutions for sequences, images and volumes.}
+outcome; the softmax for classes is added for you. The default is \code{\link[=tnr_table_model]{tnr_table_model()}} for a
+table, and suits sequences, images and volumes by their shape. An earlier fit
+\link[=tnr_control]{continues its training}.}
 
-\item{loss}{\code{"cross_entropy"} for classes; \code{"squared"} (the default), \code{"absolute"} or \code{"huber"}
-for numbers. Huber's loss is half the squared error up to an error of 1, and linear beyond.
-Losses are worked out on the scaled outcome.}
+\item{loss}{By default \code{"cross_entropy"} for classes and \code{"squared"} for numbers. See
+\link{tnr_losses} for counts, quantiles and your own function.}
 
 \item{optimizer}{One of the \link[=tnr_optimizers]{optimizers}. The default is AdamW with a learning
 rate that rises briefly, then falls to zero by the last epoch.}
 
-\item{epochs}{The most passes over the training rows. The default falls from 200 to 10 as the
-data grow. With \code{validation = 0}, exactly this many are run.}
+\item{epochs}{The most passes over the training rows. The default falls from 200 to 10 or
+fewer as the data grow. With \code{validation = 0}, exactly this many are run.}
 
-\item{batch_size}{The number of rows in a step. The default grows from 16 to 512 with the data.}
+\item{batch_size}{The number of rows in a step. The default grows with the data, from 16.}
 
 \item{validation}{The share of rows to hold out, drawn class by class; or separate data, as
-\code{list(x, y)} or, with a formula, as a data frame. The fit keeps the weights of the epoch with
-the lowest loss on them. The default is a fifth of the rows, at most 10,000 of them, and none
-where there are fewer than 50 rows.}
+\code{list(x, y)}, \code{list(x, y, weights)}, a batch function or, with a formula, a data frame. The fit
+keeps the weights of the epoch with the lowest loss on them. The default is a fifth of the
+rows (down to a tenth, with several members), at most 10,000, and none of fewer than 50.}
 
 \item{patience}{Training stops after this many epochs in a row without a lower validation loss.
 The default is half of \code{epochs}, and at least 10. \code{Inf} runs every epoch.}
 
 \item{scale}{\code{"auto"} or \code{TRUE} standardises numeric predictors and outcomes, and \code{predict()}
-undoes it. An array has one mean and deviation for each position on its last axis. \code{FALSE}
-uses the numbers as they are.}
+undoes it. The model for tables takes medians and quartiles for its predictors, and needs them
+scaled. An array has one mean and deviation for each position on its last axis. \code{FALSE} uses
+the numbers as they are.}
+
+\item{na.action}{By default, missing predictors are imputed and flagged. \code{\link[=na.omit]{na.omit()}} and
+\code{na.exclude()} leave out such rows and those without a weight, and \code{na.fail()} refuses them.}
+
+\item{members}{The number of copies of the network to \link[=tnr_control]{train and average}. The
+default is 5 for the model for tables, and else 1.}
+
+\item{metrics}{Further figures for the history, such as \code{"mae"}: see \link{tnr_losses}.}
+
+\item{schedule}{How the learning rate changes: see \link{tnr_schedules}.}
+
+\item{callbacks}{\link[=tnr_callbacks]{Functions to call after each epoch}.}
+
+\item{freeze}{The layers that \link[=tnr_control]{keep their weights}.}
+
+\item{checkpoint}{A file from which \link[=tnr_read_checkpoint]{the same call resumes} if R is killed.}
+
+\item{steps_per_epoch}{The most batches that an epoch takes from \link[=tnr_batches]{a function}.}
+
+\item{keep_fitted}{Whether to keep the \link[=fitted.tnr_fit]{fitted values} and the outcomes.}
 
 \item{device}{\code{"cpu"}, \code{"cuda"} for the first NVIDIA GPU, or \code{"cuda:N"} for another, from 0.
 \code{"auto"} takes a GPU that works, unless the job is small or R has been forked. A fit made on
@@ -74,10 +112,10 @@ one device can be used on any other. See \code{\link[=tnr_doctor]{tnr_doctor()}}
 }
 \value{
 A fit, for \link[=predict.tnr_fit]{predict()}, \link[=summary.tnr_fit]{summary()},
-\link[=plot.tnr_fit]{plot()} and \code{\link[=tnr_weights]{tnr_weights()}}. It is plain R data without the training rows, so
-\code{\link[=saveRDS]{saveRDS()}} works. \code{fit$history} has a row for each epoch, with \code{epoch}, \code{loss}, the mean
-learning rate \code{lr}, and where they apply \code{accuracy}, \code{validation_loss} and
-\code{validation_accuracy}. \code{fit$epoch} is the epoch whose weights were kept.
+\link[=plot.tnr_fit]{plot()} and \code{\link[=tnr_weights]{tnr_weights()}}. It is plain R data without the predictors, so
+\code{\link[=saveRDS]{saveRDS()}} works. \code{fit$history} has a row for each epoch, with \code{epoch}, \code{loss}, the metrics,
+the same on the validation rows (\code{validation_loss} and so on), and the mean learning rate \code{lr}.
+\code{fit$epoch} is the epoch whose weights were kept.
 }
 \description{
 Trains a network on a data frame, matrix or array. With only the data, it chooses the network,
@@ -86,16 +124,18 @@ the loss, the scaling and when to stop.
 \section{Data}{
 
 A factor, character or logical outcome is classification. A numeric vector is regression, and so
-is a matrix of several outcomes, as in \code{cbind(a, b) ~ .}.
-
-Observations come first: images are (n, height, width, channels) and sequences are (n, steps,
-features). In a data frame, each factor, character or logical column becomes one column of zeros
-and ones for each value seen in training. Transformations in a formula, such as \code{log(x)} and
-\code{poly(x, 2)}, are redone in \link[=predict.tnr_fit]{predict()}. A network finds interactions by
-itself, so \code{a * b} and \code{a:b} both give it \code{a} and \code{b}.
-
-A missing or infinite predictor is an error that names its column. Rows with a missing outcome
+is a matrix of several outcomes, as in \code{cbind(a, b) ~ .}. So is a numeric array, such as the
+images of an autoencoder, for a network whose output has its shape. Rows with a missing outcome
 are left out, with a warning that counts them.
+
+Data frames are taken as they come, with their factors, dates and missing values: see
+\link{tnr_tables}. They get \link[=tnr_table_model]{a model made for tables}, which embeds factors with many
+levels; in your own network, \code{\link[=tnr_embedding]{tnr_embedding()}} does that.
+
+In arrays the observations come first: images are (n, height, width, channels) and sequences are
+(n, steps, features). A list holds sequences of unequal length or, where \code{model} has several
+inputs, the data for each. \code{\link[=tnr_images]{tnr_images()}} reads a folder of images. Data larger than memory can
+come from \link[=tnr_batches]{a function}.
 }
 
 \section{Reproducing and interrupting}{

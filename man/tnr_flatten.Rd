@@ -25,11 +25,17 @@ tnr_input(c(8, 8, 3)) |> tnr_flatten()
 \seealso{
 Other layers: 
 \code{\link{tnr_activation}()},
+\code{\link{tnr_attention}()},
 \code{\link{tnr_batch_norm}()},
+\code{\link{tnr_conv_transpose}()},
 \code{\link{tnr_conv}()},
 \code{\link{tnr_dense}()},
 \code{\link{tnr_dropout}()},
+\code{\link{tnr_embedding}()},
 \code{\link{tnr_input}()},
-\code{\link{tnr_pool}()}
+\code{\link{tnr_lstm}()},
+\code{\link{tnr_pool}()},
+\code{\link{tnr_position}()},
+\code{\link{tnr_shared}()}
 }
 \concept{layers}

@@ -14,11 +14,12 @@ tnr_gpu_options(
 )
 }
 \arguments{
-\item{tf32}{Whether matrix products and convolutions may round their inputs to about three
-decimal digits. On cards of compute capability 8.0 and later that is faster. It starts off.}
+\item{tf32}{Whether matrix products, convolutions and recurrent layers may round their inputs to
+about three decimal digits. On cards of compute capability 8.0 and later that is faster. It
+starts off.}
 
 \item{cudnn}{Whether to use cuDNN, where it works. Without it, convolutions run on cuBLAS and
-need more memory.}
+need more memory, and recurrent layers run step by step.}
 
 \item{graphs}{Whether a training step is captured once and then launched as a whole.}
 

@@ -7,13 +7,15 @@
 tnr_input(shape, name = NULL)
 }
 \arguments{
-\item{shape}{The shape of one observation: the number of columns of a table, \code{c(steps, features)} for a sequence, or \code{c(height, width, channels)} for an image.}
+\item{shape}{The shape of one observation: the number of columns of a table, \code{c(steps, features)} for a sequence, or \code{c(height, width, channels)} for an image. \code{NA} in the first
+place stands for any number of steps: \code{c(NA, features)}, or \code{NA} alone for sequences of codes.}
 
 \item{name}{A name for the layer, shown in tables, messages and \code{\link[=tnr_weights]{tnr_weights()}}. By default
 layers of a kind are numbered in order: \code{dense_1}, \code{dense_2} and so on.}
 }
 \value{
-A symbol. Its \code{\link[=dim]{dim()}} starts with \code{NA}, for the number of observations.
+A symbol. Its \code{\link[=dim]{dim()}} starts with \code{NA}, for the number of observations. An open number
+of steps is \code{NA} too.
 }
 \description{
 Makes the symbol that stands for a network's input. A symbol has a shape but no numbers. Each
@@ -21,20 +23,33 @@ layer takes a symbol and returns one, and symbols take the same arithmetic as te
 residual block is \code{x + block(x)}. Print a symbol to see its layers; give it to \code{\link[=tnr_fit]{tnr_fit()}} as
 \code{model} to train it.
 }
+\details{
+A network whose number of steps is open must sum them up with a layer such as
+\code{\link[=tnr_global_pool]{tnr_global_pool()}} or \code{\link[=tnr_lstm]{tnr_lstm()}}, or take the first with \code{x[, 1, ]}. A message about shapes
+that do not fit may show 20160 in the place of that number.
+}
 \examples{
 x <- tnr_input(4) |> tnr_dense(16, activation = "relu")
 net <- tnr_dense(x + tnr_dense(x, 16, activation = "relu"), 3)
 net
 dim(net)
+
+tnr_input(c(NA, 3)) |> tnr_conv(8, kernel = 3) |> tnr_global_pool()
 }
 \seealso{
 Other layers: 
 \code{\link{tnr_activation}()},
+\code{\link{tnr_attention}()},
 \code{\link{tnr_batch_norm}()},
+\code{\link{tnr_conv_transpose}()},
 \code{\link{tnr_conv}()},
 \code{\link{tnr_dense}()},
 \code{\link{tnr_dropout}()},
+\code{\link{tnr_embedding}()},
 \code{\link{tnr_flatten}()},
-\code{\link{tnr_pool}()}
+\code{\link{tnr_lstm}()},
+\code{\link{tnr_pool}()},
+\code{\link{tnr_position}()},
+\code{\link{tnr_shared}()}
 }
 \concept{layers}

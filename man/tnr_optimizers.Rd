@@ -13,7 +13,8 @@ tnr_adam(
   beta1 = 0.9,
   beta2 = 0.999,
   epsilon = 1e-08,
-  weight_decay = 0
+  weight_decay = 0,
+  clip = Inf
 )
 
 tnr_adamw(
@@ -21,12 +22,19 @@ tnr_adamw(
   beta1 = 0.9,
   beta2 = 0.999,
   epsilon = 1e-08,
-  weight_decay = 0.01
+  weight_decay = 0.01,
+  clip = Inf
 )
 
-tnr_sgd(lr = 0.01, momentum = 0, weight_decay = 0)
+tnr_sgd(lr = 0.01, momentum = 0, weight_decay = 0, clip = Inf)
 
-tnr_rmsprop(lr = 0.001, rho = 0.9, epsilon = 1e-08, weight_decay = 0)
+tnr_rmsprop(
+  lr = 0.001,
+  rho = 0.9,
+  epsilon = 1e-08,
+  weight_decay = 0,
+  clip = Inf
+)
 }
 \arguments{
 \item{lr}{The learning rate.}
@@ -38,6 +46,9 @@ step keeps.}
 
 \item{weight_decay}{How strongly weights are pulled towards zero.}
 
+\item{clip}{The largest norm that a step's gradient may have, over all weights together. A larger
+one is shrunk to it, which steadies recurrent networks; 1 is a usual choice.}
+
 \item{momentum}{How much of the last step each step repeats.}
 
 \item{rho}{How much of the running mean of squared gradients each step keeps.}
@@ -47,7 +58,7 @@ An object to give to \code{\link[=tnr_fit]{tnr_fit()}} as \code{optimizer}.
 }
 \description{
 The rules by which \code{\link[=tnr_fit]{tnr_fit()}} moves the weights after each batch. The learning rate stays at
-\code{lr} throughout the fit.
+\code{lr} throughout the fit, unless it has a \link[=tnr_schedules]{schedule}.
 }
 \details{
 Weight decay applies to kernels, not to biases or to the scales and shifts of normalisation.

@@ -12,7 +12,8 @@ tnr_weights(fit)
 \value{
 A named list of plain R arrays, such as \code{dense_1.kernel} (inputs by units) and
 \code{dense_1.bias}. It includes the running \code{mean} and \code{variance} of batch norm. The weights act on
-the scaled predictors and give the scaled outcome.
+the scaled predictors and give the scaled outcome. In a fit with several members, the names
+start with \code{member_1.} and so on.
 }
 \description{
 The weights of a fit

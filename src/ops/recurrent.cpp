@@ -46,18 +46,6 @@ Types recurrent_grad_types(const Call& call) {
   return types;
 }
 
-Tensors dense_inputs(const Run& run) {
-  Tensors inputs;
-  for (const Value& input : run.inputs) inputs.push_back(run.queue.dense(input.tensor()));
-  return inputs;
-}
-
-Tensors empty_results(const Run& run) {
-  Tensors results;
-  for (const Type& type : run.types) results.push_back(run.queue.empty(type));
-  return results;
-}
-
 Tensors run_recurrent(const Run& run) {
   const Tensors in = dense_inputs(run);
   const Tensors out = empty_results(run);

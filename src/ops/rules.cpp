@@ -49,6 +49,18 @@ Tensor result_like_inputs(const Run& run) {
   return run.queue.empty(type);
 }
 
+Tensors dense_inputs(const Run& run) {
+  Tensors inputs;
+  for (const Value& input : run.inputs) inputs.push_back(run.queue.dense(input.tensor()));
+  return inputs;
+}
+
+Tensors empty_results(const Run& run) {
+  Tensors results;
+  for (const Type& type : run.types) results.push_back(run.queue.empty(type));
+  return results;
+}
+
 DType position_type(int64_t extent) { return extent > INT32_MAX ? DType::int64 : DType::int32; }
 
 void expect_shape(const Call& call, int input, const Shape& shape, const char* what) {

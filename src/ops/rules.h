@@ -18,6 +18,10 @@ Shape broadcast_inputs(const Call& call);
 // column-major and a network's row-major, and neither is transposed on the way.
 Tensor result_like_inputs(const Run& run);
 
+// A fused kernel's operands: the inputs, and room for the results, all dense in order.
+Tensors dense_inputs(const Run& run);
+Tensors empty_results(const Run& run);
+
 // The narrowest type for positions along an axis of this extent.
 DType position_type(int64_t extent);
 

@@ -31,12 +31,6 @@ Types periodic_grad_types(const Call& call) {
   return {call[2].type(), call[3].type(), call[4].type()};
 }
 
-Tensors dense_inputs(const Run& run) {
-  Tensors tensors;
-  for (const Value& input : run.inputs) tensors.push_back(run.queue.dense(input.tensor()));
-  return tensors;
-}
-
 Tensors run_periodic(const Run& run) {
   const Tensors in = dense_inputs(run);
   const Tensor y = run.queue.empty(run.types[0]);
@@ -46,8 +40,7 @@ Tensors run_periodic(const Run& run) {
 
 Tensors run_periodic_grad(const Run& run) {
   const Tensors in = dense_inputs(run);
-  Tensors out;
-  for (const Type& type : run.types) out.push_back(run.queue.empty(type));
+  const Tensors out = empty_results(run);
   const bool taken = run.queue.try_launch(
       TNR_KERNEL_PERIODIC_GRAD, {in[0], in[1], in[2], in[3], in[4]}, {out[0], out[1], out[2]});
   return taken ? out : Tensors();

@@ -18,13 +18,6 @@ test_that("classes may be text that is marked as bytes", {
   }
 })
 
-test_that("the default model warns of large numbers that are not scaled", {
-  fit <- function(...) tnr_fit(..., scale = FALSE, epochs = 1, members = 1)
-  expect_warning(fit(mpg ~ hp + am + disp, mtcars), "`hp` and `disp`", class = "tnr_warning_data")
-  expect_warning(fit(mtcars$hp, mtcars$mpg), "in `x`", class = "tnr_warning_data")
-  expect_no_warning(fit(mpg ~ scale(hp) + am + factor(cyl), mtcars))
-})
-
 test_that("print() tells of frozen weights, rows without an outcome and the kinds of predictors", {
   set.seed(1)
   net <- tnr_input(1) |> tnr_dense(4, name = "body") |> tnr_dense(1)
