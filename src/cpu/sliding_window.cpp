@@ -62,7 +62,7 @@ int64_t SlidingWindow::list_taps(const Clips& clips, Tap* taps) const {
 
 // Neighbouring places mostly have the same taps inside x, and then share one list.
 void SlidingWindow::walk(Interval places, Tap* list, Visitor visitor, const void* closure) const {
-  Taps taps{places.first, 0, list, 0};
+  Taps taps{places.first, 0, list, 0, 1, axes_[2].stride * axes_[2].step};
   Clips clips{};
   bool stale = true;
   const auto move_to = [&](int index, int64_t place) {
@@ -74,15 +74,22 @@ void SlidingWindow::walk(Interval places, Tap* list, Visitor visitor, const void
     }
     return (place * axis.stride - axis.padding + inside.first * axis.dilation) * axis.step;
   };
-  const int64_t width = axes_[2].places;
+  const Axis& last = axes_[2];
+  const int64_t width = last.places;
+  // Windows at the places before this one end inside x.
+  const int64_t room = last.extent + last.padding - (last.size - 1) * last.dilation;
+  const int64_t first_cut = ceil_divide(std::max<int64_t>(room, 0), last.stride);
   for (int64_t row = places.first / width; taps.place < places.end; ++row) {
     const int64_t sheet = row / axes_[1].places;
     const int64_t row_origin = sheet / axes_[0].places * image_size_ +
                                move_to(0, sheet % axes_[0].places) +
                                move_to(1, row % axes_[1].places);
     for (const int64_t end = std::min(places.end, (row + 1) * width); taps.place < end;
-         ++taps.place) {
-      taps.origin = row_origin + move_to(2, taps.place - row * width);
+         taps.place += taps.places) {
+      const int64_t column = taps.place - row * width;
+      taps.origin = row_origin + move_to(2, column);
+      const bool is_whole = clips[2].first == 0 && column < first_cut;
+      taps.places = is_whole ? std::min(end - taps.place, first_cut - column) : 1;
       if (stale) taps.count = list_taps(clips, list);
       stale = false;
       visitor(closure, taps);

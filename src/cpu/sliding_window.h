@@ -21,10 +21,22 @@ struct Taps {
   int64_t origin;  // where in x the first of them lies, in elements
   const Tap* first;
   int64_t count;
+  // In a run, this many places have the same taps, and their origins lie `step` elements apart.
+  int64_t places;
+  int64_t step;
 
   const Tap* begin() const { return first; }
   const Tap* end() const { return first + count; }
 };
+
+// Makes a visitor of runs from one of single places.
+template <class Visit>
+auto place_by_place(const Visit& visit) {
+  return [&visit](const Taps& run) {
+    Taps taps{run.place, run.origin, run.first, run.count, 1, 0};
+    for (; taps.place < run.place + run.places; ++taps.place, taps.origin += run.step) visit(taps);
+  };
+}
 
 class SlidingWindow {
  public:
@@ -37,24 +49,32 @@ class SlidingWindow {
   // Whether each element of x lies in exactly one window.
   bool partitions() const;
 
-  // Calls visit(taps) for each place, on any thread. `cost` is nanoseconds a tap and channel.
+  // Calls visit(taps) for each run of places, on any thread. `cost` is nanoseconds a tap and
+  // channel.
   template <class Visit>
-  void gather(Context& context, double cost, const Visit& visit) const {
+  void gather_runs(Context& context, double cost, const Visit& visit) const {
     Tap* lists = tap_lists(context);
     share_items(context, images_ * places_, work(cost), [&](Interval places, int thread) {
       walk(places, lists + thread * list_size(), &call<Visit>, &visit);
     });
   }
 
+  // The same for each place.
+  template <class Visit>
+  void gather(Context& context, double cost, const Visit& visit) const {
+    gather_runs(context, cost, place_by_place(visit));
+  }
+
   // The same, for visits that add to x: each image is zeroed, then visited in order by one thread.
   template <class Visit>
   void scatter(Context& context, double cost, const tnr_view& x, const Visit& visit) const {
     Tap* lists = tap_lists(context);
+    const auto each = place_by_place(visit);
     share_items(context, images_, work(cost), [&](Interval images, int thread) {
       for (int64_t image = images.first; image < images.end; ++image) {
         clear(x, image);
-        walk({image * places_, (image + 1) * places_}, lists + thread * list_size(), &call<Visit>,
-             &visit);
+        walk({image * places_, (image + 1) * places_}, lists + thread * list_size(),
+             &call<decltype(each)>, &each);
       }
     });
   }

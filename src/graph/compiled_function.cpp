@@ -5,12 +5,13 @@
 
 #include "device/devices.h"
 #include "device/transfer.h"
+#include "graph/fold_batch_norm.h"
 #include "graph/recorder.h"
 
 namespace tnr {
 
-CompiledFunction::CompiledFunction(Values inputs, Values outputs)
-    : inputs_(std::move(inputs)), outputs_(std::move(outputs)) {}
+CompiledFunction::CompiledFunction(Values inputs, Values outputs, Passes passes)
+    : inputs_(std::move(inputs)), outputs_(std::move(outputs)), passes_(passes) {}
 
 bool CompiledFunction::is_self_contained() const {
   const Values nodes = graph_of(outputs_);
@@ -45,7 +46,8 @@ Program CompiledFunction::plan(const Tensors& arguments) const {
   Tensors inputs;
   for (const Tensor& argument : arguments)
     inputs.push_back(recorder.input(argument.type(), argument.order()));
-  return recorder.finish(recorder.evaluate(rebuild(outputs_, {}, inlined_node), inputs_, inputs));
+  const Values graph = optimise_graph(rebuild(outputs_, {}, inlined_except_batch_norm), passes_);
+  return recorder.finish(recorder.evaluate(graph, inputs_, inputs), passes_);
 }
 
 Tensors CompiledFunction::run(const Tensors& arguments, const Poll& poll) {

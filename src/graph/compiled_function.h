@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "graph/passes.h"
 #include "graph/program.h"
 #include "ops/value.h"
 
@@ -11,7 +12,7 @@ namespace tnr {
 // A graph over placeholders, planned at its first run for the layouts that its arguments have.
 class CompiledFunction {
  public:
-  CompiledFunction(Values inputs, Values outputs);
+  CompiledFunction(Values inputs, Values outputs, Passes passes = Passes::all());
 
   // False where the outputs depend on another placeholder, or on an open gradient.
   bool is_self_contained() const;
@@ -22,6 +23,7 @@ class CompiledFunction {
   Program plan(const Tensors& arguments) const;
 
   Values inputs_, outputs_;
+  Passes passes_;
   std::optional<Program> program_;
 };
 

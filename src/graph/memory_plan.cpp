@@ -4,6 +4,8 @@
 #include <iterator>
 #include <map>
 
+#include "graph/work_in_place.h"
+
 namespace tnr {
 namespace {
 
@@ -56,6 +58,36 @@ struct Event {
   size_t buffer;
 };
 
+struct Buffers {
+  void use(const Tensors& tensors, int64_t step) {
+    for (const Tensor& tensor : tensors) {
+      if (!is_unplaced(tensor)) continue;
+      const auto [entry, is_new] = numbers.emplace(tensor.storage().get(), lifetimes.size());
+      if (is_new) lifetimes.push_back({tensor.storage()->bytes(), step, step});
+      lifetimes[entry->second].last = step;
+    }
+  }
+
+  // A buffer that ends at this step lives on as one that starts here, which then needs no room.
+  void hand_over(const Launch& launch, int64_t step) {
+    for (int output = launch.input_count; output < launch.operand_count(); ++output) {
+      for (int input = 0; input < launch.input_count; ++input) {
+        if (!may_overwrite(launch, input, output)) continue;
+        const size_t old = numbers.at(launch.operands[input].storage().get());
+        size_t& fresh = numbers.at(launch.operands[output].storage().get());
+        if (lifetimes[old].last != step || lifetimes[fresh].first != step) continue;
+        if (lifetimes[fresh].last == step) continue;  // an unread result would not hold it
+        lifetimes[old].last = lifetimes[fresh].last;
+        lifetimes[fresh].bytes = 0;
+        fresh = old;
+      }
+    }
+  }
+
+  std::unordered_map<const Storage*, size_t> numbers;
+  std::vector<Lifetime> lifetimes;
+};
+
 }  // namespace
 
 MemoryPlan plan_memory(const std::vector<Lifetime>& buffers) {
@@ -81,6 +113,24 @@ MemoryPlan plan_memory(const std::vector<Lifetime>& buffers) {
   }
   plan.bytes = gaps.end();
   return plan;
+}
+
+Placement place_buffers(const Tensors& inputs, const Launches& launches, const Tensors& outputs,
+                        bool in_place) {
+  Buffers buffers;
+  int64_t step = 0;
+  buffers.use(inputs, step);
+  for (const Launch& launch : launches) buffers.use(launch.operands, ++step);
+  buffers.use(outputs, ++step);
+  if (in_place) {
+    step = 0;
+    for (const Launch& launch : launches) buffers.hand_over(launch, ++step);
+  }
+  const MemoryPlan plan = plan_memory(buffers.lifetimes);
+  Placement placement{{}, plan.bytes};
+  for (const auto& [storage, number] : buffers.numbers)
+    placement.offsets[storage] = plan.offsets[number];
+  return placement;
 }
 
 }  // namespace tnr

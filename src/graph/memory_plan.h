@@ -2,7 +2,10 @@
 #define TNR_GRAPH_MEMORY_PLAN_H
 
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
+
+#include "graph/launch.h"
 
 namespace tnr {
 
@@ -20,6 +23,16 @@ struct MemoryPlan {
 
 // Places buffers in one block, so that those in use at the same time do not overlap.
 MemoryPlan plan_memory(const std::vector<Lifetime>& buffers);
+
+struct Placement {
+  std::unordered_map<const Storage*, int64_t> offsets;
+  int64_t bytes = 0;
+};
+
+// The same for a program's own tensors. With `in_place`, a result takes over the buffer of an
+// input that is read for the last time, where the kernel allows it.
+Placement place_buffers(const Tensors& inputs, const Launches& launches, const Tensors& outputs,
+                        bool in_place);
 
 }  // namespace tnr
 

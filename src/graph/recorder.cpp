@@ -1,10 +1,8 @@
 #include "graph/recorder.h"
 
-#include <algorithm>
-#include <unordered_set>
+#include <utility>
 
 #include "device/transfer.h"
-#include "graph/fuse_activation.h"
 #include "graph/memory_plan.h"
 
 namespace tnr {
@@ -12,8 +10,6 @@ namespace {
 
 // A kernel on fewer elements than this ends too soon to be worth a poll.
 constexpr int64_t kElementsWorthPolling = 1 << 16;
-
-bool is_unplaced(const Tensor& tensor) { return tensor.storage()->data() == nullptr; }
 
 }  // namespace
 
@@ -36,10 +32,9 @@ Tensor Recorder::variable(const Tensor& tensor) {
 }
 
 Tensors Recorder::evaluate(const Values& outputs, const Values& leaves, const Tensors& tensors) {
-  const Values optimised = fuse_activations(outputs);
   Substitutions substitutions;
   for (size_t i = 0; i < leaves.size(); ++i) substitutions[&leaves[i].node()] = {Value(tensors[i])};
-  for (const Value& value : graph_of(optimised)) {
+  for (const Value& value : graph_of(outputs)) {
     if (!is_leaf(value) || substitutions.count(&value.node()) > 0) continue;
     if (!value.has_data()) {
       fail(ErrorKind::argument, {"The network depends on an input that has no data.\n",
@@ -50,7 +45,7 @@ Tensors Recorder::evaluate(const Values& outputs, const Values& leaves, const Te
       constants.emplace_back(to_device(constant, device()));
   }
   Tensors results;
-  for (const Value& result : rebuild(optimised, std::move(substitutions), same_node)) {
+  for (const Value& result : rebuild(outputs, std::move(substitutions), same_node)) {
     results.push_back(result.tensor());
   }
   return results;
@@ -63,55 +58,18 @@ void Recorder::submit(const tnr_call& call, Operands inputs, Operands outputs,
   launches_.push_back({call.kernel, call.input_count, std::move(operands), params});
 }
 
-void Recorder::drop_unread_launches(const Tensors& outputs) {
-  std::unordered_set<const Storage*> read;
-  for (const Tensor& output : outputs) read.insert(output.storage().get());
-  const auto matters = [&](const Tensor& written) {
-    return !is_unplaced(written) || read.count(written.storage().get()) > 0;
-  };
-  std::vector<Launch> kept;
-  for (auto launch = launches_.rbegin(); launch != launches_.rend(); ++launch) {
-    const Tensors& operands = launch->operands;
-    if (std::none_of(operands.begin() + launch->input_count, operands.end(), matters)) continue;
-    for (int i = 0; i < launch->input_count; ++i) read.insert(operands[i].storage().get());
-    kept.push_back(std::move(*launch));
-  }
-  launches_.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
-}
-
-std::unordered_map<const Storage*, int64_t> Recorder::place_buffers(const Tensors& outputs,
-                                                                    int64_t& bytes) const {
-  std::unordered_map<const Storage*, int64_t> places;  // first a buffer's number, then its offset
-  std::vector<Lifetime> lifetimes;
-  int64_t step = 0;
-  const auto use = [&](const Tensors& tensors) {
-    for (const Tensor& tensor : tensors) {
-      if (!is_unplaced(tensor)) continue;
-      const auto [place, is_new] = places.emplace(tensor.storage().get(), lifetimes.size());
-      if (is_new) lifetimes.push_back({tensor.storage()->bytes(), step, step});
-      lifetimes[place->second].last = step;
-    }
-    ++step;
-  };
-  use(inputs_);
-  for (const Launch& launch : launches_) use(launch.operands);
-  use(outputs);
-
-  const MemoryPlan plan = plan_memory(lifetimes);
-  for (auto& place : places) place.second = plan.offsets[place.second];
-  bytes = plan.bytes;
-  return places;
-}
-
-Program Recorder::finish(const Tensors& outputs) {
-  drop_unread_launches(outputs);
+Program Recorder::finish(const Tensors& outputs, Passes passes) {
+  launches_ = optimise_launches(std::move(launches_), outputs, device(), passes);
+  const Placement placement =
+      place_buffers(inputs_, launches_, outputs, passes.has(Pass::work_in_place));
   Program program(arena_);
-  const auto offsets = place_buffers(outputs, program.arena_bytes_);
+  program.arena_bytes_ = placement.bytes;
   const auto resolved = [&](const Tensor& tensor) {
     const Storage* storage = tensor.storage().get();
-    if (is_unplaced(tensor)) return tensor.rebased(nullptr, offsets.at(storage));
+    if (is_unplaced(tensor)) return tensor.rebased(nullptr, placement.offsets.at(storage));
     const auto variable = variables_.find(storage);
-    return variable != variables_.end() ? tensor.rebased(variable->second[1].storage()) : tensor;
+    return variable != variables_.end() ? tensor.rebased(variable->second.original.storage())
+                                        : tensor;
   };
 
   bool committing = false;

@@ -1,6 +1,7 @@
 #ifndef TNR_GRAPH_RECORDER_H
 #define TNR_GRAPH_RECORDER_H
 
+#include "graph/passes.h"
 #include "graph/program.h"
 #include "graph/traverse.h"
 
@@ -24,32 +25,26 @@ class Recorder final : public Queue {
   // done once, while recording.
   Tensor variable(const Tensor& tensor);
 
-  // Records an optimised graph, given tensors for its symbolic leaves.
+  // Records a graph, given tensors for its symbolic leaves.
   Tensors evaluate(const Values& outputs, const Values& leaves, const Tensors& tensors);
 
-  // Drops the calls that nothing needs, and plans the memory of the rest.
-  Program finish(const Tensors& outputs);
+  // Runs the passes that work on launches, and plans the memory.
+  Program finish(const Tensors& outputs, Passes passes = Passes::all());
 
  protected:
   void submit(const tnr_call& call, Operands inputs, Operands outputs,
               const Params& params) override;
 
  private:
-  struct Launch {
-    int32_t kernel;
-    int32_t input_count;
-    Tensors operands;
-    Params params;
+  struct Variable {
+    Tensor stand_in;
+    Tensor original;
   };
 
-  void drop_unread_launches(const Tensors& outputs);
-  std::unordered_map<const Storage*, int64_t> place_buffers(const Tensors& outputs,
-                                                            int64_t& bytes) const;
-
   std::shared_ptr<Arena> arena_;
-  std::vector<Launch> launches_;
+  Launches launches_;
   Tensors inputs_;
-  std::unordered_map<const Storage*, Tensors> variables_;  // each stand-in, and its original
+  std::unordered_map<const Storage*, Variable> variables_;  // by the stand-in's storage
 };
 
 }  // namespace tnr

@@ -35,6 +35,16 @@ bool is_made_by(const Value& value, std::string_view op) {
   return !value.has_data() && value.node().op != nullptr && value.node().op->name == op;
 }
 
+Readers count_readers(const Values& nodes, const Values& outputs) {
+  Readers readers;
+  const auto count = [&](const Values& values) {
+    for (const Value& value : values) readers[&value.node()] += value.port() == 0 ? 1 : 0;
+  };
+  count(outputs);
+  for (const Value& value : nodes) count(value.node().inputs);
+  return readers;
+}
+
 Values rebuild(const Values& outputs, Substitutions substitutions, const RebuildRule& rule) {
   const auto replaced = [&](const Values& originals) {
     Values values;

@@ -19,6 +19,12 @@ Values graph_of(const Values& outputs);
 bool is_leaf(const Value& value);
 bool is_made_by(const Value& value, std::string_view op);
 
+inline Call call_of(const Node& node) { return {*node.op, node.inputs, node.attrs}; }
+
+// How often each node's first result is read: by these nodes, or as an output.
+using Readers = std::unordered_map<const Node*, int>;
+Readers count_readers(const Values& nodes, const Values& outputs);
+
 using Substitutions = std::unordered_map<const Node*, Values>;
 using RebuildRule = std::function<Values(const Node& original, const Values& inputs)>;
 

@@ -5,6 +5,7 @@
 
 #include "device/devices.h"
 #include "device/transfer.h"
+#include "graph/fold_batch_norm.h"
 #include "graph/recorder.h"
 
 namespace tnr {
@@ -22,14 +23,14 @@ Program& Predictor::program_for(int64_t rows) {
   if (programs_.size() >= kMostPlans) programs_.clear();
 
   const Values inputs = batch_placeholders(model_, rows);
-  const Values outputs = instantiate(model_, inputs, model_.weights, inlined_node);
+  const Values constants(model_.values.begin(), model_.values.end());
+  const Values outputs = optimise_graph(
+      instantiate(model_, inputs, constants, inlined_except_batch_norm), Passes::all());
   Recorder recorder(arena_);
   Tensors tensors;
   for (const Value& input : inputs)
     tensors.push_back(recorder.input(input.type(), row_major(input.rank())));
-  tensors = joined(tensors, model_.values);
-  Program program =
-      recorder.finish(recorder.evaluate(outputs, joined(inputs, model_.weights), tensors));
+  Program program = recorder.finish(recorder.evaluate(outputs, inputs, tensors));
   return programs_.emplace(rows, std::move(program)).first->second;
 }
 

@@ -11,13 +11,8 @@
 namespace tnr {
 namespace {
 
-Call declaration_of(const Value& weight) {
-  const Node& node = weight.node();
-  return {*node.op, node.inputs, node.attrs};
-}
-
 bool weight_flag(const Value& weight, const char* name) {
-  return declaration_of(weight).flag(name);
+  return call_of(weight.node()).flag(name);
 }
 
 // The totals after a batch with these outputs.
@@ -126,7 +121,7 @@ void record_update(Recorder& recorder, const TrainingState& state, size_t weight
   Tensors changed{as_vector(recorder, recorder.variable(state.model.values[weight]))};
   for (const Tensor& moment : state.moments[weight]) changed.push_back(recorder.variable(moment));
   Value rate = cast(Value(recorder.variable(state.rate)), gradient.dtype());
-  const double factor = declaration_of(state.model.weights[weight]).number("rate");
+  const double factor = call_of(state.model.weights[weight].node()).number("rate");
   if (factor != 1) rate = rate * factor;
   optimizer_step(recorder, optimizer, gradient, rate.tensor(), step, changed);
 }
@@ -170,8 +165,8 @@ Program plan_training_step(const TrainingState& state, int64_t rows,
       joined(joined(graph.inputs, state.model.weights), {graph.key, graph.totals});
   const Tensors tensors =
       leaf_tensors(recorder, graph.inputs, joined(state.model.values, {state.key, state.totals}));
-  Tensors results = recorder.evaluate(
-      joined(joined(graph.gradients, graph.next_values), {graph.step()}), leaves, tensors);
+  const Values wanted = joined(joined(graph.gradients, graph.next_values), {graph.step()});
+  Tensors results = recorder.evaluate(optimise_graph(wanted, state.passes), leaves, tensors);
 
   const size_t trained = graph.trained.size();
   for (size_t i = 0; i < trained; ++i) results[i] = as_vector(recorder, results[i]);
@@ -179,7 +174,7 @@ Program plan_training_step(const TrainingState& state, int64_t rows,
     record_update(recorder, state, graph.trained[i], results[i], results.back());
   const Tensors targets = recorder.evaluate(graph.updated, leaves, tensors);
   for (size_t i = 0; i < targets.size(); ++i) recorder.copy(results[trained + i], targets[i]);
-  return recorder.finish({});
+  return recorder.finish({}, state.passes);
 }
 
 Program plan_evaluation_step(const TrainingState& state, int64_t rows,
@@ -191,8 +186,9 @@ Program plan_evaluation_step(const TrainingState& state, int64_t rows,
   Recorder recorder(arena);
   const Tensors tensors = leaf_tensors(recorder, inputs, joined(model.values, {state.totals}));
   const Values leaves = joined(joined(inputs, model.weights), {totals});
-  recorder.copy(recorder.evaluate({next}, leaves, tensors)[0], tensors.back());
-  return recorder.finish({});
+  const Values graph = optimise_graph({next}, state.passes);
+  recorder.copy(recorder.evaluate(graph, leaves, tensors)[0], tensors.back());
+  return recorder.finish({}, state.passes);
 }
 
 }  // namespace tnr

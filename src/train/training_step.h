@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "graph/passes.h"
 #include "graph/program.h"
 #include "train/model.h"
 
@@ -22,6 +23,7 @@ struct TrainingState {
 
   Model model;  // its first output is each observation's loss; the others are metrics
   UpdateRule rule;
+  Passes passes = Passes::all();
   std::vector<Tensors> moments;  // for each weight
   Tensor key;                    // the seed, and the number of steps taken
   Tensor rate;

@@ -62,7 +62,7 @@ TEST(Recorder, ReusesMemoryAndDropsUnreadWork) {
     static_cast<void>(exp(x));
     x = x + 1;
   }
-  Program program = recorder.finish({x.tensor()});
+  Program program = recorder.finish({x.tensor()}, Passes::none().with(Pass::drop_unread));
   EXPECT_EQ(program.step_count(), 20U);
   EXPECT_EQ(program.arena_bytes(), 2 * 4096);
   cpu_device().fill(program.input(0), 3);

@@ -6,9 +6,12 @@
 
 namespace tnr::cpu::TNR_ISA {
 
+enum class Norm { forward, backward, gated };
+
 // The forward pass sums w = x - centre and w^2, and writes (x - centre) slope + offset.
 // The backward pass sums dy and dy (x - centre), and writes the same plus dy gain.
-template <bool kBackward>
+// The gated one takes dy as zero where the forward pass wrote no positive number.
+template <Norm kPass>
 class ColumnPasses {
  public:
   ColumnPasses(Context& context, const tnr_call& call)
@@ -20,9 +23,9 @@ class ColumnPasses {
         columns_(call.outputs[0].shape[1]),
         step_(ceil_divide(columns_, 16) * 16),
         parts_(parts_for_sum(rows_ * columns_, rows_ / kBlockRows)),
-        sums_(context.shared.get<double>((2 * parts_ + 2) * step_)),
+        sums_(context.shared.get<double>((2 * parts_ + 3) * step_)),
         factors_(reinterpret_cast<float*>(sums_ + 2 * parts_ * step_)) {
-    std::fill_n(factors_, 4 * step_, 0.F);
+    std::fill_n(factors_, 5 * step_, 0.F);
   }
 
   int64_t rows() const { return rows_; }
@@ -33,6 +36,7 @@ class ColumnPasses {
   float* slope() const { return factors_ + step_; }
   float* offset() const { return factors_ + 2 * step_; }
   float* gain() const { return factors_ + 3 * step_; }
+  float* shift() const { return factors_ + 4 * step_; }
 
   void sum() const {
     context_.pool.run(parts_, work(), [this](int64_t part, int) {
@@ -46,7 +50,16 @@ class ColumnPasses {
   }
 
  private:
+  static constexpr bool kBackward = kPass != Norm::forward;
   static constexpr int64_t kBlockRows = 16;
+
+  // The gain is the forward pass's slope, so y is its result again, but for rounding.
+  TNR_INLINE Floats incoming(int64_t at, int64_t column, Floats deviation) const {
+    const Floats dy = load_up_to(dy_ + at, columns_ - column);
+    if constexpr (kPass != Norm::gated) return dy;
+    const Floats y = multiply_add(deviation, load(gain() + column), load(shift() + column));
+    return y > 0.F ? dy : Floats{};
+  }
 
   double work() const { return 2 * kPassCost * static_cast<double>(rows_ * step_); }
 
@@ -60,7 +73,7 @@ class ColumnPasses {
         Floats product{};
         for (int64_t at = first * columns_ + i; at < end; at += columns_) {
           const Floats deviation = load_up_to(x_ + at, columns_ - i) - middle;
-          const Floats weight = kBackward ? load_up_to(dy_ + at, columns_ - i) : deviation;
+          const Floats weight = kBackward ? incoming(at, i, deviation) : deviation;
           sum += weight;
           product = multiply_add(weight, deviation, product);
         }
@@ -76,9 +89,9 @@ class ColumnPasses {
     for (int64_t row = rows.first; row < rows.end; ++row) {
       for (int64_t i = 0, at = row * own.columns_; i < own.columns_; i += kFloats, at += kFloats) {
         const int64_t left = own.columns_ - i;
-        Floats y = multiply_add(load_up_to(own.x_ + at, left) - load(own.centre() + i),
-                                load(own.slope() + i), load(own.offset() + i));
-        if (kBackward) y = multiply_add(load_up_to(own.dy_ + at, left), load(own.gain() + i), y);
+        const Floats deviation = load_up_to(own.x_ + at, left) - load(own.centre() + i);
+        Floats y = multiply_add(deviation, load(own.slope() + i), load(own.offset() + i));
+        if (kBackward) y = multiply_add(own.incoming(at, i, deviation), load(own.gain() + i), y);
         store_up_to(own.y_ + at, rectify ? relu(y) : y, left);
       }
     }
@@ -98,7 +111,7 @@ class ColumnPasses {
 
 inline void batch_norm(Context& context, const tnr_call& call) {
   const auto& params = params_of<tnr_norm_params>(call);
-  const ColumnPasses<false> passes(context, call);
+  const ColumnPasses<Norm::forward> passes(context, call);
   const int64_t columns = passes.columns();
   float* centre = passes.centre();
   const auto moments_of = [&](int64_t i) {
@@ -126,17 +139,25 @@ inline void batch_norm(Context& context, const tnr_call& call) {
   passes.write(params.activation == TNR_ACTIVATION_RELU);
 }
 
-inline void batch_norm_grad(Context& context, const tnr_call& call) {
-  const ColumnPasses<true> passes(context, call);
-  std::copy_n(data_of<float>(call.inputs[3]), passes.columns(), passes.centre());
+template <Norm kPass>
+void batch_norm_grad(Context& context, const tnr_call& call) {
+  const ColumnPasses<kPass> passes(context, call);
+  const double epsilon = params_of<tnr_norm_params>(call).epsilon;
+  const float* variance = data_of<float>(call.inputs[4]);
+  const auto gain_of = [&](int64_t i) {
+    return data_of<float>(call.inputs[2])[i] * inverse_deviation(variance[i], epsilon);
+  };
+  for (int64_t i = 0; i < passes.columns(); ++i) {
+    passes.centre()[i] = data_of<float>(call.inputs[3])[i];
+    passes.gain()[i] = static_cast<float>(gain_of(i));
+    if (kPass == Norm::gated) passes.shift()[i] = data_of<float>(call.inputs[5])[i];
+  }
   passes.sum();
   const double share = 1 / static_cast<double>(passes.rows());
   for (int64_t i = 0; i < passes.columns(); ++i) {
-    const double inverse = inverse_deviation(data_of<float>(call.inputs[4])[i],
-                                             params_of<tnr_norm_params>(call).epsilon);
-    const double gain = data_of<float>(call.inputs[2])[i] * inverse;
+    const double inverse = inverse_deviation(variance[i], epsilon);
+    const double gain = gain_of(i);
     const double dscale = passes.products()[i] * inverse;
-    passes.gain()[i] = static_cast<float>(gain);
     passes.slope()[i] = static_cast<float>(-gain * inverse * dscale * share);
     passes.offset()[i] = static_cast<float>(-gain * passes.sums()[i] * share);
     data_of<float>(call.outputs[1])[i] = static_cast<float>(dscale);

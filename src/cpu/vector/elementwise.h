@@ -62,6 +62,7 @@ void arithmetic_run(const Run& run) {
   const T* b = run.input<T>(1);
   const int64_t count = run.count;
   int64_t i = 0;
+#pragma GCC unroll 4
   for (; i + kLanes<T> <= count; i += kLanes<T>) {
     store(y + i, arithmetic<kFunction>(load(a + i), load(b + i)));
   }
@@ -194,6 +195,18 @@ void elementwise(Context& context, const tnr_call& call) {
   } else {
     kGeneral(context, call);
   }
+}
+
+inline Mapping step_mapping(const tnr_chain_step& step) {
+  if (step.kernel == TNR_KERNEL_UNARY) return unary_mapping<float>(step.function);
+  if (step.kernel == TNR_KERNEL_BINARY) return binary_mapping<float>(step.function);
+  return {step.kernel == TNR_KERNEL_SELECT ? select_run : to_float32_run<bool>, kPassCost};
+}
+
+inline bool takes_chain(const tnr_call& call) { return can_run_chain(call, step_mapping); }
+
+inline void chain(Context& context, const tnr_call& call) {
+  run_chain(context, call, step_mapping);
 }
 
 }  // namespace tnr::cpu::TNR_ISA

@@ -13,6 +13,7 @@
 #endif
 
 #include "core/data_errors.h"
+#include "cpu/chain.h"
 #include "cpu/context.h"
 #include "cpu/draws.h"
 #include "cpu/general_kernels.h"
@@ -49,6 +50,7 @@ inline void set_stream_kernels(KernelTable& table) {
   table[TNR_KERNEL_UNARY] = {elementwise<general::unary>};
   table[TNR_KERNEL_BINARY] = {elementwise<general::binary>};
   table[TNR_KERNEL_SELECT] = {elementwise<general::select>};
+  table[TNR_KERNEL_CHAIN] = {chain, takes_chain};
   table[TNR_KERNEL_REDUCE] = {reduce};
 #if TNR_VECTOR_BYTES > 16
   table[TNR_KERNEL_RANDOM] = {random};
@@ -60,7 +62,8 @@ inline void set_stream_kernels(KernelTable& table) {
   table[TNR_KERNEL_PERIODIC] = {periodic, takes_periodic};
   table[TNR_KERNEL_PERIODIC_GRAD] = {periodic_grad, takes_periodic};
   table[TNR_KERNEL_BATCH_NORM] = {batch_norm, takes_float32};
-  table[TNR_KERNEL_BATCH_NORM_GRAD] = {batch_norm_grad, takes_float32};
+  table[TNR_KERNEL_BATCH_NORM_GRAD] = {batch_norm_grad<Norm::backward>, takes_float32};
+  table[TNR_KERNEL_BATCH_NORM_RELU_GRAD] = {batch_norm_grad<Norm::gated>, takes_float32};
   table[TNR_KERNEL_LAYER_NORM] = {layer_norm, takes_float32};
   table[TNR_KERNEL_LAYER_NORM_GRAD] = {layer_norm_grad, takes_float32};
   table[TNR_KERNEL_SOFTMAX] = {over_row_blocks<softmax_block>, takes_float32};

@@ -1,0 +1,28 @@
+#include "graph/launch.h"
+
+namespace tnr {
+
+bool is_same_view(const Tensor& a, const Tensor& b) {
+  bool same = memory_of(a) == memory_of(b) && a.byte_offset() == b.byte_offset() &&
+              a.dtype() == b.dtype() && a.shape() == b.shape();
+  for (int axis = 0; same && axis < a.rank(); ++axis) {
+    same = a.shape()[axis] == 1 || a.strides()[axis] == b.strides()[axis];
+  }
+  return same;
+}
+
+bool is_whole_buffer(const Tensor& tensor) {
+  return is_unplaced(tensor) && tensor.is_dense(tensor.order()) &&
+         bytes_of(tensor.type()) == tensor.storage()->bytes();
+}
+
+bool accepts(Device& device, const Launch& launch) {
+  std::vector<tnr_view> views;
+  views.reserve(launch.operands.size());
+  for (const Tensor& operand : launch.operands) views.push_back(operand.view());
+  return device.accepts({launch.kernel, launch.input_count,
+                         launch.operand_count() - launch.input_count, views.data(),
+                         views.data() + launch.input_count, launch.params.data()});
+}
+
+}  // namespace tnr

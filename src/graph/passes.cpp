@@ -1,0 +1,31 @@
+#include "graph/passes.h"
+
+#include <utility>
+
+#include "graph/drop_unread.h"
+#include "graph/fold_batch_norm.h"
+#include "graph/fuse_activation.h"
+#include "graph/fuse_chains.h"
+#include "graph/fuse_norm_gradient.h"
+#include "graph/shrink_gradients.h"
+
+namespace tnr {
+
+Values optimise_graph(Values outputs, Passes passes) {
+  if (passes.has(Pass::fold_batch_norm)) outputs = fold_batch_norms(outputs);
+  if (passes.has(Pass::shrink_gradients)) outputs = shrink_gradients(outputs);
+  if (passes.has(Pass::fuse_activation)) outputs = fuse_activations(outputs);
+  return outputs;
+}
+
+Launches optimise_launches(Launches launches, const Tensors& outputs, Device& device,
+                           Passes passes) {
+  // This comes first too, since a reader that nobody needs would stand in the way of a fusion.
+  if (passes.has(Pass::drop_unread)) drop_unread(launches, outputs);
+  if (passes.has(Pass::fuse_norm_gradient)) fuse_norm_gradients(launches, device);
+  if (passes.has(Pass::drop_unread)) drop_unread(launches, outputs);
+  if (passes.has(Pass::fuse_chains)) launches = fuse_chains(std::move(launches), outputs, device);
+  return launches;
+}
+
+}  // namespace tnr

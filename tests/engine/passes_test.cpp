@@ -1,0 +1,208 @@
+// Each pass, by comparing results with it on and off.
+#include "graph/passes.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "graph/gradient.h"
+#include "graph/recorder.h"
+#include "networks.h"
+
+namespace tnr::test {
+namespace {
+
+using Function = std::function<Values(const Values&)>;
+
+struct Outcome {
+  Tensors results;
+  size_t steps;
+  int64_t bytes;
+};
+
+Outcome run_with(Passes passes, const Function& function, const Values& arguments) {
+  Recorder recorder(std::make_shared<Arena>(cpu_device()));
+  Values leaves;
+  Tensors inputs;
+  for (const Value& argument : arguments) {
+    leaves.push_back(Value::placeholder(argument.type()));
+    inputs.push_back(recorder.input(argument.type(), argument.tensor().order()));
+  }
+  const Values graph = optimise_graph(function(leaves), passes);
+  Program program = recorder.finish(recorder.evaluate(graph, leaves, inputs), passes);
+  for (size_t i = 0; i < inputs.size(); ++i) assign(arguments[i].tensor(), program.input(i));
+  program.run({});
+  Outcome outcome{{}, program.step_count(), program.arena_bytes()};
+  for (size_t i = 0; i < program.output_count(); ++i)
+    outcome.results.push_back(cpu_device().clone(program.output(i), program.output(i).order()));
+  return outcome;
+}
+
+struct Savings {
+  int64_t steps;
+  int64_t bytes;
+};
+
+Savings compare(Pass pass, const Function& function, const Values& arguments, double tolerance,
+                Passes others = Passes::all().without(Pass::fuse_chains)) {
+  const Outcome on = run_with(others.with(pass), function, arguments);
+  const Outcome off = run_with(others.without(pass), function, arguments);
+  for (size_t i = 0; i < off.results.size(); ++i)
+    EXPECT_LE(distance(on.results[i], off.results[i]), tolerance) << "result " << i;
+  return {static_cast<int64_t>(off.steps) - static_cast<int64_t>(on.steps), off.bytes - on.bytes};
+}
+
+// A function's result, then the gradients of a weighted sum of it.
+Function with_gradients(const std::function<Value(const Values&)>& function) {
+  return [function](const Values& arguments) {
+    GradientTape tape(arguments);
+    const Value y = function(tape.variables());
+    Values results = tape.gradients(sum(y * noise(y.shape(), 9), Dims::sequence(y.rank())));
+    results.push_back(y);
+    return results;
+  };
+}
+
+Value relu(const Value& x) { return ModelBuilder::relu(x); }
+
+TEST(FuseChains, JoinsActivationsAndTheirGradients) {
+  for (const char* name : {"silu", "gelu", "leaky_relu"}) {
+    const auto layer = [&](const Values& x) { return apply_op(name, {x[0] * x[1] + 0.5}); };
+    const Values arguments{noise({67, 33}, 1), noise({1, 33}, 2)};
+    EXPECT_GE(compare(Pass::fuse_chains, with_gradients(layer), arguments, 0).steps, 5) << name;
+  }
+}
+
+// A tangle of element-wise work, views and sums over operands that broadcast in every way.
+Values random_graph(Values values, unsigned seed) {
+  std::mt19937 random(seed);
+  const auto any = [&] { return values[values.size() - 1 - random() % 6]; };
+  const auto one_of = [&](std::initializer_list<const char*> names) {
+    return names.begin()[random() % names.size()];
+  };
+  Values outputs;
+  for (int i = 0; i < 60; ++i) {
+    const Value x = any();
+    const Value y = any();
+    const int axis = static_cast<int>(random() % 3);
+    const int64_t extent = x.shape()[axis];
+    const Values choices{
+        apply_op(one_of({"tanh", "sigmoid", "abs", "relu", "negate", "sin"}), {x}),
+        apply_op(one_of({"add", "subtract", "multiply", "maximum", "gate"}), {x, y}),
+        x + values[random() % 6],
+        where(less(x, y), x * 0.5, y),
+        cast(less(x, y), DType::float32),
+        reshape(reshape(x, {-1}) * 0.75, x.shape()),
+        x - mean(x, {axis}),
+        slice(x, axis, extent - 1, extent, -1)};
+    values.push_back(choices[random() % choices.size()]);
+    if (random() % 8 == 0) outputs.push_back(values.back());
+  }
+  outputs.push_back(values.back());
+  return outputs;
+}
+
+TEST(FuseChains, ChangesNoBitOfRandomGraphs) {
+  const std::vector<Shape> shapes{{5, 7, 3}, {3, 11, 61}, {2, 3, 700}, {90, 9, 1}, {1, 1, 1}};
+  Savings chains{0, 0};
+  int64_t bytes_in_place = 0;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    const Shape& shape = shapes[seed % shapes.size()];
+    Values arguments;
+    for (const Shape& own : {shape.with(0, 1), shape.with(1, 1), shape.with(2, 1),
+                             Shape{1, shape[1], 1}, shape, shape}) {
+      const Dims order = seed % 2 == 0 ? row_major(3) : column_major(3);
+      arguments.emplace_back(cpu_device().clone(noise(own, arguments.size()).tensor(), order));
+    }
+    const auto graph = [&](const Values& x) { return random_graph(x, seed); };
+    chains.steps += compare(Pass::fuse_chains, graph, arguments, 0, Passes::none()).steps;
+    compare(Pass::drop_unread, graph, arguments, 0, Passes::all());
+    bytes_in_place += compare(Pass::work_in_place, graph, arguments, 0, Passes::all()).bytes;
+  }
+  EXPECT_GT(chains.steps, 400);
+  EXPECT_GT(bytes_in_place, 0);
+}
+
+TEST(WorkInPlace, NeedsOneBufferForARowOfFunctions) {
+  const auto row = [](const Values& x) { return Values{exp(x[0] + 1) * 2}; };
+  EXPECT_EQ(run_with(Passes::all(), row, {noise({1024}, 1)}).bytes, 4096);
+  EXPECT_EQ(compare(Pass::work_in_place, row, {noise({1024}, 1)}, 0).bytes, 4096);
+}
+
+Values image_and_filters() {
+  return {noise({4, 10, 9, 3}, 1), noise({3, 3, 3, 11}, 2), noise({11}, 3), noise({11}, 4),
+          noise({11}, 5)};
+}
+
+Value convolved(const Values& x) { return apply_op("conv", {x[0], x[1], x[2]}); }
+Value normalized(const Values& x) { return apply_op("normalize", {convolved(x), x[3], x[4]}); }
+
+TEST(ShrinkGradients, GatesAndSumsOnTheSmallSideOfPooling) {
+  for (const int64_t size : {2, 3}) {
+    const auto network = with_gradients([&](const Values& x) {
+      const Value y = relu(convolved(x));
+      return apply_op("max_pool", {y}, {{"size", Dims{size, size}}, {"stride", Dims{2, 2}}});
+    });
+    compare(Pass::shrink_gradients, network, image_and_filters(), 1e-5);
+    const Values arguments = image_and_filters();
+    Values leaves;
+    for (const Value& x : arguments) leaves.push_back(Value::placeholder(x.type()));
+    for (const Value& node : graph_of(optimise_graph(network(leaves), Passes::all()))) {
+      if (!is_made_by(node, "gate") && !is_made_by(node, "sum")) continue;
+      EXPECT_LE(node.node().inputs[0].shape().count(), 4 * 4 * 3 * 11);
+    }
+  }
+}
+
+TEST(ShrinkGradients, KnowsThatBatchNormCancelsABias) {
+  const Function network = with_gradients(normalized);
+  EXPECT_EQ(compare(Pass::shrink_gradients, network, image_and_filters(), 1e-4).steps, 1);
+}
+
+TEST(FuseNormGradient, TakesOverTheGate) {
+  const Function network = with_gradients([](const Values& x) { return relu(normalized(x)); });
+  EXPECT_EQ(compare(Pass::fuse_norm_gradient, network, image_and_filters(), 0).steps, 1);
+}
+
+TEST(FoldBatchNorm, LeavesOneLaunchALayer) {
+  const auto norm = [](const Value& x) {
+    const Shape channels{x.shape().back()};
+    return apply_op("batch_norm", {x, noise(channels, 1), noise(channels, 2), noise(channels, 3),
+                                   noise(channels, 4, DType::float32, 0.5, 2)});
+  };
+  const auto network = [&](const Values& x) {
+    const Value features = relu(norm(apply_op("conv", {x[0], noise({3, 3, 3, 5}, 5)})));
+    return Values{norm(apply_op("linear", {features, noise({5, 4}, 6), noise({4}, 7)}))};
+  };
+  const Values images{noise({2, 6, 6, 3}, 8)};
+  EXPECT_EQ(compare(Pass::fold_batch_norm, network, images, 1e-5).steps, 7);
+
+  const auto read_twice = [&](const Values& x) {
+    const Value features = apply_op("conv", {x[0], noise({3, 3, 3, 5}, 5)});
+    return Values{norm(features) + features};
+  };
+  EXPECT_EQ(compare(Pass::fold_batch_norm, read_twice, images, 0).steps, 0);
+}
+
+TEST(Passes, LeaveTrainingAsItWas) {
+  const Model model = image_classifier();
+  const Tensors data = labelled_data(model, 16);
+  const auto trained = [&](Passes passes) {
+    TrainingState state(model, {{TNR_OPTIMIZER_SGD, 0.9, 0, 0, 0, 0}}, 1, cpu_device());
+    state.passes = passes;
+    cpu_device().fill(state.rate, 0.05);
+    Program step = plan_training_step(state, 16, std::make_shared<Arena>(cpu_device()));
+    for (int i = 0; i < 5; ++i) {
+      for (size_t input = 0; input < data.size(); ++input) assign(data[input], step.input(input));
+      step.run({});
+    }
+    return state.model.values;
+  };
+  const Tensors on = trained(Passes::all());
+  const Tensors off = trained(Passes::none());
+  for (size_t i = 0; i < on.size(); ++i) EXPECT_LT(distance(on[i], off[i]), 1e-5);
+  EXPECT_GT(distance(on[0], model.values[0]), 1e-3);
+}
+
+}  // namespace
+}  // namespace tnr::test
