@@ -75,6 +75,38 @@ TEST(Trainer, AnInterruptedEpochResumesToTheSameWeights) {
   }
 }
 
+bool keeps_denormals() {
+  const volatile float smallest = std::numeric_limits<float>::min();
+  const volatile float half = smallest / 2;
+  return half * 2 == smallest;
+}
+
+TEST(Trainer, FlushesDenormalsOnlyInsideItsKernels) {
+  static bool flushed;
+  static const tnr_backend backend = [] {
+    tnr_backend watched = *cpu::backend();
+    watched.launch = [](tnr_context* context, const tnr_call* call, tnr_message* message) {
+      if (call->kernel == TNR_KERNEL_LINEAR) flushed = !keeps_denormals();
+      return cpu::backend()->launch(context, call, message);
+    };
+    return watched;
+  }();
+  const int64_t rows = 1024;  // enough for polls within a step
+  const Model model = image_classifier();
+  const Tensors data = labelled_data(model, rows);
+  Training trainer(model, data, kAdam, rows, 1, open_device(backend, 0, "watched"));
+  int polls = 0;
+  train_epoch(trainer, rows, 0.01, [&] {
+    ++polls;
+    EXPECT_TRUE(keeps_denormals());
+  });
+  EXPECT_GT(polls, 1);
+  EXPECT_TRUE(flushed);
+  EXPECT_TRUE(keeps_denormals());
+  trainer.evaluate(data, {});
+  EXPECT_FALSE(flushed);
+}
+
 TEST(Trainer, ATinyLastBatchJoinsTheOneBeforeUnderBatchNorm) {
   const Model model = image_classifier();
   const Training trainer(model, labelled_data(model, 40), kAdam, 16, 1, cpu_device());
