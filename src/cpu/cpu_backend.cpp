@@ -20,13 +20,15 @@ constexpr int64_t kMostThreads = 1024;
 struct Device {
   Device() { set_threads(std::min(cores.physical, kMostThreads)); }
 
-  // Workers beyond the cores only get in each other's way. A few are allowed on any machine, so
-  // that a small one can run what a larger one would.
+  // Workers beyond the cores only get in each other's way.
   void set_threads(int64_t count) {
-    const auto workers = static_cast<int>(std::min(count, std::max<int64_t>(cores.usable, 4)));
-    context.local.resize(workers);
-    context.pool.resize(workers);
+    set_workers(std::min(count, cores.usable));
     threads = count;
+  }
+
+  void set_workers(int64_t count) {
+    context.local.resize(count);
+    context.pool.resize(static_cast<int>(count));
   }
 
   CoreLimits cores = core_limits();
@@ -65,6 +67,10 @@ tnr_status set_option(tnr_context* context, const char* name, int64_t value, tnr
     if (option == "threads") {
       check_option(name, value, 1, kMostThreads);
       device.set_threads(value);
+    } else if (option == "workers") {
+      // Lets a small machine test what a larger one would run.
+      check_option(name, value, 1, kMostThreads);
+      device.set_workers(value);
     } else if (option == "instruction_set") {
       check_option(name, value, 0, static_cast<int64_t>(best_instruction_set()));
       device.instruction_set = static_cast<InstructionSet>(value);
@@ -78,6 +84,7 @@ tnr_status set_option(tnr_context* context, const char* name, int64_t value, tnr
 
 int64_t option_value(const Device& device, std::string_view option) {
   if (option == "threads") return device.threads;
+  if (option == "workers") return device.context.pool.size();
   if (option == "instruction_set") return static_cast<int64_t>(device.instruction_set);
   if (option == "best_instruction_set") return static_cast<int64_t>(best_instruction_set());
   if (option == "usable_cores") return device.cores.usable;

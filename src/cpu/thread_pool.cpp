@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/process.h"
+#include "cpu/sharing_ledger.h"
 
 namespace tnr::cpu {
 namespace {
@@ -18,6 +19,10 @@ namespace {
 // Below this many nanoseconds, moving data between cores costs more than sharing saves.
 constexpr double kSmallestSharedJob = 25e3;
 constexpr std::chrono::microseconds kSpinTime{200};
+
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 template <class Condition>
 bool spin_until(const Condition& condition) {
@@ -55,7 +60,10 @@ class ThreadPool::Crew {
 
   bool forked() const { return owner_ != process_id(); }
 
-  void run(int64_t tasks, Task task, const void* closure) {
+  // Returns false, with nothing done, while sharing does not pay.
+  bool try_run(int64_t tasks, Task task, const void* closure) {
+    const double start = seconds_now();
+    if (!ledger_.shares_at(start)) return false;
     task_ = task;
     closure_ = closure;
     tasks_ = tasks;
@@ -63,9 +71,16 @@ class ThreadPool::Crew {
     unfinished_ = tasks;
     unclaimed_ = tasks;
     if (sleepers_ > 0) wake(posted_);
-    work(0);
+    const int64_t own = work(0);
+    const double worked = seconds_now() - start;
     wait(finished_, [this] { return unfinished_ == 0; });
+    const double end = seconds_now();
+    if (own > 0) {
+      const double alone = worked * static_cast<double>(tasks) / static_cast<double>(own);
+      ledger_.note(end, alone - (end - start));
+    }
     if (failed_.exchange(false)) std::rethrow_exception(failure_);
+    return true;
   }
 
  private:
@@ -92,9 +107,12 @@ class ThreadPool::Crew {
   }
 
   // The job's fields are read only while a task is held, which keeps the job from ending.
-  void work(int thread) {
+  // Returns how many tasks this thread took.
+  int64_t work(int thread) {
+    int64_t taken = 0;
     for (int64_t left = unclaimed_; left > 0; left = unclaimed_) {
       if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+      ++taken;
       // Rounding and denormal modes follow the caller, so a result is the same on any thread.
       if (thread != 0) std::fesetenv(&float_environment_);
       try {
@@ -104,9 +122,11 @@ class ThreadPool::Crew {
       }
       if (--unfinished_ == 0 && thread != 0 && sleepers_ > 0) wake(finished_);
     }
+    return taken;
   }
 
   const int64_t owner_ = process_id();
+  SharingLedger ledger_;
   Task task_ = nullptr;
   const void* closure_ = nullptr;
   int64_t tasks_ = 0;
@@ -138,13 +158,12 @@ void ThreadPool::dismiss() {
 }
 
 void ThreadPool::dispatch(int64_t tasks, double work, Task task, const void* closure) {
-  if (size_ == 1 || tasks < 2 || work < kSmallestSharedJob) {
-    for (int64_t index = 0; index < tasks; ++index) task(closure, index, 0);
-    return;
+  if (size_ > 1 && tasks > 1 && work >= kSmallestSharedJob) {
+    if (crew_ && crew_->forked()) dismiss();
+    if (!crew_) crew_ = std::make_unique<Crew>(size_ - 1);
+    if (crew_->try_run(tasks, task, closure)) return;
   }
-  if (crew_ && crew_->forked()) dismiss();
-  if (!crew_) crew_ = std::make_unique<Crew>(size_ - 1);
-  crew_->run(tasks, task, closure);
+  for (int64_t index = 0; index < tasks; ++index) task(closure, index, 0);
 }
 
 }  // namespace tnr::cpu

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "cpu/sharing_ledger.h"
 #include "cpu/system_limits.h"
 #include "cpu/thread_pool.h"
 #include "kernel_harness.h"
@@ -36,6 +37,7 @@ TEST(CpuBackend, ChecksAndRemembersOptions) {
   EXPECT_EQ(cpu.set("threads", 0), TNR_ERROR_ARGUMENT);
   EXPECT_EQ(cpu.set("threads", 1025), TNR_ERROR_ARGUMENT);
   EXPECT_EQ(cpu.get("threads"), 1024);
+  EXPECT_EQ(cpu.get("workers"), cpu.get("usable_cores"));
   EXPECT_EQ(cpu.set("instruction_set", cpu.get("best_instruction_set") + 1), TNR_ERROR_ARGUMENT);
   EXPECT_EQ(cpu.set("usable_cores", 1), TNR_ERROR_ARGUMENT);
 }
@@ -112,6 +114,17 @@ TEST(ThreadPool, PassesOnAnExceptionAndCarriesOn) {
     EXPECT_THROW(pool.run(100, kLongJob, failing), std::range_error);
     ASSERT_TRUE(runs_each_task_once(pool));
   }
+}
+
+TEST(SharingLedger, PausesSharingWhileItLosesTime) {
+  cpu::SharingLedger ledger;
+  double now = 0;
+  for (int job = 0; job < 1000; ++job) ledger.note(now += 1e-3, 1e-3);
+  ledger.note(now += 5e-3, -5e-3);
+  EXPECT_TRUE(ledger.shares_at(now));
+  for (int job = 0; job < 10; ++job) ledger.note(now += 5e-3, -5e-3);
+  EXPECT_FALSE(ledger.shares_at(now));
+  EXPECT_TRUE(ledger.shares_at(now + 1));
 }
 
 TEST(ThreadPool, WorksInAForkedChild) {

@@ -182,6 +182,7 @@ inline void on_every_cpu(const std::function<void(Cpu&)>& check) {
       SCOPED_TRACE(testing::Message() << "instruction set " << set << ", threads " << threads);
       ASSERT_EQ(cpu.set("instruction_set", set), TNR_OK);
       ASSERT_EQ(cpu.set("threads", threads), TNR_OK);
+      ASSERT_EQ(cpu.set("workers", threads), TNR_OK);
       check(cpu);
     }
   }
