@@ -103,6 +103,60 @@ TYPED_TEST(Products, MatmulSpansBlocks) {
   }
 }
 
+void randomize_mostly_zero(Array<float>& array, std::mt19937& generator) {
+  array.randomize(generator);
+  for (int64_t i = 0; i < array.size(); ++i) array[i] = generator() % 5 == 0 ? array[i] : 0;
+}
+
+TEST(SparseProducts, MatchInEveryLayoutWhicheverOperandHasTheZeros) {
+  std::mt19937 generator{1};
+  const auto layout = [](int bit) { return bit != 0 ? Layout::column_major : Layout::row_major; };
+  for (const auto& [m, k, n] : {Sizes{131, 150, 185}, Sizes{523, 67, 128}}) {
+    for (int bits = 0; bits < 16; ++bits) {
+      SCOPED_TRACE(testing::Message() << m << " rows, case " << bits);
+      Array<float> a({m, k}, layout(bits & 1)), b({k, n}, layout(bits & 2));
+      Array<float> y({m, n}, layout(bits & 4));
+      randomize_mostly_zero(bits < 8 ? a : b, generator);
+      (bits < 8 ? b : a).randomize(generator);
+      expect_product({TNR_KERNEL_MATMUL, {a.view(), b.view()}, {y.view()}}, y,
+                     reference_product(a, b, {m, k, n}));
+    }
+  }
+}
+
+TEST(SparseProducts, AddTheBiasAndRectify) {
+  std::mt19937 generator{1};
+  const int64_t m = 70, k = 200, n = 190;
+  Array<float> x({m, k}), w({k, n}), bias({n}), y({m, n});
+  randomize_mostly_zero(x, generator);
+  for (Array<float>* input : {&w, &bias}) input->randomize(generator);
+  std::vector<Sum> expected = reference_product(x, w, {m, k, n});
+  for (int64_t i = 0; i < m * n; ++i) {
+    expected[i].add(bias[i % n]);
+    expected[i].value = std::max(expected[i].value, 0.0);
+  }
+  const tnr_function_params params{TNR_ACTIVATION_RELU};
+  expect_product({TNR_KERNEL_LINEAR, {x.view(), w.view(), bias.view()}, {y.view()}, &params}, y,
+                 expected);
+}
+
+TEST(SparseProducts, ZeroTimesInfinityIsStillNaN) {
+  const int64_t m = 70, k = 200, n = 190;
+  Array<float> a({m, k}), b({k, n}), y({m, n});
+  for (int64_t i = 0; i < m * k; ++i) a[i] = 0;
+  for (int64_t i = 0; i < k * n; ++i) b[i] = 1;
+  a[3 * k + 100] = std::numeric_limits<float>::quiet_NaN();
+  b[(k - 1) * n + 77] = std::numeric_limits<float>::infinity();
+  const Call call{TNR_KERNEL_MATMUL, {a.view(), b.view()}, {y.view()}};
+  for (const cpu::KernelTable& table : product_tables()) {
+    cpu::Context context(1);
+    table[TNR_KERNEL_MATMUL].run(context, call.get());
+    for (int64_t i = 0; i < m * n; ++i) {
+      ASSERT_TRUE(i / n == 3 || i % n == 77 ? std::isnan(y[i]) : y[i] == 0) << i;
+    }
+  }
+}
+
 TYPED_TEST(Products, MatmulRunsBatches) {
   using A = Array<TypeParam>;
   auto& generator = this->generator_;

@@ -191,11 +191,25 @@ bool try_dots(Context& context, const MatmulOperands& given, const Epilogue<T>& 
   return true;
 }
 
+// Returns whether enough of a is zero to repay skipping it, and the product has run.
+template <class T>
+bool try_sparse(Context& context, const MatmulOperands& o, const Epilogue<T>& epilogue) {
+  if constexpr (std::is_same_v<T, float>) {
+    const SparseOperands operands{
+        data_of<T>(*o.a_view), data_of<T>(*o.b_view), data_of<T>(*o.y_view), o.a, o.b, o.y};
+    if (matrix_count(*o.y_view) > 1 || !SparseProduct::pays(operands)) return false;
+    SparseProduct(operands, epilogue).run(context);
+    return true;
+  }
+  return false;
+}
+
 template <class T>
 void matmul_as(Context& context, const tnr_call& call) {
   const MatmulOperands given = operands_of(call);
   if (try_dots<T>(context, given, {})) return;
   const MatmulOperands other = flipped(given);
+  if (try_sparse<T>(context, given, {}) || try_sparse<T>(context, other, {})) return;
   Matmul<T>(estimate_cycles<T>(other) < estimate_cycles<T>(given) ? other : given, {}).run(context);
 }
 
@@ -204,7 +218,8 @@ void linear_as(Context& context, const tnr_call& call) {
   const bool rectify = params_of<tnr_function_params>(call).function == TNR_ACTIVATION_RELU;
   const Epilogue<T> epilogue{data_of<T>(call.inputs[2]), false, rectify};
   const MatmulOperands operands = operands_of(call);
-  if (!try_dots(context, operands, epilogue)) Matmul<T>(operands, epilogue).run(context);
+  if (try_dots(context, operands, epilogue) || try_sparse(context, operands, epilogue)) return;
+  Matmul<T>(operands, epilogue).run(context);
 }
 
 inline void matmul(Context& context, const tnr_call& call) {

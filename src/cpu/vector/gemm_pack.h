@@ -4,6 +4,13 @@
 
 namespace tnr::cpu::TNR_ISA {
 
+TNR_INLINE void copy_floats(const float* from, int64_t count, float* to) {
+  int64_t i = 0;
+  for (; i + kLanes<float> <= count; i += kLanes<float>) store(to + i, load(from + i));
+  const int rest = static_cast<int>(count - i);
+  if (rest > 0) store_first(to + i, load_first(from + i, rest), rest);
+}
+
 // Element (k, j) lies at data[steps[k].*offset + j * column_stride]. It is packed into panel
 // j / width, which has `depth` rows of `width` elements. Zeros fill the last vector.
 template <class T>

@@ -56,11 +56,16 @@ class PackedMatrix {
       const int64_t depth = std::min(block_depth_, layout_.rows - first);
       Panel<float> panel{a + first,      nullptr, nullptr, rows.begin(), rows.end(), steps_,
                          steps_ + depth, 0,       {}};
+      if (size() > kCachedFloats) {
+        const int64_t tiles = ceil_divide(rows.end() - rows.begin(), tile_rows(2));
+        panel.lines_ahead = std::min(depth * width_ / (16 * tiles), kMostLinesAhead);
+      }
       panel.epilogue.accumulate = accumulate || first > 0;
       for (int64_t column = 0; column < layout_.columns; column += width_) {
         const int64_t count = std::min(width_, layout_.columns - column);
         const int64_t vectors = ceil_divide(count, kLanes<float>);
         panel.b = panels_ + first * padded_columns_ + column * depth;
+        panel.ahead = reinterpret_cast<const char*>(panel.b + depth * width_);
         panel.y = y + column;
         panel.last_lanes = static_cast<int>(count - (vectors - 1) * kLanes<float>);
         if (bias != nullptr && first == 0) panel.epilogue.bias = bias + column;
@@ -70,6 +75,9 @@ class PackedMatrix {
   }
 
  private:
+  static constexpr int64_t kCachedFloats = int64_t{1} << 15;
+  static constexpr int64_t kMostLinesAhead = 32;
+
   const float* data_;
   MatrixLayout layout_;
   int64_t width_;

@@ -26,6 +26,9 @@ struct Panel {
   const Offsets* steps_end;
   int last_lanes;  // the columns in the last vector
   Epilogue<T> epilogue;
+  // Memory that the next panel reads. Each tile asks for the next so many lines of it.
+  const char* ahead = nullptr;
+  int64_t lines_ahead = 0;
 };
 
 // A tile's sums, one row of b and one element of a must fit the registers: 6 x 2 or 4 x 3 vectors
@@ -35,6 +38,7 @@ constexpr int tile_rows(int vectors) {
   return vectors == 1 ? 8 : std::min(6, (kRegisters - 1 - vectors) / vectors);
 }
 constexpr int kChannelwiseVectors = 2;
+constexpr int kMiddleTileRows = 4;
 constexpr int kShortTileRows = 2;
 // A multiple of every tile's rows.
 constexpr int kStripRows = 24;
@@ -147,8 +151,17 @@ template <class T, int Vectors, bool Channelwise>
 __attribute__((noinline)) void multiply_tiles(const Panel<T>& panel) {
   constexpr int kRows = tile_rows(Vectors);
   const Offsets* row = panel.rows;
-  for (; panel.rows_end - row > kShortTileRows; row += kRows) {
+  // Batches of 16, 64 or 256 rows leave 4 for the last tile.
+  constexpr bool kHasMiddle = kRows == 6 && std::is_same_v<T, float> && !Channelwise;
+  const char* ahead = panel.ahead;
+  for (; panel.rows_end - row > (kHasMiddle ? kMiddleTileRows : kShortTileRows); row += kRows) {
+    for (int64_t i = 0; i < panel.lines_ahead; ++i, ahead += 64) __builtin_prefetch(ahead, 0, 2);
     Tile<T, kRows, Vectors, Channelwise>::run(panel, row);
+  }
+  if constexpr (kHasMiddle) {
+    if (panel.rows_end - row > kShortTileRows) {
+      return Tile<T, kMiddleTileRows, Vectors, Channelwise>::run(panel, row);
+    }
   }
   if (row < panel.rows_end) Tile<T, kShortTileRows, Vectors, Channelwise>::run(panel, row);
 }

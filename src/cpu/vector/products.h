@@ -28,6 +28,7 @@
 #include "cpu/vector/gemm_pack.h"
 #include "cpu/vector/gemm.h"
 #include "cpu/vector/gemm_dot.h"
+#include "cpu/vector/gemm_sparse.h"
 #include "cpu/vector/gemm_matmul.h"
 #include "cpu/vector/conv.h"
 #include "cpu/vector/gemm_packed.h"

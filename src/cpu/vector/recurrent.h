@@ -57,12 +57,6 @@ struct Recurrence {
   int64_t memo_width;
 };
 
-TNR_INLINE void copy_floats(const float* from, int64_t count, float* to) {
-  for (int64_t i = 0; i < count; i += kFloats) {
-    store_up_to(to + i, load_up_to(from + i, count - i), count - i);
-  }
-}
-
 inline void recurrent(Context& context, const tnr_call& call) {
   const FlushDenormals flush;
   const Recurrence s(call, call.inputs);
