@@ -68,7 +68,8 @@ Sizes awkward_sizes(std::mt19937& generator) {
 
 // Each crosses a block's edge, splits a sum into parts, or streams b under few rows.
 constexpr Sizes kLargeSizes[] = {{541, 9, 263}, {61, 530, 270}, {150, 70, 150}, {1, 70, 4200},
-                                 {4200, 70, 1}, {3, 300, 500},  {19, 4099, 21}, {1, 40000, 1}};
+                                 {4200, 70, 1}, {3, 300, 500},  {19, 4099, 21}, {1, 40000, 1},
+                                 {3, 530, 70},  {70, 530, 4},   {31, 3, 4203}};
 
 template <class T>
 class Products : public testing::Test {

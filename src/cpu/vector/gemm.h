@@ -38,6 +38,7 @@ struct Product {
   int64_t depth_block = kBlockDepth;
   bool channelwise = false;  // float only
   Epilogue<T> epilogue;
+  bool streams_y = false;  // the sums are short, so y is written in the order of its memory
 };
 
 // One thread's working space. Its size is fixed, and a small product touches little of it.
@@ -89,7 +90,9 @@ class Block {
   int64_t columns_in_place(Range columns) const {
     if (product_.b_column_stride != 1) return 0;
     const bool readable = whole_vectors_lie_in_b(columns);
-    if (rows_ <= kFewRows) return columns.count - (readable ? 0 : columns.count % (4 * kLanes<T>));
+    if (rows_ <= kFewRows || product_.streams_y) {
+      return columns.count - (readable ? 0 : columns.count % (4 * kLanes<T>));
+    }
     const bool compact = std::abs(product_.steps.step().other) * depth_ <= kL1Share;
     return readable && compact ? columns.count : 0;
   }
@@ -111,7 +114,9 @@ class Block {
     const bool pack_a = a_needs_packing(columns.count);
     const int64_t width =
         product_.channelwise ? kChannelwiseVectors * kLanes<T> : panel_width<T>(columns.count);
-    const int64_t strip_rows = pack_a ? kPackedStripRows<T> : kStripRows;
+    const int64_t strip_rows = pack_a               ? kPackedStripRows<T>
+                               : product_.streams_y ? kStripRows / 2
+                                                    : kStripRows;
     const T* b = product_.b + columns.first * product_.b_column_stride;
     const Offsets* steps = space_.steps;
     if (pack_b) {

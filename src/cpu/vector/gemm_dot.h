@@ -1,5 +1,5 @@
-// A matrix times a vector, where both are dense along the sum. A tile would use one lane in each
-// of its vectors, so here the vectors run along the sum instead.
+// A matrix times a few columns, where both are dense along the sum. A tile would use few lanes in
+// each of its vectors, so here the vectors run along the sum instead.
 #ifndef TNR_CPU_VECTOR_GEMM_DOT_H
 #define TNR_CPU_VECTOR_GEMM_DOT_H
 
@@ -8,13 +8,14 @@ namespace tnr::cpu::TNR_ISA {
 template <class T>
 struct Dots {
   const T* a;
-  int64_t a_stride;
   const T* b;
-  int64_t depth;
   T* y;
-  int64_t y_stride;
+  int64_t a_stride;  // between rows
+  int64_t b_stride;  // between columns
+  int64_t depth;
+  MatrixLayout y_layout;
   const T* bias;  // may be null
-  int64_t bias_stride;
+  bool bias_by_row;
   bool relu;
 };
 
@@ -32,12 +33,13 @@ TNR_INLINE T lane_sum(Vector<T> vector) {
 
 // Adds the given steps of several rows to their totals.
 template <int Rows, class T>
-TNR_INLINE void add_dots(const Dots<T>& dots, const T* a, Range steps, double* totals) {
+TNR_INLINE void add_dots(const Dots<T>& dots, const T* a, const T* column, Range steps,
+                         double* totals) {
   Vector<T> sums[Rows] = {};
   const int64_t end = steps.first + steps.count;
   int64_t k = steps.first;
   for (; k + kLanes<T> <= end; k += kLanes<T>) {
-    const Vector<T> b = load(dots.b + k);
+    const Vector<T> b = load(column + k);
 #pragma GCC unroll 4
     for (int i = 0; i < Rows; ++i) {
       sums[i] = multiply_add(load(a + i * dots.a_stride + k), b, sums[i]);
@@ -48,7 +50,7 @@ TNR_INLINE void add_dots(const Dots<T>& dots, const T* a, Range steps, double* t
   for (int i = 0; i < Rows; ++i) {
     if (rest > 0) {
       sums[i] = multiply_add(load_first(a + i * dots.a_stride + k, rest),
-                             load_first(dots.b + k, rest), sums[i]);
+                             load_first(column + k, rest), sums[i]);
     }
     totals[i] += lane_sum<T>(sums[i]);
   }
@@ -56,30 +58,37 @@ TNR_INLINE void add_dots(const Dots<T>& dots, const T* a, Range steps, double* t
 
 // Long sums go in blocks, to keep their accuracy.
 template <int Rows, class T>
-void write_dots(const Dots<T>& dots, int64_t first_row) {
+void write_dots(const Dots<T>& dots, int64_t first_row, int64_t column) {
   constexpr int64_t kBlock = kBlockDepth * kLanes<T>;
   double totals[Rows] = {};
   for (int64_t block = 0; block * kBlock < dots.depth; ++block) {
-    add_dots<Rows>(dots, dots.a + first_row * dots.a_stride,
+    add_dots<Rows>(dots, dots.a + first_row * dots.a_stride, dots.b + column * dots.b_stride,
                    piece_of({0, dots.depth}, kBlock, block), totals);
   }
   for (int64_t i = 0, row = first_row; i < Rows; ++i, ++row) {
-    if (dots.bias != nullptr) totals[i] += dots.bias[row * dots.bias_stride];
-    dots.y[row * dots.y_stride] = static_cast<T>(dots.relu ? relu(totals[i]) : totals[i]);
+    if (dots.bias != nullptr) totals[i] += dots.bias[dots.bias_by_row ? row : column];
+    dots.y[row * dots.y_layout.row_stride + column * dots.y_layout.column_stride] =
+        static_cast<T>(dots.relu ? relu(totals[i]) : totals[i]);
   }
 }
 
 template <class T>
-void run_dots(Context& context, const Dots<T>& dots, int64_t rows) {
+void run_dots(Context& context, const Dots<T>& dots) {
+  const int64_t rows = dots.y_layout.rows;
+  const int64_t columns = dots.y_layout.columns;
   constexpr int kRows = 4;
   constexpr int64_t kSmallestTask = int64_t{1} << 16;  // elements of a
   const int64_t per_task = ceil_divide(kSmallestTask, kRows * dots.depth) * kRows;
-  const double nanoseconds = 0.02 * sizeof(T) * static_cast<double>(rows * dots.depth);
+  const double nanoseconds = 0.02 * sizeof(T) * static_cast<double>(rows * dots.depth * columns);
   context.pool.run(ceil_divide(rows, per_task), nanoseconds, [&](int64_t task, int) {
     const Range some = piece_of({0, rows}, per_task, task);
     int64_t row = some.first;
-    for (; row + kRows <= some.first + some.count; row += kRows) write_dots<kRows>(dots, row);
-    for (; row < some.first + some.count; ++row) write_dots<1>(dots, row);
+    for (; row + kRows <= some.first + some.count; row += kRows) {
+      for (int64_t j = 0; j < columns; ++j) write_dots<kRows>(dots, row, j);
+    }
+    for (; row < some.first + some.count; ++row) {
+      for (int64_t j = 0; j < columns; ++j) write_dots<1>(dots, row, j);
+    }
   });
 }
 

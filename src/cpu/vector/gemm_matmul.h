@@ -85,6 +85,12 @@ class Matmul {
     return o_.y.rows <= kFewRows && o_.b.column_stride == 1 && o_.y.columns > 8 * kLanes<T>;
   }
 
+  // Likewise where a few steps fill a large y, as in the weights' gradient for a small batch.
+  bool streams_y() const {
+    return depth_ <= kFewRows && o_.b.column_stride == 1 && o_.y.column_stride == 1 &&
+           o_.y.columns > kBlockColumns<T>;
+  }
+
   Product<T> product_of(int64_t matrix, T* y, int64_t y_row_stride) const {
     Product<T> product;
     product.a = matrix_data<T>(*o_.a_view, matrix);
@@ -95,6 +101,7 @@ class Matmul {
     product.b_column_stride = o_.b.column_stride;
     if (streams_b()) product.depth_block = 16;
     product.epilogue = epilogue_;
+    product.streams_y = streams_y();
     return product;
   }
 
@@ -116,7 +123,7 @@ class Matmul {
   // Blocks as large as the caches allow, halved until every thread has some.
   BlockSize block_size(int threads) const {
     constexpr int64_t kUnit = (kRegisters == 32 ? 4 : 2) * kLanes<T>;
-    const int64_t widest = kBlockColumns<T> * (streams_b() ? 16 : 1);
+    const int64_t widest = kBlockColumns<T> * (streams_b() || streams_y() ? 16 : 1);
     BlockSize size{even_size(o_.y.rows, kBlockRows, kStripRows),
                    even_size(o_.y.columns, widest, kUnit)};
     while (true) {
@@ -175,19 +182,20 @@ class Matmul {
   double multiply_adds_;  // for one matrix, with its overheads
 };
 
-// Returns whether the product is a matrix times a vector that suits dot products, and has run.
+// Returns whether the product is a matrix times a few vectors, fit for dot products, and has run.
 template <class T>
 bool try_dots(Context& context, const MatmulOperands& given, const Epilogue<T>& epilogue) {
-  const bool flip = given.y.columns > 1;
+  const bool flip = given.y.columns > given.y.rows;
   const MatmulOperands o = flip ? flipped(given) : given;
-  if (o.y.columns > 1 || o.a.column_stride != 1 || o.b.row_stride != 1 ||
+  // Adding up the lanes costs more than a tile's idle ones, unless the sums are long.
+  const int64_t most_vectors = std::clamp<int64_t>(o.a.columns / (8 * kLanes<T>), 1, kLanes<T> / 2);
+  if (o.y.columns > most_vectors || o.a.column_stride != 1 || o.b.row_stride != 1 ||
       o.a.columns < 2 * kLanes<T> || matrix_count(*o.y_view) > 1) {
     return false;
   }
   run_dots<T>(context,
-              {data_of<T>(*o.a_view), o.a.row_stride, data_of<T>(*o.b_view), o.a.columns,
-               data_of<T>(*o.y_view), o.y.row_stride, epilogue.bias, flip ? 1 : 0, epilogue.relu},
-              o.y.rows);
+              {data_of<T>(*o.a_view), data_of<T>(*o.b_view), data_of<T>(*o.y_view), o.a.row_stride,
+               o.b.column_stride, o.a.columns, o.y, epilogue.bias, flip, epilogue.relu});
   return true;
 }
 
