@@ -1,7 +1,9 @@
 // Convolution's three passes. Each one's gradient is made of the other two.
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 
+#include "device/device.h"
 #include "ops/functions.h"
 #include "ops/registry.h"
 #include "ops/rules.h"
@@ -99,14 +101,47 @@ class Convolution {
   int64_t count_, channels_, filters_, groups_;
 };
 
-Tensors run_pass(const Run& run, tnr_kernel kernel, const tnr_window_params& params) {
+Tensors run_pass(const Run& run, tnr_kernel kernel, const tnr_window_params& params,
+                 const Tensor& second) {
   const Tensor a = run.queue.dense(run.tensor(0));
-  const Tensor b = run.queue.dense(run.tensor(1));
+  const Tensor b = run.queue.dense(second);
   const Tensor y = run.queue.empty(run.types[0]);
   if (run.arity() == 2)
     return run.queue.try_launch(kernel, {a, b}, {y}, params) ? Tensors{y} : Tensors();
   const Tensor bias = run.queue.dense(run.tensor(2));
   return run.queue.try_launch(kernel, {a, b, bias}, {y}, params) ? Tensors{y} : Tensors();
+}
+
+Tensors run_pass(const Run& run, tnr_kernel kernel, const tnr_window_params& params) {
+  return run_pass(run, kernel, params, run.tensor(1));
+}
+
+// Whether the device would convolve with weights prepared in this type.
+bool takes_prepared(const Run& run, const Type& prepared, const tnr_window_params& params) {
+  const auto view_of = [&](const Type& type) {
+    const Dims strides = dense_strides(type.shape, row_major(type.shape.size()));
+    return Tensor(type, strides, run.tensor(1).storage()).view();
+  };
+  const tnr_view views[] = {view_of(run[0].type()), view_of(prepared), view_of(run.types[0])};
+  return run.queue.device().accepts({TNR_KERNEL_CONV_PREPARED, 2, 1, views, views + 2, &params});
+}
+
+// Weights that a recorder does not own are fixed, so their device prepares them now, and once.
+std::optional<Tensor> prepared_weights(const Run& run, const tnr_window_params& params) {
+  const Tensor& w = run.tensor(1);
+  Queue& owner = queue_of(w);
+  if (&owner == &run.queue || params.groups != 1 || w.count() == 0) return {};
+  const int64_t channels = w.shape()[params.rank];
+  const int64_t filters = w.shape().back();
+  const int64_t room = (filters + TNR_CONV_ROOM - 1) / TNR_CONV_ROOM * TNR_CONV_ROOM;
+  for (const int64_t points : {w.count() / channels / filters, int64_t{16}, int64_t{36}}) {
+    const Type type{w.dtype(), {points, channels, room}};
+    if (!takes_prepared(run, type, params)) continue;
+    const Tensor dense = owner.dense(w);
+    const Tensor prepared = owner.empty(type);
+    if (owner.try_launch(TNR_KERNEL_CONV_PREPARE, {dense}, {prepared}, params)) return prepared;
+  }
+  return {};
 }
 
 Types forward_types(const Call& call) {
@@ -119,6 +154,9 @@ Types forward_types(const Call& call) {
 Tensors run_forward(const Run& run) {
   tnr_window_params params = Convolution::forward(run).params();
   params.activation = fused_activation(run);
+  if (const std::optional<Tensor> prepared = prepared_weights(run, params)) {
+    return run_pass(run, TNR_KERNEL_CONV_PREPARED, params, *prepared);
+  }
   return run_pass(run, TNR_KERNEL_CONV, params);
 }
 

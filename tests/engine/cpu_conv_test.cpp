@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "product_harness.h"
 
@@ -173,6 +174,130 @@ TEST_F(Conv, SpansBlocksAndParts) {
                         {4, {same, same}, 261, 1, 1},
                         {1, {{700, 300, 1, 1, 20, 20}}, 3, 1, 1}};
   for (const Case& c : cases) check_all_passes(c, generator_);
+}
+
+// F(4, 3) with ragged edges, uneven padding and several parts; F(2, 3); and F(2, 5).
+const Case kWinogradCases[] = {{3, {{13, 3, 1, 1, 1, 1}, {18, 3, 1, 1, 0, 4}}, 1, 45, 67},
+                               {8, {{32, 3, 1, 1, 1, 1}, {32, 3, 1, 1, 1, 1}}, 1, 16, 17},
+                               {1, {{14, 3, 1, 1, 1, 1}, {12, 3}}, 1, 270, 40},
+                               {2, {{6, 3, 1, 1, 1, 1}, {6, 3, 1, 1, 1, 1}}, 1, 96, 112},
+                               {7, {{12, 5}, {11, 5, 1, 1, 2, 0}}, 1, 36, 50}};
+
+struct Pass {
+  Call call;
+  Array<float>& result;
+  const std::vector<Sum>& expected;
+};
+
+// Winograd mixes a tile's pixels, so its bound is a share of the results' root mean square.
+void expect_near(const cpu::Kernel& kernel, const Call& call, Array<float>& result,
+                 const std::vector<Sum>& expected) {
+  double squares = 0;
+  for (const Sum& sum : expected) squares += sum.value * sum.value;
+  const double bound = 5e-5 * std::sqrt(squares / static_cast<double>(expected.size()));
+  std::vector<float> on_one_thread(expected.size());
+  for (const int threads : {1, 2, 3}) {
+    for (int64_t i = 0; i < result.size(); ++i) result[i] = std::numeric_limits<float>::quiet_NaN();
+    cpu::Context context(threads);
+    kernel.run(context, call.get());
+    for (int64_t i = 0; i < result.size(); ++i) {
+      if (threads == 1) on_one_thread[i] = result[i];
+      ASSERT_NEAR(result[i], expected[i].value, bound) << i;
+      ASSERT_EQ(result[i], on_one_thread[i]) << i;
+    }
+  }
+}
+
+TEST_F(Conv, KeepsWinogradWithinItsBound) {
+  for (const Case& c : kWinogradCases) {
+    SCOPED_TRACE(testing::PrintToString(c.x_shape()));
+    Array<float> x(c.x_shape()), w(c.w_shape()), dy(c.y_shape());
+    Array<float> y(c.y_shape()), dx(c.x_shape()), dw(c.w_shape());
+    x.randomize(generator_, 0, 1);
+    for (Array<float>* input : {&w, &dy}) input->randomize(generator_);
+    const Reference sums = reference_conv(c, x, w, dy);
+    const tnr_window_params window = c.window();
+    const Pass passes[] = {
+        {{TNR_KERNEL_CONV, {x.view(), w.view()}, {y.view()}, &window}, y, sums.y},
+        {{TNR_KERNEL_CONV_INPUT_GRAD, {dy.view(), w.view()}, {dx.view()}, &window}, dx, sums.dx},
+        {{TNR_KERNEL_CONV_WEIGHT_GRAD, {x.view(), dy.view()}, {dw.view()}, &window}, dw, sums.dw}};
+    for (const cpu::KernelTable& table : product_tables()) {
+      for (const Pass& pass : passes) {
+        const cpu::Kernel& kernel = table[pass.call.kernel];
+        if (kernel.run != nullptr) expect_near(kernel, pass.call, pass.result, pass.expected);
+      }
+    }
+  }
+}
+
+TEST_F(Conv, KeepsNaNWithinItsImage) {
+  const Case& c = kWinogradCases[0];
+  Array<float> x(c.x_shape()), w(c.w_shape()), y(c.y_shape());
+  for (Array<float>* input : {&x, &w}) input->randomize(generator_);
+  x.at({1, 5, 5, 44}) = std::numeric_limits<float>::quiet_NaN();
+  const std::vector<Sum> expected = reference_conv(c, x, w, y).y;
+  tnr_window_params window = c.window();
+  window.activation = TNR_ACTIVATION_RELU;
+  for (const cpu::KernelTable& table : product_tables()) {
+    if (table[TNR_KERNEL_CONV].run == nullptr) continue;
+    cpu::Context context(1);
+    const Call call{TNR_KERNEL_CONV, {x.view(), w.view()}, {y.view()}, &window};
+    table[TNR_KERNEL_CONV].run(context, call.get());
+    for (int64_t i = 0; i < y.size(); ++i) {
+      const bool in_image = i / (y.size() / c.images) == 1;
+      ASSERT_TRUE(std::isnan(y[i]) ? in_image : !std::isnan(expected[i].value)) << i;
+    }
+  }
+}
+
+TEST_F(Conv, TakesPreparedWeightsInOneForm) {
+  std::vector<Case> cases(std::begin(kWinogradCases), std::end(kWinogradCases));
+  cases.push_back({2, {{15, 3, 2, 1, 1, 1}, {14, 3, 2, 1, 1, 0}}, 1, 61, 43});
+  cases.push_back({1, {{9, 4, 1, 2, 3, 6}, {8, 4, 1, 2, 6, 1}}, 1, 19, 70});
+  cases.push_back({3, {{50, 1, 2}}, 1, 130, 131});
+  for (const Case& c : cases) {
+    SCOPED_TRACE(testing::PrintToString(c.x_shape()));
+    Array<float> x(c.x_shape()), w(c.w_shape()), y(c.y_shape()), bias({c.filters});
+    for (Array<float>* input : {&x, &w, &bias}) input->randomize(generator_);
+    std::vector<Sum> sums = reference_conv(c, x, w, y).y;
+    for (int64_t i = 0; i < y.size(); ++i) {
+      sums[i].value = std::max(sums[i].value + bias[i % c.filters], 0.0);
+    }
+    tnr_window_params window = c.window();
+    window.activation = TNR_ACTIVATION_RELU;
+    const int64_t room = cpu::ceil_divide(c.filters, TNR_CONV_ROOM) * TNR_CONV_ROOM;
+    for (const cpu::KernelTable& table : product_tables()) {
+      const cpu::Kernel& kernel = table[TNR_KERNEL_CONV_PREPARED];
+      if (kernel.run == nullptr) continue;
+      int forms = 0;
+      for (const int64_t points : std::set<int64_t>{w.size() / c.channels / c.filters, 16, 36}) {
+        const Array<float> prepared({points, c.channels, room});
+        const Call call{TNR_KERNEL_CONV_PREPARED,
+                        {x.view(), prepared.view(), bias.view()},
+                        {y.view()},
+                        &window};
+        if (!kernel.accepts(call.get())) continue;
+        ++forms;
+        cpu::Context context(2);
+        const Call prepare{TNR_KERNEL_CONV_PREPARE, {w.view()}, {prepared.view()}, &window};
+        table[TNR_KERNEL_CONV_PREPARE].run(context, prepare.get());
+        expect_near(kernel, call, y, sums);
+      }
+      EXPECT_EQ(forms, 1);
+    }
+  }
+}
+
+TEST_F(Conv, RunsWideDepthwise) {
+  for (int trial = 0; trial < 30; ++trial) {
+    Case c = any_geometry(generator_, 1 + trial % 2);
+    c.groups = pick(generator_, {64, 67, 88, 131});
+    c.axes.back().extent += 8;
+    for (Axis& axis : c.axes) axis.size = std::min<int64_t>(axis.size, 3);
+    check_all_passes(c, generator_);
+  }
+  const Axis same{19, 3, 1, 1, 1, 1};
+  check_all_passes({7, {same, same}, 75, 1, 1}, generator_);
 }
 
 TEST_F(Conv, DeclinesDoubles) {

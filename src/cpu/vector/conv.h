@@ -1,4 +1,4 @@
-// Convolution and its gradients, as one matrix product for each region and group.
+// Direct convolution and its gradients, as one matrix product for each region and group.
 //
 // The tiles read the images where they lie, through the regions' offsets. The weights' gradient
 // is the forward product with its two lattices exchanged.
@@ -41,8 +41,10 @@ inline void fill_image(Context& context, const ConvRegions& regions, const ConvS
                        const ImagePass& pass) {
   constexpr int64_t kFewestRows = int64_t{6} * kStripRows;
   const int64_t threads = context.pool.size();
+  const int64_t most_slices = ceil_divide(regions.most_places(), kFewestRows);
+  // Groups share cache lines, so they all take a short slice before the next.
   const int64_t slices =
-      threads == 1 ? 1 : std::min(8 * threads, ceil_divide(regions.most_places(), kFewestRows));
+      shape.groups > 1 ? most_slices : std::min(threads == 1 ? 1 : 8 * threads, most_slices);
   const auto run_task = [&](int64_t task, Workspace<float>& space) {
     const ConvRegion region = regions[task / slices];
     const int64_t places = region.places.size();
@@ -72,7 +74,7 @@ inline ConvRegions regions_of(Context& context, const tnr_window_params& window,
   return {window, x, w, y, direction, room};
 }
 
-inline void conv(Context& context, const tnr_call& call) {
+inline void direct_conv(Context& context, const tnr_call& call) {
   const auto& window = params_of<tnr_window_params>(call);
   const tnr_view& x = call.inputs[0];
   const tnr_view& w = call.inputs[1];
@@ -88,7 +90,7 @@ inline void conv(Context& context, const tnr_call& call) {
              pass);
 }
 
-inline void conv_input_grad(Context& context, const tnr_call& call) {
+inline void direct_input_grad(Context& context, const tnr_call& call) {
   const auto& window = params_of<tnr_window_params>(call);
   const tnr_view& dy = call.inputs[0];
   const tnr_view& w = call.inputs[1];
@@ -149,7 +151,7 @@ inline void add_weight_grad(const ConvRegions& regions, const ConvShape& shape,
   }
 }
 
-inline void conv_weight_grad(Context& context, const tnr_call& call) {
+inline void direct_weight_grad(Context& context, const tnr_call& call) {
   constexpr int64_t kTaskChannels = 128;
   const auto& window = params_of<tnr_window_params>(call);
   const tnr_view& x = call.inputs[0];

@@ -14,11 +14,13 @@
 #endif
 
 #include "cpu/context.h"
+#include "cpu/conv_plane.h"
 #include "cpu/conv_regions.h"
 #include "cpu/kernel_sets.h"
 #include "cpu/lattice.h"
 #include "cpu/matrix.h"
 #include "cpu/processor.h"
+#include "cpu/winograd_matrices.h"
 
 // Each of these builds on those before it.
 // clang-format off
@@ -31,6 +33,12 @@
 #include "cpu/vector/gemm_sparse.h"
 #include "cpu/vector/gemm_matmul.h"
 #include "cpu/vector/conv.h"
+#include "cpu/vector/conv_panels.h"
+#include "cpu/vector/conv_transforms.h"
+#include "cpu/vector/conv_patches.h"
+#include "cpu/vector/conv_winograd.h"
+#include "cpu/vector/conv_depthwise.h"
+#include "cpu/vector/conv_choice.h"
 #include "cpu/vector/gemm_packed.h"
 #include "cpu/vector/maths.h"
 #include "cpu/vector/recurrent_cells.h"
@@ -52,6 +60,8 @@ inline void set_product_kernels(KernelTable& table) {
   table[TNR_KERNEL_CONV] = {conv, is_float32};
   table[TNR_KERNEL_CONV_INPUT_GRAD] = {conv_input_grad, is_float32};
   table[TNR_KERNEL_CONV_WEIGHT_GRAD] = {conv_weight_grad, is_float32};
+  table[TNR_KERNEL_CONV_PREPARE] = {conv_prepare, is_float32};
+  table[TNR_KERNEL_CONV_PREPARED] = {conv_prepared, takes_prepared};
   set_recurrent_kernels(table);
 }
 
