@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "cpu/cpu_backend.h"
 #include "graph/gradient.h"
 #include "graph/recorder.h"
 #include "networks.h"
@@ -20,8 +21,9 @@ struct Outcome {
   int64_t bytes;
 };
 
-Outcome run_with(Passes passes, const Function& function, const Values& arguments) {
-  Recorder recorder(std::make_shared<Arena>(cpu_device()));
+Outcome run_with(Passes passes, const Function& function, const Values& arguments,
+                 Device& device = cpu_device()) {
+  Recorder recorder(std::make_shared<Arena>(device));
   Values leaves;
   Tensors inputs;
   for (const Value& argument : arguments) {
@@ -34,7 +36,7 @@ Outcome run_with(Passes passes, const Function& function, const Values& argument
   program.run({});
   Outcome outcome{{}, program.step_count(), program.arena_bytes()};
   for (size_t i = 0; i < program.output_count(); ++i)
-    outcome.results.push_back(cpu_device().clone(program.output(i), program.output(i).order()));
+    outcome.results.push_back(device.clone(program.output(i), program.output(i).order()));
   return outcome;
 }
 
@@ -45,11 +47,18 @@ struct Savings {
 
 Savings compare(Pass pass, const Function& function, const Values& arguments, double tolerance,
                 Passes others = Passes::all().without(Pass::fuse_chains)) {
-  const Outcome on = run_with(others.with(pass), function, arguments);
-  const Outcome off = run_with(others.without(pass), function, arguments);
-  for (size_t i = 0; i < off.results.size(); ++i)
-    EXPECT_LE(distance(on.results[i], off.results[i]), tolerance) << "result " << i;
-  return {static_cast<int64_t>(off.steps) - static_cast<int64_t>(on.steps), off.bytes - on.bytes};
+  Device device(*cpu::backend(), 0, "cpu");
+  device.set_option("threads", 2);
+  Savings savings{0, 0};
+  for (int64_t set = 0; set <= device.option("best_instruction_set"); ++set) {
+    device.set_option("instruction_set", set);
+    const Outcome on = run_with(others.with(pass), function, arguments, device);
+    const Outcome off = run_with(others.without(pass), function, arguments, device);
+    for (size_t i = 0; i < off.results.size(); ++i)
+      EXPECT_LE(distance(on.results[i], off.results[i]), tolerance) << "result " << i;
+    savings = {static_cast<int64_t>(off.steps - on.steps), off.bytes - on.bytes};
+  }
+  return savings;
 }
 
 // A function's result, then the gradients of a weighted sum of it.
@@ -103,10 +112,10 @@ Values random_graph(Values values, unsigned seed) {
 }
 
 TEST(FuseChains, ChangesNoBitOfRandomGraphs) {
-  const std::vector<Shape> shapes{{5, 7, 3}, {3, 11, 61}, {2, 3, 700}, {90, 9, 1}, {1, 1, 1}};
+  const std::vector<Shape> shapes{{5, 7, 3}, {3, 11, 61}, {6, 9, 700}, {90, 9, 1}, {1, 1, 1}};
   Savings chains{0, 0};
   int64_t bytes_in_place = 0;
-  for (unsigned seed = 0; seed < 40; ++seed) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
     const Shape& shape = shapes[seed % shapes.size()];
     Values arguments;
     for (const Shape& own : {shape.with(0, 1), shape.with(1, 1), shape.with(2, 1),
@@ -119,7 +128,7 @@ TEST(FuseChains, ChangesNoBitOfRandomGraphs) {
     compare(Pass::drop_unread, graph, arguments, 0, Passes::all());
     bytes_in_place += compare(Pass::work_in_place, graph, arguments, 0, Passes::all()).bytes;
   }
-  EXPECT_GT(chains.steps, 400);
+  EXPECT_GT(chains.steps, 200);
   EXPECT_GT(bytes_in_place, 0);
 }
 

@@ -67,11 +67,15 @@ class ColumnPasses {
     std::fill_n(totals, 2 * step_, 0.0);
     for (int64_t first = rows.first; first < rows.end; first += kBlockRows) {
       const int64_t end = std::min(first + kBlockRows, rows.end) * columns_;
+      // The processor cannot foresee a walk down the columns, so the next block is fetched by hand.
+      int64_t ahead = end;
       for (int64_t i = 0; i < columns_; i += kFloats) {
         const Floats middle = load(centre() + i);
         Floats sum{};
         Floats product{};
-        for (int64_t at = first * columns_ + i; at < end; at += columns_) {
+        for (int64_t at = first * columns_ + i; at < end; at += columns_, ahead += kFloats) {
+          __builtin_prefetch(x_ + ahead);
+          if (kBackward) __builtin_prefetch(dy_ + ahead);
           const Floats deviation = load_up_to(x_ + at, columns_ - i) - middle;
           const Floats weight = kBackward ? incoming(at, i, deviation) : deviation;
           sum += weight;

@@ -38,35 +38,58 @@ TNR_INLINE Floats uniform_from(Words a, Words b) {
   return (__builtin_convertvector(fraction, Floats) + 0.5F) * 0x1p-23F;
 }
 
+// The four words of each lane's block.
+struct Counters {
+  Words word0, word1, word2, word3;
+
+  TNR_INLINE void mix(Words low_key, Words high_key) {
+    const Words first = wide_product(word0, 0xD2511F53);
+    const Words second = wide_product(word2, 0xCD9E8D57);
+    word0 = second >> 32 ^ (word1 ^ low_key);
+    word1 = second;
+    word2 = first >> 32 ^ (word3 ^ high_key);
+    word3 = first;
+  }
+
+  TNR_INLINE void write(float* to, int64_t left) const {
+    const Words front = paired(word0, word1);
+    const Words back = paired(word2, word3);
+    store_up_to(to, uniform_from<0>(front, back), left);
+    if (left > kFloats) store_up_to(to + kFloats, uniform_from<1>(front, back), left - kFloats);
+  }
+};
+
 inline void draw_uniform(RandomKey key, void* y, Interval interval) {
+  constexpr int kRounds = 10;
+  constexpr int64_t kNumbers = 2 * kFloats;  // from one vector of blocks
+  Words low_keys[kRounds];
+  Words high_keys[kRounds];
+  for (uint64_t round = 0; round < kRounds; ++round) {
+    low_keys[round] = splat<uint64_t>(key.seed) + round * 0x9E3779B9;
+    high_keys[round] = (splat<uint64_t>(key.seed) >> 32) + round * 0xBB67AE85;
+  }
   // Even lanes take the earlier blocks, which puts the numbers in order.
   Words blocks{};
   for (int lane = 0; lane < kBlocks; ++lane) {
     blocks[lane] = interval.first / 4 + lane / 2 + lane % 2 * kBlocks / 2;
   }
-  for (int64_t i = interval.first; i < interval.end; i += int64_t{2} * kFloats, blocks += kBlocks) {
-    Words word0 = blocks;
-    Words word1 = blocks >> 32;
-    Words word2 = splat<uint64_t>(key.stream);
-    Words word3 = splat<uint64_t>(key.step);
-    Words low_key = splat<uint64_t>(key.seed);
-    Words high_key = low_key >> 32;
-    for (int round = 0; round < 10; ++round) {
-      const Words first = wide_product(word0, 0xD2511F53);
-      const Words second = wide_product(word2, 0xCD9E8D57);
-      word0 = second >> 32 ^ (word1 ^ low_key);
-      word1 = second;
-      word2 = first >> 32 ^ (word3 ^ high_key);
-      word3 = first;
-      low_key += 0x9E3779B9;
-      high_key += 0xBB67AE85;
+  const Words stream = splat<uint64_t>(key.stream);
+  const Words step = splat<uint64_t>(key.step);
+  // A round waits for the one before it, so three sets of blocks take turns.
+  for (int64_t i = interval.first; i < interval.end; i += 3 * kNumbers, blocks += 3 * kBlocks) {
+    Counters a{blocks, blocks >> 32, stream, step};
+    Counters b{blocks + kBlocks, (blocks + kBlocks) >> 32, stream, step};
+    Counters c{blocks + 2 * kBlocks, (blocks + 2 * kBlocks) >> 32, stream, step};
+    for (int round = 0; round < kRounds; ++round) {
+      a.mix(low_keys[round], high_keys[round]);
+      b.mix(low_keys[round], high_keys[round]);
+      c.mix(low_keys[round], high_keys[round]);
     }
-    const Words front = paired(word0, word1);
-    const Words back = paired(word2, word3);
     float* to = static_cast<float*>(y) + i;
     const int64_t left = interval.end - i;
-    store_up_to(to, uniform_from<0>(front, back), left);
-    if (left > kFloats) store_up_to(to + kFloats, uniform_from<1>(front, back), left - kFloats);
+    a.write(to, left);
+    if (left > kNumbers) b.write(to + kNumbers, left - kNumbers);
+    if (left > 2 * kNumbers) c.write(to + 2 * kNumbers, left - 2 * kNumbers);
   }
 }
 
