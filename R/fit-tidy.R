@@ -33,6 +33,7 @@ generics::augment
 #' tidy(fit)
 #' glance(fit)
 #' augment(fit, mtcars[1:3, c("mpg", "wt", "hp")])
+#' @method tidy tnr_fit
 #' @export
 tidy.tnr_fit <- function(x, type = "layers", ...) {
   check_fit(x, "x")
@@ -59,6 +60,7 @@ long_history <- function(history) {
 }
 
 #' @rdname tidy.tnr_fit
+#' @method glance tnr_fit
 #' @export
 glance.tnr_fit <- function(x, ...) {
   report <- summary(check_fit(x, "x"))
@@ -74,6 +76,7 @@ glance.tnr_fit <- function(x, ...) {
 }
 
 #' @rdname tidy.tnr_fit
+#' @method augment tnr_fit
 #' @export
 augment.tnr_fit <- function(x, data = NULL, newdata = NULL, ...) {
   check_no_dots("augment()", c("data", "newdata"), ...)

@@ -94,7 +94,8 @@ initial_weight <- function(node) {
     uniform = function(n) stats::runif(n, -spread, spread),
     normal = function(n) stats::rnorm(n, sd = spread)
   )
-  values <- allocate(draw(count), count, paste("A weight of shape", describe_shape(node$shape)))
-  if (length(node$shape) > 1) dim(values) <- node$shape
-  values
+  shape <- if (length(node$shape) > 1) node$shape
+  allocate(
+    `dim<-`(draw(count), shape), count, paste("A weight of shape", describe_shape(node$shape))
+  )
 }
