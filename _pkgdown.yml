@@ -25,6 +25,7 @@ reference:
       - fitted.tnr_fit
       - plot.tnr_fit
       - tnr_importance
+      - tnr_profile
       - tidy.tnr_fit
       - update.tnr_fit
       - tnr_mlp

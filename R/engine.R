@@ -1,4 +1,5 @@
-# The R side of the bindings in src/*.cpp. No other file uses .Call().
+# The R side of the bindings in src/*.cpp. No other file uses .Call(), except in the methods
+# that every small operation goes through, where one more call would show.
 #
 # A value is a tensor (class tnr_tensor) or a symbol (class tnr_symbol); both inherit from
 # tnr_value. A tensor is an ALTREP double, integer or logical vector with a `dim` from rank 2, so
@@ -29,6 +30,10 @@ engine_info <- function(x) .Call(C_info, x)
 # from 1; the indices that operators read and return count from 0. An R array takes the type of
 # the float tensor beside it, unless it is an index. Several results come as a list.
 engine_apply <- function(op, inputs, attrs = NULL) .Call(C_apply, op, inputs, attrs)
+
+# Shortcuts for tensors with numbers, which give NULL where they do not apply.
+# .Call(C_view, x, subscripts, drop) indexes each axis by TRUE or by evenly spaced positions.
+# .Call(C_reduce, op, x) reduces over all the axes, unless there are no elements.
 
 # Gradients and compilation -----------------------------------------------------------------------
 
@@ -117,6 +122,12 @@ engine_weights <- function(trainer, member = 1) .Call(C_weights, trainer, member
 engine_state <- function(trainer, member) .Call(C_state, trainer, member)
 engine_restore <- function(trainer, member, state) {
   invisible(.Call(C_restore, trainer, member, state))
+}
+
+# Times each kernel call of a training step on `batch`, or of prediction where `optimizer` is NULL,
+# for about `seconds`. Returns the columns that src/train/profile.h describes.
+engine_profile <- function(model, optimizer, batch, seconds, device) {
+  .Call(C_profile, model, optimizer, batch, seconds, device)
 }
 
 # Frees a trainer, predictor or program now, without waiting for R's collector.

@@ -39,8 +39,12 @@ is_worth_keeping <- function(fit, x) {
 # A matrix of numbers or probabilities. It is made a part at a time, while training's copy of the
 # data is still in memory.
 predict_training_rows <- function(fit, data, rows) {
-  if (is.null(rows)) rows <- seq_len(fit$nobs)
   on.exit(forget_predictor(fit))
+  # predict() reads a complete array in parts itself, and copies none of it in R.
+  if (is.null(rows) && is.array(data) && is.numeric(data) && !anyNA(data)) {
+    return(suppressWarnings(predict_matrix(fit, data, fit$device)))
+  }
+  if (is.null(rows)) rows <- seq_len(fit$nobs)
   most <- max(1, 2^22 %/% observation_size(fit$predictors))
   parts <- lapply(seq(1, length(rows), by = most), function(first) {
     part <- take_observations(data, rows[first:min(first + most - 1, length(rows))])

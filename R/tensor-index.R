@@ -29,10 +29,21 @@
 NULL
 
 #' @rdname tensor-index
+#' @rawNamespace S3method("[", tnr_tensor, "[.tnr_value")
 #' @export
 `[.tnr_value` <- function(x, ..., drop = TRUE) {
   if (!missing(drop)) check_flag(drop, "drop")
-  extract(x, collect_subscripts(environment(), ...length()), drop)
+  # Written out, since a loop over the dots costs several times the indexing itself.
+  subscripts <- switch(...length(),
+    list(if (missing(..1)) TRUE else ..1),
+    list(if (missing(..1)) TRUE else ..1, if (missing(..2)) TRUE else ..2),
+    list(
+      if (missing(..1)) TRUE else ..1, if (missing(..2)) TRUE else ..2,
+      if (missing(..3)) TRUE else ..3
+    )
+  )
+  view <- .Call(C_view, x, subscripts, drop)
+  if (is.null(view)) extract(x, collect_subscripts(environment(), ...length()), drop) else view
 }
 
 #' @rdname tensor-index

@@ -33,7 +33,7 @@ binary_ops <- list2env(list(
 ))
 
 unary_operator <- function(operator, x) {
-  switch(operator, "+" = x, "-" = apply_op("negate", x), apply_op("not", x))
+  switch(operator, "+" = x, "-" = engine_apply("negate", list(x)), apply_op("not", x))
 }
 
 is_plain_two <- function(x) !is.object(x) && identical(x, 2)
@@ -47,19 +47,31 @@ Ops.tnr_value <- function(e1, e2) {
   if (missing(e2)) {
     return(unary_operator(.Generic, e1))
   }
-  if (.Generic == "^" && is_plain_two(e2)) {
-    return(engine_apply("square", list(e1)))
-  }
-  if ((.Generic == "<" || .Generic == ">") && is_called_by(list(pmin, pmax))) {
-    # These have recycled both operands to one length, and left the `dim` on only one.
-    e1 <- flatten_value(e1, "This comparison")
-    e2 <- flatten_value(e2, "This comparison")
-  }
-  engine_apply(binary_ops[[.Generic]], list(e1, e2))
+  switch(.Generic,
+    "^" = if (is_plain_two(e2)) {
+      return(.Call(C_apply, "square", list(e1), NULL))
+    },
+    "<" = ,
+    ">" = if (is_missing_a_dim(e1, e2) && is_called_by(list(pmin, pmax))) {
+      e1 <- flatten_value(e1, "This comparison")
+      e2 <- flatten_value(e2, "This comparison")
+    }
+  )
+  .Call(C_apply, binary_ops[[.Generic]], list(e1, e2), NULL)
 }
 
-# Where both operands have an S3 method, R uses neither, and computes with a factor's codes. S4
-# methods come first.
+# pmin() and pmax() recycle both operands to one length, and leave the `dim` on only one.
+is_missing_a_dim <- function(e1, e2) {
+  (is.object(e2) || length(e2) > 1L) && is.null(attr(e1, "dim")) != is.null(attr(e2, "dim"))
+}
+
+# R looks for an S4 method first, and takes twice as long where it finds none.
+setMethod("Ops", c("tnr_value", "tnr_value"), Ops.tnr_value)
+setMethod("Ops", c("tnr_value", "numeric"), Ops.tnr_value)
+setMethod("Ops", c("numeric", "tnr_value"), Ops.tnr_value)
+setMethod("Ops", c("tnr_value", "missing"), Ops.tnr_value)
+
+# Where both operands have an S3 method, R uses neither, and computes with a factor's codes.
 pass_operands <- function(e1, e2) engine_apply(binary_ops[[.Generic]], list(e1, e2))
 local(for (class in c("factor", "data.frame", "ts")) {
   setMethod("Ops", c("tnr_value", class), pass_operands, where = topenv())
@@ -72,6 +84,7 @@ as_float <- function(x, dtype = if (engine_info(x)$dtype == "int64") "float64" e
 }
 
 #' @rdname tensor-math
+#' @rawNamespace S3method(Math, tnr_tensor, Math.tnr_value)
 #' @export
 Math.tnr_value <- function(x, ...) {
   switch(.Generic,
@@ -89,7 +102,7 @@ Math.tnr_value <- function(x, ...) {
     cumprod = ,
     cummin = ,
     cummax = apply_op(.Generic, flatten_value(x, paste0(.Generic, "()")), attrs = list(axis = 1)),
-    engine_apply(.Generic, list(x))
+    .Call(C_apply, .Generic, list(x), NULL)
   )
 }
 

@@ -1,14 +1,17 @@
 #' @rdname tensor-math
 #' @export
 Summary.tnr_value <- function(..., na.rm = FALSE) { # nolint: object_name_linter.
-  parts <- list(...)
-  skip <- if (check_flag(na.rm, "na.rm")) is.na
-  if (.Generic == "range" && "finite" %in% names(parts)) {
+  summarise(.Generic, list(...), na.rm)
+}
+
+summarise <- function(generic, parts, skip_missing) {
+  skip <- if (check_flag(skip_missing, "na.rm")) is.na
+  if (generic == "range" && "finite" %in% names(parts)) {
     if (check_flag(parts[["finite"]], "finite")) skip <- function(x) !is.finite(x)
     parts[["finite"]] <- NULL
   }
-  x <- if (length(parts) == 1) parts[[1]] else join_elements(parts, paste0(.Generic, "()"))
-  switch(.Generic,
+  x <- if (length(parts) == 1) parts[[1]] else join_elements(parts, paste0(generic, "()"))
+  switch(generic,
     sum = reduce_all("sum", x, skip, 0),
     prod = reduce_all("product", as_float(x, "float64"), skip, 1),
     min = extreme("min", x, skip),
@@ -19,6 +22,16 @@ Summary.tnr_value <- function(..., na.rm = FALSE) { # nolint: object_name_linter
   )
 }
 
+# The usual call of these, on one tensor, goes straight to the engine.
+#' @rawNamespace S3method(sum, tnr_tensor, summarise_tensor)
+#' @rawNamespace S3method(min, tnr_tensor, summarise_tensor)
+#' @rawNamespace S3method(max, tnr_tensor, summarise_tensor)
+summarise_tensor <- function(..., na.rm = FALSE) { # nolint: object_name_linter.
+  is_plain <- ...length() == 1L && is.logical(na.rm) && length(na.rm) == 1L && !is.na(na.rm)
+  result <- if (is_plain && !na.rm) .Call(C_reduce, .Generic, ..1)
+  if (is.null(result)) summarise(.Generic, list(...), na.rm) else result
+}
+
 # `skip` is NULL, or a function that marks the elements to leave out. They become `neutral`, so
 # that no shape depends on the numbers.
 replace_skipped <- function(x, skip, neutral) {
@@ -26,7 +39,9 @@ replace_skipped <- function(x, skip, neutral) {
 }
 
 reduce_all <- function(op, x, skip = NULL, neutral = NULL) {
-  apply_reduction(op, replace_skipped(x, skip, neutral), seq_along(engine_shape(x)))
+  if (!is.null(skip)) x <- replace_skipped(x, skip, neutral)
+  result <- .Call(C_reduce, op, x)
+  if (is.null(result)) apply_reduction(op, x, seq_along(engine_shape(x))) else result
 }
 
 extreme <- function(op, x, skip) {

@@ -21,6 +21,10 @@ SEXP run(SEXP program, SEXP inputs);
 SEXP graph(SEXP outputs);
 SEXP symbols(SEXP graph);
 
+// r_small_entries.cpp
+SEXP view(SEXP x, SEXP subscripts, SEXP drop);
+SEXP reduce(SEXP name, SEXP x);
+
 // r_fit_entries.cpp
 SEXP moments(SEXP x, SEXP rows);
 SEXP observations(SEXP x, SEXP rows, SEXP center, SEXP scale, SEXP dtype);
@@ -34,6 +38,7 @@ SEXP evaluate(SEXP trainer, SEXP data, SEXP rows);
 SEXP weights(SEXP trainer, SEXP member);
 SEXP state(SEXP trainer, SEXP member);
 SEXP restore(SEXP trainer, SEXP member, SEXP state);
+SEXP profile(SEXP model, SEXP optimizer, SEXP batch, SEXP seconds, SEXP device);
 
 // r_doctor_entries.cpp
 SEXP places(SEXP backends, SEXP cache, SEXP settings);

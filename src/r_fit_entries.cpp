@@ -8,6 +8,7 @@
 #include "train/ensemble.h"
 #include "train/observations.h"
 #include "train/predictor.h"
+#include "train/profile.h"
 
 namespace tnr::r::entry {
 namespace {
@@ -74,6 +75,10 @@ tnr_optimizer_params optimizer_from_r(SEXP optimizer) {
           number("decay")};
 }
 
+UpdateRule rule_from_r(SEXP optimizer) {
+  return {optimizer_from_r(optimizer), Rcpp::as<double>(element(optimizer, "clip"))};
+}
+
 std::shared_ptr<Ensemble> ensemble_of(SEXP trainer) {
   return handle_as<Ensemble>(trainer, kTrainer);
 }
@@ -133,7 +138,7 @@ SEXP trainer(SEXP model, SEXP members, SEXP optimizer, SEXP batch_size, SEXP see
   for (R_xlen_t i = 0; i < list_length(members); ++i)
     models.push_back(model_from_r(model, VECTOR_ELT(members, i)));
   const auto numbers = Rcpp::as<std::vector<double>>(seeds);
-  const UpdateRule rule{optimizer_from_r(optimizer), Rcpp::as<double>(element(optimizer, "clip"))};
+  const UpdateRule rule = rule_from_r(optimizer);
   return make_handle(
       std::make_shared<Ensemble>(models, rule, integer_from_r(batch_size, "batch_size"),
                                  std::vector<int64_t>(numbers.begin(), numbers.end()),
@@ -181,6 +186,30 @@ SEXP state(SEXP trainer, SEXP member) {
 SEXP restore(SEXP trainer, SEXP member, SEXP state) {
   ensemble_of(trainer)->member(integer_from_r(member, "member") - 1).restore(unwrap_tensors(state));
   return R_NilValue;
+}
+
+SEXP profile(SEXP model, SEXP optimizer, SEXP batch, SEXP seconds, SEXP device) {
+  const Model network = model_from_r(model, element(model, "values"));
+  const Tensors data = unwrap_tensors(batch);
+  const auto limit = Rcpp::as<double>(seconds);
+  Device& place = device_from_r(device);
+  const std::vector<CallProfile> calls =
+      optimizer == R_NilValue ? profile_prediction(network, place, data, limit, interrupt_poll())
+                              : profile_training({network, rule_from_r(optimizer), 1, place}, data,
+                                                 limit, interrupt_poll());
+  const auto column = [&](auto field) {
+    std::vector<std::decay_t<decltype(calls[0].*field)>> values;
+    values.reserve(calls.size());
+    for (const CallProfile& call : calls) values.push_back(call.*field);
+    return Rcpp::wrap(values);
+  };
+  return Record()
+      .add("work", column(&CallProfile::work))
+      .add("pass", column(&CallProfile::pass))
+      .add("weight", column(&CallProfile::weight))
+      .add("operations", column(&CallProfile::operations))
+      .add("seconds", column(&CallProfile::seconds))
+      .list();
 }
 
 }  // namespace tnr::r::entry

@@ -34,16 +34,18 @@ tnr_call Program::call_of(const Step& step) const {
           views,       views + step.input_count, step.params.data()};
 }
 
-void Program::capture() {
+std::vector<tnr_call> Program::calls() {
+  bind();
   std::vector<tnr_call> calls;
   calls.reserve(steps_.size());
   for (const Step& step : steps_) calls.push_back(call_of(step));
-  graph_ = arena_->device().capture(calls);
+  return calls;
 }
 
 void Program::run(const Poll& poll, Device& device) {
   bind();
-  if (runs_since_bound_ == 1 && !graph_ && device.is_asynchronous() && !steps_.empty()) capture();
+  if (runs_since_bound_ == 1 && !graph_ && device.is_asynchronous() && !steps_.empty())
+    graph_ = arena_->device().capture(calls());
   if (graph_) return device.replay(graph_);
   for (const Step& step : steps_) {
     if (step.polls_first && poll) poll();

@@ -39,6 +39,9 @@ class Program {
   // The same on another context that can reach the device's memory.
   void run(const Poll& poll, Device& device);
 
+  // The kernel calls of one run. They hold until the arena grows.
+  std::vector<tnr_call> calls();
+
  private:
   friend class Recorder;
   static constexpr int64_t kOutsideArena = -1;
@@ -55,7 +58,6 @@ class Program {
   explicit Program(std::shared_ptr<Arena> arena) : arena_(std::move(arena)) {}
   const std::shared_ptr<Storage>& bind();
   tnr_call call_of(const Step& step) const;
-  void capture();
   Tensor placed(const Tensor& tensor);
 
   std::shared_ptr<Arena> arena_;

@@ -17,9 +17,11 @@ class Predictor {
   // A tensor on the CPU for each output.
   Tensors predict(const Tensors& data, int64_t batch_size, const Poll& poll);
 
- private:
+  // These two serve the profile.
   Program& program_for(int64_t rows);
+  const Tensors& weights() const { return model_.values; }
 
+ private:
   Model model_;
   std::shared_ptr<Arena> arena_;
   std::map<int64_t, Program> programs_;

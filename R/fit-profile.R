@@ -1,0 +1,114 @@
+#' Where a network spends its time
+#'
+#' Times each operator in one training step, or in predicting one batch. A fit holds no data, so the
+#' batch is made up, with sequences at their full length. The fit and R's random numbers are left as
+#' they were. Of a fit with several members, one is timed.
+#'
+#' Work on a layer's weights has the name of the layer's kind, such as `dense`, `conv` or `lstm`.
+#' Activations and other arithmetic are `elementwise`, unless they are part of the operator before
+#' them. Sums are `reduce`, matrix products without weights are `product`, and moving numbers about
+#' is `copy`.
+#'
+#' GFLOP/s counts two operations for each multiplication that the textbook method needs, whatever
+#' method ran. On a GPU each call is waited for, so a real step is quicker than their sum.
+#'
+#' @param fit The result of [tnr_fit()].
+#' @param what `"training"` or `"prediction"`.
+#' @param by `"operator"`, or `"layer"` to keep apart the work on each layer's weights.
+#' @param batch_size The number of rows. The default is that of training.
+#' @param seconds About how long to measure for, at most.
+#' @param device Where to run: see [tnr_fit()]. `"auto"` is where the fit was trained, or the CPU if
+#'   there is no GPU now.
+#' @return A data frame, slowest first, with the `layer` if asked for, the `operator`, the `pass`
+#'   (`"forward"`, `"backward"` or `"update"`), the number of `calls`, their milliseconds `ms`, their
+#'   `share` of the time, from 0 to 1, and `gflops`, which is `NA` for work without products.
+#' @examples
+#' net <- tnr_input(4) |> tnr_dense(64, activation = "relu") |> tnr_dense(3)
+#' fit <- tnr_fit(Species ~ ., iris, model = net, epochs = 1)
+#' tnr_profile(fit)
+#' tnr_profile(fit, "prediction", by = "layer", batch_size = 256)
+#' @export
+tnr_profile <- function(fit, what = "training", by = "operator", batch_size = NULL, seconds = 1,
+                        device = "auto") {
+  check_fit(fit, "fit")
+  training <- check_choice(what, "what", c("training", "prediction")) == "training"
+  check_choice(by, "by", c("operator", "layer"))
+  if (is.null(batch_size)) batch_size <- fit$settings$batch_size
+  batch_size <- check_count(batch_size, "batch_size")
+  check_positive(seconds, "seconds")
+  device <- resolve_device(device, if (identical(fit$device, "cpu")) 0 else Inf)
+
+  model <- if (training) measured_model(fit, FALSE) else engine_symbols(fit$graph)
+  model$values <- member_weights(fit, 1)
+  batch <- made_up_batch(fit, batch_size, training)
+  rule <- if (training) optimizer_rule(fit$settings$optimizer)
+  calls <- name_calls(engine_profile(model, rule, batch, seconds, device), fit$graph)
+  structure(
+    total_calls(calls, c(if (by == "layer") "layer", "operator", "pass")),
+    class = c("tnr_profile", "data.frame"),
+    title = paste(
+      if (training) "A training step on" else "Predicting", count_of(batch_size, "row"),
+      "on", if (device == "cpu") "the CPU" else device
+    )
+  )
+}
+
+# Ones are valid as numbers, codes, counts and positions alike.
+made_up_batch <- function(fit, rows, with_outcome) {
+  inputs <- fit$graph$nodes[input_nodes(fit$graph)]
+  batch <- lapply(inputs, function(node) {
+    ones <- tnr_ones(c(rows, node$shape[-1]), node$dtype, "cpu")
+    sequences <- node$attrs$lengths_of
+    if (isTRUE(sequences > 0)) ones * as.integer(inputs[[sequences]]$shape[2]) else ones
+  })
+  if (!with_outcome) {
+    return(batch)
+  }
+  outcome <- if (fit$outcome$kind == "classes") {
+    tnr_zeros(rows, "int32", "cpu")
+  } else {
+    tnr_ones(c(rows, outcome_columns(fit$outcome)), "float32", "cpu")
+  }
+  c(batch, list(outcome))
+}
+
+# Adds the `layer` whose weight a call works on, or "", and the `operator` as users know it.
+name_calls <- function(calls, graph) {
+  layers <- layer_table(graph)
+  owners <- c(NA, weight_owners(graph))[calls$weight + 2]
+  owned <- !is.na(owners)
+  calls$layer <- replace(layers$name[match(owners, layers$node)], !owned, "")
+  calls$operator <- calls$work
+  renamed <- owned & calls$pass != "update"
+  calls$operator[renamed] <- node_texts(graph$nodes[owners[renamed]], "kind")
+  list2DF(calls)
+}
+
+total_calls <- function(calls, columns) {
+  group <- do.call(paste, c(calls[columns], sep = "\n"))
+  total <- function(x) as.vector(rowsum(x, group, reorder = FALSE))
+  seconds <- total(calls$seconds)
+  operations <- total(calls$operations)
+  rows <- calls[!duplicated(group), columns]
+  rows$calls <- total(rep(1L, nrow(calls)))
+  rows$ms <- 1000 * seconds
+  rows$share <- seconds / sum(seconds)
+  rows$gflops <- replace(operations / seconds / 1e9, operations == 0, NA)
+  `rownames<-`(rows[order(-seconds), ], NULL)
+}
+
+#' @export
+print.tnr_profile <- function(x, ...) {
+  if (is.null(attr(x, "title")) || !all(c("ms", "share", "gflops") %in% names(x))) {
+    return(NextMethod())
+  }
+  overall <- sum(x$gflops * x$ms, na.rm = TRUE) / sum(x$ms)
+  cat(attr(x, "title"), sprintf(": %.3f ms, %.1f GFLOP/s\n", sum(x$ms), overall), sep = "")
+  shown <- as.data.frame(x)
+  shown$ms <- sprintf("%.3f", x$ms)
+  shown$share <- sprintf("%.0f%%", 100 * x$share)
+  shown$gflops <- ifelse(is.na(x$gflops), "", sprintf("%.1f", x$gflops))
+  names(shown)[names(shown) == "gflops"] <- "GFLOP/s"
+  print(shown, row.names = FALSE)
+  invisible(x)
+}

@@ -1,0 +1,121 @@
+#include "train/kernel_work.h"
+
+namespace tnr {
+namespace {
+
+double last_extent(const tnr_view& view) { return static_cast<double>(view.shape[view.rank - 1]); }
+
+// Each place of `y` meets each weight once.
+double product_operations(const tnr_view& y, double weights) {
+  return 2 * element_count(y) / last_extent(y) * weights;
+}
+
+}  // namespace
+
+double element_count(const tnr_view& view) {
+  double count = 1;
+  for (int axis = 0; axis < view.rank; ++axis) count *= static_cast<double>(view.shape[axis]);
+  return count;
+}
+
+const char* work_of(const tnr_call& call) {
+  switch (call.kernel) {
+    case TNR_KERNEL_COPY:
+    case TNR_KERNEL_FILL:
+    case TNR_KERNEL_IOTA:
+      return "copy";
+    case TNR_KERNEL_UNARY:
+    case TNR_KERNEL_BINARY:
+    case TNR_KERNEL_SELECT:
+    case TNR_KERNEL_CHAIN:
+      return "elementwise";
+    case TNR_KERNEL_REDUCE:
+    case TNR_KERNEL_ARG_REDUCE:
+    case TNR_KERNEL_SCAN:
+      return "reduce";
+    case TNR_KERNEL_ARG_SORT:
+    case TNR_KERNEL_GATHER:
+    case TNR_KERNEL_SCATTER:
+      return "index";
+    case TNR_KERNEL_MATMUL:
+    case TNR_KERNEL_LINEAR:
+      return "product";
+    case TNR_KERNEL_SOLVE:
+    case TNR_KERNEL_CHOLESKY:
+      return "solve";
+    case TNR_KERNEL_RANDOM:
+      return "dropout";
+    case TNR_KERNEL_UNFOLD:
+    case TNR_KERNEL_FOLD:
+      return "windows";
+    case TNR_KERNEL_CONV:
+    case TNR_KERNEL_CONV_INPUT_GRAD:
+    case TNR_KERNEL_CONV_WEIGHT_GRAD:
+    case TNR_KERNEL_CONV_PREPARE:
+    case TNR_KERNEL_CONV_PREPARED:
+      return "conv";
+    case TNR_KERNEL_MAX_POOL:
+    case TNR_KERNEL_MAX_POOL_GRAD:
+    case TNR_KERNEL_MEAN_POOL:
+    case TNR_KERNEL_MEAN_POOL_GRAD:
+      return "pool";
+    case TNR_KERNEL_BATCH_NORM:
+    case TNR_KERNEL_BATCH_NORM_GRAD:
+    case TNR_KERNEL_BATCH_NORM_RELU_GRAD:
+      return "batch_norm";
+    case TNR_KERNEL_LAYER_NORM:
+    case TNR_KERNEL_LAYER_NORM_GRAD:
+      return "layer_norm";
+    case TNR_KERNEL_CROSS_ENTROPY:
+      return "loss";
+    case TNR_KERNEL_OPTIMIZER_STEP:
+      return "optimizer";
+    case TNR_KERNEL_RECURRENT:
+    case TNR_KERNEL_RECURRENT_GRAD:
+      return "recurrent";
+    case TNR_KERNEL_PERIODIC:
+    case TNR_KERNEL_PERIODIC_GRAD:
+      return "features";
+    case TNR_KERNEL_SOFTMAX:
+    case TNR_KERNEL_SOFTMAX_GRAD:
+      return "softmax";
+    default:
+      return "other";
+  }
+}
+
+double operations_of(const tnr_call& call) {
+  const tnr_view* in = call.inputs;
+  const tnr_view& out = call.outputs[0];
+  switch (call.kernel) {
+    case TNR_KERNEL_MATMUL:
+    case TNR_KERNEL_LINEAR:
+      return 2 * element_count(out) * last_extent(in[0]);
+    case TNR_KERNEL_CONV:
+      return product_operations(out, element_count(in[1]));
+    case TNR_KERNEL_CONV_INPUT_GRAD:
+      return product_operations(in[0], element_count(in[1]));
+    case TNR_KERNEL_CONV_WEIGHT_GRAD:
+      return product_operations(in[1], element_count(out));
+    case TNR_KERNEL_CONV_PREPARED: {
+      const auto& size = static_cast<const tnr_window_params*>(call.params)->size;
+      const auto taps = static_cast<double>(size[0] * size[1] * size[2]);
+      return product_operations(out, taps * last_extent(in[0]) * last_extent(out));
+    }
+    case TNR_KERNEL_RECURRENT:
+      return product_operations(out, element_count(in[2]) + element_count(in[3]));
+    case TNR_KERNEL_RECURRENT_GRAD: {
+      const bool skips_dx = static_cast<const tnr_recurrent_params*>(call.params)->skips_dx != 0;
+      return product_operations(
+          in[0], (skips_dx ? 1 : 2) * element_count(in[4]) + 2 * element_count(in[5]));
+    }
+    case TNR_KERNEL_PERIODIC:
+      return 2 * element_count(out) * last_extent(in[1]);
+    case TNR_KERNEL_PERIODIC_GRAD:
+      return 4 * element_count(in[0]) * last_extent(in[2]);
+    default:
+      return 0;
+  }
+}
+
+}  // namespace tnr
