@@ -6,8 +6,7 @@
 #'
 #' Work on a layer's weights has the name of the layer's kind, such as `dense`, `conv` or `lstm`.
 #' Activations and other arithmetic are `elementwise`, unless they are part of the operator before
-#' them. Sums are `reduce`, matrix products without weights are `product`, and moving numbers about
-#' is `copy`.
+#' them. Sums are `reduce`, other matrix products are `product`, and moving numbers is `copy`.
 #'
 #' GFLOP/s counts two operations for each multiplication that the textbook method needs, whatever
 #' method ran. On a GPU each call is waited for, so a real step is quicker than their sum.
@@ -81,6 +80,10 @@ name_calls <- function(calls, graph) {
   calls$operator <- calls$work
   renamed <- owned & calls$pass != "update"
   calls$operator[renamed] <- node_texts(graph$nodes[owners[renamed]], "kind")
+  ops <- node_ops(graph)
+  if ("attention" %in% ops && !any(c("matrix_product", "softmax") %in% ops)) {
+    calls$operator[calls$operator %in% c("product", "softmax")] <- "attention"
+  }
   list2DF(calls)
 }
 

@@ -35,7 +35,7 @@ NULL
   if (!missing(drop)) check_flag(drop, "drop")
   # Written out, since a loop over the dots costs several times the indexing itself.
   subscripts <- switch(...length(),
-    list(if (missing(..1)) TRUE else ..1),
+    if (!missing(..1) && !is.logical(..1)) list(..1),
     list(if (missing(..1)) TRUE else ..1, if (missing(..2)) TRUE else ..2),
     list(
       if (missing(..1)) TRUE else ..1, if (missing(..2)) TRUE else ..2,

@@ -52,17 +52,15 @@ Ops.tnr_value <- function(e1, e2) {
       return(.Call(C_apply, "square", list(e1), NULL))
     },
     "<" = ,
-    ">" = if (is_missing_a_dim(e1, e2) && is_called_by(list(pmin, pmax))) {
-      e1 <- flatten_value(e1, "This comparison")
-      e2 <- flatten_value(e2, "This comparison")
+    ">" = if (is.object(e2) || length(e2) > 1L) {
+      # pmin() and pmax() recycle both operands to one length, and leave the `dim` on only one.
+      if (is.array(e1) != is.array(e2) && is_called_by(list(pmin, pmax))) {
+        e1 <- flatten_value(e1, "This comparison")
+        e2 <- flatten_value(e2, "This comparison")
+      }
     }
   )
   .Call(C_apply, binary_ops[[.Generic]], list(e1, e2), NULL)
-}
-
-# pmin() and pmax() recycle both operands to one length, and leave the `dim` on only one.
-is_missing_a_dim <- function(e1, e2) {
-  (is.object(e2) || length(e2) > 1L) && is.null(attr(e1, "dim")) != is.null(attr(e2, "dim"))
 }
 
 # R looks for an S4 method first, and takes twice as long where it finds none.

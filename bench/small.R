@@ -4,7 +4,7 @@
 
 library(tnr)
 
-# The median of several rounds, in microseconds a call. The two take turns, to share any drift.
+# The best of several rounds, in microseconds a call. The two take turns, to share any drift.
 time_pair <- function(ours, base, calls, rounds = 5) {
   time_calls <- function(f) {
     start <- Sys.time()
@@ -14,7 +14,8 @@ time_pair <- function(ours, base, calls, rounds = 5) {
   ours()
   base()
   times <- replicate(rounds, c(time_calls(ours), time_calls(base)))
-  c(tnr = median(times[1, ]), base = median(times[2, ]), ratio = median(times[1, ] / times[2, ]))
+  best <- apply(times, 1, min)
+  c(tnr = best[1], base = best[2], ratio = best[1] / best[2])
 }
 
 time_operation <- function(call, arrays) {
@@ -30,7 +31,7 @@ time_prediction <- function(data, outcome, fit_outcome = outcome) {
 }
 
 set.seed(1)
-arrays <- list(x = matrix(rnorm(1000), 40), y = matrix(rnorm(1000), 40), z = matrix(rnorm(1000), 25))
+arrays <- lapply(c(x = 40, y = 40, z = 25), function(rows) matrix(rnorm(1000), rows))
 calls <- alist(
   x + y, x * 2, -x, x^2, x > 0, exp(x), abs(x), sum(x), mean(x), max(x), t(x), x %*% z, x[i, ],
   x[, 2:5], x[i, 2]

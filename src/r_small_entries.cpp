@@ -54,14 +54,14 @@ SEXP view(SEXP x, SEXP subscripts, SEXP drop) {
     tensor = tensor.sliced(axis, range->start, range->count, range->step);
   }
   if (shape.empty()) shape = {1};
-  return wrap_value(source.tracked() ? reshape(value, shape)
-                                     : Value(queue_of(tensor).reshape(tensor, shape)));
+  return wrap_passing_value(source.tracked() ? reshape(value, shape)
+                                             : Value(queue_of(tensor).reshape(tensor, shape)));
 }
 
 SEXP reduce(SEXP name, SEXP x) {
   const Value value = unwrap_value(x);
   if (!value.has_data() || value.shape().count() == 0) return R_NilValue;
-  return wrap_value(
+  return wrap_passing_value(
       apply_op(string_from_r(name), {value}, {{"axes", Dims::sequence(value.rank())}}));
 }
 

@@ -52,7 +52,7 @@ Device& home_of(const Value& value) {
 
 // What R holds is a tensor on a definite device, never a literal.
 SEXP wrap_result(const Value& value) {
-  return wrap_value(value.node().queue == nullptr ? moved(value, cpu_device()) : value);
+  return wrap_passing_value(value.node().queue == nullptr ? moved(value, cpu_device()) : value);
 }
 
 void refuse_network(const Value& value) {

@@ -8,6 +8,7 @@
 #include "device/devices.h"
 #include "device/transfer.h"
 #include "r_arrays.h"
+#include "r_packed.h"
 #include "r_storage.h"
 
 namespace tnr::r {
@@ -21,10 +22,24 @@ struct Classes {
   std::array<SEXP, TNR_FLOAT64 + 1> dtype_names;
 } classes;
 
-// An ALTREP vector's first slot points to the value. The second holds its numbers as a plain
-// vector, once a function that knows nothing of tensors has asked for them.
-const Value& held_value(SEXP vector) {
+// An ALTREP vector's first slot points to the value, or has it packed. The second holds its numbers
+// as a plain vector, once a function that knows nothing of tensors has asked for them.
+bool is_packed(SEXP vector) { return TYPEOF(R_altrep_data1(vector)) == RAWSXP; }
+
+const Value& pointed_value(SEXP vector) {
   return *static_cast<const Value*>(R_ExternalPtrAddr(R_altrep_data1(vector)));
+}
+
+Value held_value(SEXP vector) {
+  return is_packed(vector) ? Value(unpack(R_altrep_data1(vector))) : pointed_value(vector);
+}
+
+Type held_type(SEXP vector) {
+  return is_packed(vector) ? packed_type(R_altrep_data1(vector)) : pointed_value(vector).type();
+}
+
+bool holds_symbol(SEXP vector) {
+  return !is_packed(vector) && pointed_value(vector).node().in_network;
 }
 
 bool is_engine_vector(SEXP object) {
@@ -46,36 +61,42 @@ SEXP without_wrappers(SEXP object) {
   return object;
 }
 
-// The value that `object` stands for, or null. R may change a copy or a wrapper in place, so once
-// it has reached a copy's numbers, or changed the class or `dim`, the object is a mere array.
-const Value* find_value(SEXP object) {
+// The vector whose value `object` stands for, or null. R may change a copy or a wrapper in place,
+// so once it has reached a copy's numbers, or changed the class or `dim`, it is a mere array.
+SEXP find_holder(SEXP object) {
   SEXP vector = without_wrappers(object);
   if (!is_engine_vector(vector)) return nullptr;
-  const Value& value = held_value(vector);
-  const bool is_copy = R_ExternalPtrTag(R_altrep_data1(vector)) == classes.copy_tag;
-  if (vector == object && !is_copy) return &value;
+  const bool is_copy =
+      !is_packed(vector) && R_ExternalPtrTag(R_altrep_data1(vector)) == classes.copy_tag;
+  if (vector == object && !is_copy) return vector;
   if (is_copy && R_altrep_data2(vector) != R_NilValue) return nullptr;
-  return Rf_inherits(object, "tnr_tensor") && has_dim(object, value.shape()) ? &value : nullptr;
+  const bool is_intact =
+      Rf_inherits(object, "tnr_tensor") && has_dim(object, held_type(vector).shape);
+  return is_intact ? vector : nullptr;
 }
 
 void finalize_value(SEXP pointer) { delete static_cast<Value*>(R_ExternalPtrAddr(pointer)); }
+
+SEXP vector_around(SEXP slot, DType dtype) {
+  const Rcpp::Shield<SEXP> shielded(slot);
+  const SEXPTYPE type = vector_type_for(dtype);
+  const R_altrep_class_t& kind = type == REALSXP  ? classes.doubles
+                                 : type == INTSXP ? classes.integers
+                                                  : classes.logicals;
+  return R_new_altrep(kind, slot, R_NilValue);
+}
 
 SEXP bare_vector(const Value& value, SEXP tag = R_NilValue) {
   const Rcpp::Shield<SEXP> pointer(R_MakeExternalPtr(nullptr, tag, R_NilValue));
   R_RegisterCFinalizerEx(pointer, finalize_value, FALSE);
   R_SetExternalPtrAddr(pointer, new Value(value));
-  const SEXPTYPE type = vector_type_for(value.dtype());
-  const R_altrep_class_t& kind = type == REALSXP  ? classes.doubles
-                                 : type == INTSXP ? classes.integers
-                                                  : classes.logicals;
-  return R_new_altrep(kind, pointer, R_NilValue);
+  return vector_around(pointer, value.dtype());
 }
 
 // Base functions that do not dispatch see a symbol as one NA, which spreads to their results.
 // Were it empty, `max(0, x)` would be a plausible constant.
 R_xlen_t length_method(SEXP vector) {
-  const Value& value = held_value(vector);
-  return value.node().in_network ? 1 : value.shape().count();
+  return holds_symbol(vector) ? 1 : held_type(vector).shape.count();
 }
 
 SEXP plain_numbers(const Value& value) {
@@ -104,22 +125,21 @@ const void* data_if_present_method(SEXP vector) {
 // R copies `x` before it dispatches `x[i] <- y` or `dim(x) <- y`, so a copy must share the value,
 // with its gradient and its device.
 SEXP duplicate_method(SEXP vector, Rboolean /*deep*/) {
-  if (find_value(vector) == nullptr) return nullptr;
-  const Value& value = held_value(vector);
-  return guarded(
-      [&] { return bare_vector(value, value.node().in_network ? R_NilValue : classes.copy_tag); });
+  if (find_holder(vector) == nullptr) return nullptr;
+  SEXP tag = holds_symbol(vector) ? R_NilValue : classes.copy_tag;
+  return guarded([&] { return bare_vector(held_value(vector), tag); });
 }
 
 // Without this, .Internal(inspect()) would read the numbers, of which there may be none.
 Rboolean inspect_method(SEXP vector, int /*indent*/, int /*depth*/, int /*width*/,
                         void (* /*inspect_part*/)(SEXP, int, int, int)) {
-  const Value& value = held_value(vector);
-  Rprintf(" tnr %s %s\n", name_of(value.dtype()), value.node().in_network ? "symbol" : "tensor");
+  const char* kind = holds_symbol(vector) ? "symbol" : "tensor";
+  Rprintf(" tnr %s %s\n", name_of(held_type(vector).dtype), kind);
   return TRUE;
 }
 
 SEXP serialize_method(SEXP vector) {
-  if (find_value(vector) == nullptr) return nullptr;
+  if (find_holder(vector) == nullptr) return nullptr;
   return guarded([&] { return value_to_stored_form(held_value(vector)); });
 }
 
@@ -155,6 +175,25 @@ Value value_from_attributes(SEXP object) {
                                                  : tensor);
 }
 
+SEXP with_attributes(SEXP bare, const Value& value) {
+  const bool is_symbol = value.node().in_network;
+  const Rcpp::Shield<SEXP> vector(bare);
+  if (!is_symbol) {
+    set_dim(vector, value.shape());
+    Rf_setAttrib(vector, classes.dtype_symbol,
+                 classes.dtype_names.at(static_cast<size_t>(value.dtype())));
+    if (value.has_data() && &device_of(value.tensor()) != &cpu_device()) {
+      Rf_setAttrib(vector, classes.device_symbol,
+                   Rcpp::Shield<SEXP>(string_to_r(device_of(value.tensor()).name())));
+    }
+  }
+  Rf_setAttrib(vector, R_ClassSymbol, is_symbol ? classes.symbol : classes.tensor);
+  // R 4.2 dispatches %*% on S4 objects alone.
+  SEXP object = Rf_asS4(vector, TRUE, 0);
+  MARK_NOT_MUTABLE(object);
+  return object;
+}
+
 }  // namespace
 
 void register_value_classes(DllInfo* library) {
@@ -182,27 +221,18 @@ void register_value_classes(DllInfo* library) {
 }
 
 bool is_value(SEXP object) {
-  return find_value(object) != nullptr || Rf_inherits(object, "tnr_value");
+  return find_holder(object) != nullptr || Rf_inherits(object, "tnr_value");
 }
 
 SEXP wrap_value(const Value& value) {
-  const bool is_symbol = value.node().in_network;
-  if (!is_symbol) static_cast<void>(bytes_of(value.type()));  // refuses a length beyond R's
-  const Rcpp::Shield<SEXP> vector(bare_vector(value));
-  if (!is_symbol) {
-    set_dim(vector, value.shape());
-    Rf_setAttrib(vector, classes.dtype_symbol,
-                 classes.dtype_names.at(static_cast<size_t>(value.dtype())));
-    if (value.has_data() && &device_of(value.tensor()) != &cpu_device()) {
-      Rf_setAttrib(vector, classes.device_symbol,
-                   Rcpp::Shield<SEXP>(string_to_r(device_of(value.tensor()).name())));
-    }
-  }
-  Rf_setAttrib(vector, R_ClassSymbol, is_symbol ? classes.symbol : classes.tensor);
-  // R 4.2 dispatches %*% on S4 objects alone.
-  SEXP object = Rf_asS4(vector, TRUE, 0);
-  MARK_NOT_MUTABLE(object);
-  return object;
+  // This refuses a length beyond R's.
+  if (!value.node().in_network) static_cast<void>(bytes_of(value.type()));
+  return with_attributes(bare_vector(value), value);
+}
+
+SEXP wrap_passing_value(const Value& value) {
+  if (!is_worth_packing(value)) return wrap_value(value);
+  return with_attributes(vector_around(pack(value.tensor()), value.dtype()), value);
 }
 
 SEXP wrap_values(const Values& values) {
@@ -212,8 +242,8 @@ SEXP wrap_values(const Values& values) {
 }
 
 Value unwrap_value(SEXP object) {
-  const Value* value = find_value(object);
-  return value != nullptr ? *value : value_from_attributes(object);
+  SEXP vector = find_holder(object);
+  return vector != nullptr ? held_value(vector) : value_from_attributes(object);
 }
 
 Values unwrap_values(SEXP list) {

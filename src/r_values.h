@@ -12,6 +12,8 @@ void register_value_classes(DllInfo* library);
 
 bool is_value(SEXP object);
 SEXP wrap_value(const Value& value);
+// For results that are likely to be dropped soon: cheaper to make, and a little dearer to use.
+SEXP wrap_passing_value(const Value& value);
 SEXP wrap_values(const Values& values);
 // A plain R array becomes a CPU tensor of its default type.
 Value unwrap_value(SEXP object);
