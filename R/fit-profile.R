@@ -13,7 +13,8 @@
 #'
 #' @param fit The result of [tnr_fit()].
 #' @param what `"training"` or `"prediction"`.
-#' @param by `"operator"`, or `"layer"` to keep apart the work on each layer's weights.
+#' @param by `"operator"`, or `"layer"` to keep apart the work on each layer's weights. The
+#'   `layer` is empty for other work, and where prediction has rewritten the weights.
 #' @param batch_size The number of rows. The default is that of training.
 #' @param seconds About how long to measure for, at most.
 #' @param device Where to run: see [tnr_fit()]. `"auto"` is where the fit was trained, or the CPU if
@@ -39,9 +40,14 @@ tnr_profile <- function(fit, what = "training", by = "operator", batch_size = NU
 
   model <- if (training) measured_model(fit, FALSE) else engine_symbols(fit$graph)
   model$values <- member_weights(fit, 1)
-  batch <- made_up_batch(fit, batch_size, training)
   rule <- if (training) optimizer_rule(fit$settings$optimizer)
-  calls <- name_calls(engine_profile(model, rule, batch, seconds, device), fit$graph)
+  time_calls <- function(varied) {
+    engine_profile(model, rule, made_up_batch(fit, batch_size, training, varied), seconds, device)
+  }
+  # A network may use its inputs as positions, or work its codes out from them.
+  with_ones <- function(error) time_calls(FALSE)
+  calls <- tryCatch(time_calls(TRUE), tnr_error_index = with_ones, tnr_error_data = with_ones)
+  calls <- name_calls(calls, fit$graph)
   structure(
     total_calls(calls, c(if (by == "layer") "layer", "operator", "pass")),
     class = c("tnr_profile", "data.frame"),
@@ -52,19 +58,29 @@ tnr_profile <- function(fit, what = "training", by = "operator", batch_size = NU
   )
 }
 
-# Ones are valid as numbers, codes, counts and positions alike.
-made_up_batch <- function(fit, rows, with_outcome) {
+# Some kernels skip zeros, so the numbers should vary as scaled data do. 1 is valid as a code.
+made_up_batch <- function(fit, rows, with_outcome, varied) {
   inputs <- fit$graph$nodes[input_nodes(fit$graph)]
-  batch <- lapply(inputs, function(node) {
-    ones <- tnr_ones(c(rows, node$shape[-1]), node$dtype, "cpu")
+  batch <- Map(function(node, are_codes) {
+    shape <- c(rows, node$shape[-1])
     sequences <- node$attrs$lengths_of
-    if (isTRUE(sequences > 0)) ones * as.integer(inputs[[sequences]]$shape[2]) else ones
-  })
+    numbers <- allocate(count = prod(shape), what = "The batch", {
+      if (isTRUE(sequences > 0)) {
+        inputs[[sequences]]$shape[2]
+      } else if (varied && node$dtype %in% float_dtypes) {
+        codes <- rep(are_codes, each = prod(shape) / length(are_codes))
+        replace(sqrt(2) * sin(seq_along(codes)^2), codes, 1)
+      } else {
+        1
+      }
+    })
+    engine_tensor(allocate(array(numbers, shape), prod(shape), "The batch"), node$dtype, "cpu")
+  }, inputs, code_positions(fit$graph))
   if (!with_outcome) {
     return(batch)
   }
   outcome <- if (fit$outcome$kind == "classes") {
-    tnr_zeros(rows, "int32", "cpu")
+    engine_tensor(seq_len(rows) %% fit$outcome$width, "int32", "cpu")
   } else {
     tnr_ones(c(rows, outcome_columns(fit$outcome)), "float32", "cpu")
   }

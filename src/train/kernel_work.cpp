@@ -38,8 +38,9 @@ const char* work_of(const tnr_call& call) {
     case TNR_KERNEL_SCATTER:
       return "index";
     case TNR_KERNEL_MATMUL:
-    case TNR_KERNEL_LINEAR:
       return "product";
+    case TNR_KERNEL_LINEAR:
+      return "dense";
     case TNR_KERNEL_SOLVE:
     case TNR_KERNEL_CHOLESKY:
       return "solve";

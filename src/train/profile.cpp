@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "core/denormals.h"
 #include "device/transfer.h"
 #include "train/kernel_work.h"
 #include "train/predictor.h"
@@ -111,6 +112,7 @@ void time_calls(Program& program, Device& device, const Tensors& batch, double s
     device.synchronize();
     for (size_t i = 0; i < calls.size(); ++i) {
       if (poll) poll();
+      const FlushDenormals as_in_training;
       const auto start = Clock::now();
       device.run(calls[i]);
       device.synchronize();
