@@ -20,8 +20,8 @@
 #' @param device Where to run: see [tnr_fit()]. `"auto"` is where the fit was trained, or the CPU if
 #'   there is no GPU now.
 #' @return A data frame, slowest first, with the `layer` if asked for, the `operator`, the `pass`
-#'   (`"forward"`, `"backward"` or `"update"`), the number of `calls`, their milliseconds `ms`, their
-#'   `share` of the time, from 0 to 1, and `gflops`, which is `NA` for work without products.
+#'   (`"forward"`, `"backward"` or `"update"`), the number of `calls`, their milliseconds `ms`,
+#'   their `share` of the time, from 0 to 1, and `gflops`, which is `NA` without products.
 #' @examples
 #' net <- tnr_input(4) |> tnr_dense(64, activation = "relu") |> tnr_dense(3)
 #' fit <- tnr_fit(Species ~ ., iris, model = net, epochs = 1)
