@@ -6,11 +6,11 @@
 \alias{augment.tnr_fit}
 \title{A fit as data frames}
 \usage{
-tidy.tnr_fit(x, type = "layers", ...)
+\method{tidy}{tnr_fit}(x, type = "layers", ...)
 
-glance.tnr_fit(x, ...)
+\method{glance}{tnr_fit}(x, ...)
 
-augment.tnr_fit(x, data = NULL, newdata = NULL, ...)
+\method{augment}{tnr_fit}(x, data = NULL, newdata = NULL, ...)
 }
 \arguments{
 \item{x}{The result of \code{\link[=tnr_fit]{tnr_fit()}}.}

@@ -11,6 +11,7 @@ enum class InstructionSet : int64_t { portable = 0, avx2 = 1, avx512 = 2 };
 
 // Options:
 //   "threads"                from 1; starts at the number of cores that the process may use
+//   "workers"                the threads in use, which "threads" keeps within the usable cores
 //   "instruction_set"        an InstructionSet; starts at the best one
 //   "best_instruction_set"   read only: the best that both this build and this CPU have
 //   "usable_cores"           read only: cores, less what affinity and container limits withhold
