@@ -1,22 +1,19 @@
 #include "train/kernel_work.h"
 
+#include "core/calls.h"
+
 namespace tnr {
 namespace {
 
+double elements(const tnr_view& view) { return static_cast<double>(element_count(view)); }
 double last_extent(const tnr_view& view) { return static_cast<double>(view.shape[view.rank - 1]); }
 
 // Each place of `y` meets each weight once.
 double product_operations(const tnr_view& y, double weights) {
-  return 2 * element_count(y) / last_extent(y) * weights;
+  return 2 * elements(y) / last_extent(y) * weights;
 }
 
 }  // namespace
-
-double element_count(const tnr_view& view) {
-  double count = 1;
-  for (int axis = 0; axis < view.rank; ++axis) count *= static_cast<double>(view.shape[axis]);
-  return count;
-}
 
 const char* work_of(const tnr_call& call) {
   switch (call.kernel) {
@@ -91,29 +88,28 @@ double operations_of(const tnr_call& call) {
   switch (call.kernel) {
     case TNR_KERNEL_MATMUL:
     case TNR_KERNEL_LINEAR:
-      return 2 * element_count(out) * last_extent(in[0]);
+      return 2 * elements(out) * last_extent(in[0]);
     case TNR_KERNEL_CONV:
-      return product_operations(out, element_count(in[1]));
+      return product_operations(out, elements(in[1]));
     case TNR_KERNEL_CONV_INPUT_GRAD:
-      return product_operations(in[0], element_count(in[1]));
+      return product_operations(in[0], elements(in[1]));
     case TNR_KERNEL_CONV_WEIGHT_GRAD:
-      return product_operations(in[1], element_count(out));
+      return product_operations(in[1], elements(out));
     case TNR_KERNEL_CONV_PREPARED: {
-      const auto& size = static_cast<const tnr_window_params*>(call.params)->size;
+      const auto& size = params_of<tnr_window_params>(call).size;
       const auto taps = static_cast<double>(size[0] * size[1] * size[2]);
       return product_operations(out, taps * last_extent(in[0]) * last_extent(out));
     }
     case TNR_KERNEL_RECURRENT:
-      return product_operations(out, element_count(in[2]) + element_count(in[3]));
+      return product_operations(out, elements(in[2]) + elements(in[3]));
     case TNR_KERNEL_RECURRENT_GRAD: {
-      const bool skips_dx = static_cast<const tnr_recurrent_params*>(call.params)->skips_dx != 0;
-      return product_operations(
-          in[0], (skips_dx ? 1 : 2) * element_count(in[4]) + 2 * element_count(in[5]));
+      const bool skips_dx = params_of<tnr_recurrent_params>(call).skips_dx != 0;
+      return product_operations(in[0], (skips_dx ? 1 : 2) * elements(in[4]) + 2 * elements(in[5]));
     }
     case TNR_KERNEL_PERIODIC:
-      return 2 * element_count(out) * last_extent(in[1]);
+      return 2 * elements(out) * last_extent(in[1]);
     case TNR_KERNEL_PERIODIC_GRAD:
-      return 4 * element_count(in[0]) * last_extent(in[2]);
+      return 4 * elements(in[0]) * last_extent(in[2]);
     default:
       return 0;
   }

@@ -11,8 +11,6 @@ const char* work_of(const tnr_call& call);
 // Two for each multiplication in the call's products, were it to use the direct algorithm.
 double operations_of(const tnr_call& call);
 
-double element_count(const tnr_view& view);
-
 }  // namespace tnr
 
 #endif
