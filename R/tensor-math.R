@@ -53,8 +53,8 @@ Ops.tnr_value <- function(e1, e2) {
     },
     "<" = ,
     ">" = if (is.object(e2) || length(e2) > 1L) {
-      # pmin() and pmax() recycle both operands to one length, and leave the `dim` on only one.
-      if (is.array(e1) != is.array(e2) && is_called_by(list(pmin, pmax))) {
+      # pmin() and pmax() recycle both operands to one length, whatever `dim` that leaves on each.
+      if (!identical(attr(e1, "dim"), attr(e2, "dim")) && is_called_by(list(pmin, pmax))) {
         e1 <- flatten_value(e1, "This comparison")
         e2 <- flatten_value(e2, "This comparison")
       }

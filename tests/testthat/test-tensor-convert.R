@@ -103,6 +103,8 @@ test_that("pmin() and pmax() work on matrices", {
   expect_as_r(pmin(pmax(x, -1), 2), x = m)
   expect_as_r(pmax(x, c(1, 5)), x = m)
   expect_as_r(pmax(x, y), x = m, y = 1)
+  expect_as_r(pmax(x, y), x = m, y = rbind(c(1, 2, 3, -4)))
+  expect_as_r(pmin(x, y), x = cbind(c(1, 2, 3)), y = rbind(c(3, 2, 1)))
   expect_as_r(pmax(x, 0), x = replace(m, 2, NaN))
   expect_identical(pmax(0, tensor64(m)), pmax(0, m))
   expect_holds(tnr_grad(function(x) sum(pmax(x, 1)^2))(m), 2 * m * (m > 1))
