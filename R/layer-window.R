@@ -3,6 +3,12 @@
 #' Slides learned filters over a sequence (n, steps, channels), an image (n, height, width,
 #' channels) or a volume (n, depth, height, width, channels). The input's shape decides which.
 #'
+#' On the CPU, larger convolutions of images may use Winograd's method, which works on small tiles
+#' of pixels with fewer multiplications. It rounds differently: on pixels of one scale, its error is
+#' tested to be below 5e-5 of the results' root mean square, and whole numbers may give sums that
+#' are not exactly whole. An `Inf` or `NaN` may turn its whole tile to `NaN`, but never reaches
+#' another image.
+#'
 #' @inheritParams tnr_dense
 #' @param filters The number of output channels.
 #' @param kernel The size of a filter. This, `stride`, `dilation` and a numeric `padding` each take
