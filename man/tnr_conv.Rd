@@ -47,6 +47,13 @@ A symbol with \code{filters} channels. The layer's kernel has the shape \code{c(
 Slides learned filters over a sequence (n, steps, channels), an image (n, height, width,
 channels) or a volume (n, depth, height, width, channels). The input's shape decides which.
 }
+\details{
+On the CPU, larger convolutions of images may use Winograd's method, which works on small tiles
+of pixels with fewer multiplications. It rounds differently: on pixels of one scale, its error is
+tested to be below 5e-5 of the results' root mean square, and whole numbers may give sums that
+are not exactly whole. An \code{Inf} or \code{NaN} may turn its whole tile to \code{NaN}, but never reaches
+another image.
+}
 \examples{
 tnr_input(c(28, 28, 1)) |> tnr_conv(20, kernel = 5, activation = "relu")
 tnr_input(c(100, 3)) |> tnr_conv(8, kernel = 3, padding = "same", dilation = 2)
