@@ -13,7 +13,7 @@ digest <- function(x) {
     c(vapply(unclass(x), digest, 0), if (!is.null(names(x))) digest_vector(names(x)))
   } else if (is.factor(x)) {
     c(digest_vector(levels(x)), digest_vector(x))
-  } else if (is.atomic(x)) {
+  } else if (is.atomic(x) || is.null(x)) { # NULL is atomic only before R 4.4
     c(digest_vector(x), dim(x))
   }
   Reduce(join_digests, parts, 1)
