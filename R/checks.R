@@ -112,3 +112,23 @@ check_given <- function(x) {
   if (missing(x)) stop_tnr("argument", "`", substitute(x), "` is needed, and has no default.")
   x
 }
+
+# For a fit or model that may have been saved by another version of tnr.
+check_stored_form <- function(x, what, newest, parts, remake) {
+  version <- if (is.list(x)) x[["version"]]
+  if (length(version) == 1 && is_whole(version) && version > newest) {
+    stop_tnr(
+      "format", "This ", what, " has format ", version, ", from a newer tnr. ",
+      "This tnr reads formats up to ", newest, ".",
+      fix = "Update tnr to use it."
+    )
+  }
+  absent <- setdiff(c("version", parts), names(x))
+  if (length(absent) > 0) {
+    stop_tnr(
+      "format", "This ", what, " is damaged: it lacks ", quote_names(absent), ".",
+      fix = paste0("Read it again from where it was saved, or ", remake, ".")
+    )
+  }
+  x
+}

@@ -26,23 +26,8 @@ new_fit <- function(graph, data, settings, device, earlier = NULL) {
 
 check_fit <- function(fit, name) {
   if (!inherits(fit, "tnr_fit")) stop_argument(name, "the result of tnr_fit()", fit)
-  version <- if (is.list(fit)) fit[["version"]]
-  if (length(version) == 1 && is_whole(version) && version > fit_version) {
-    stop_tnr(
-      "format", "This fit has format ", version, ", from a newer tnr. ",
-      "This tnr reads formats up to ", fit_version, ".",
-      fix = "Update tnr to use it."
-    )
-  }
-  parts <- c("version", "graph", "weights", "predictors", "outcome", "settings", "history")
-  absent <- setdiff(parts, names(fit))
-  if (length(absent) > 0) {
-    stop_tnr(
-      "format", "This fit is damaged: it lacks ", quote_names(absent), ".",
-      fix = "Read it again from where it was saved, or fit it again."
-    )
-  }
-  fit
+  parts <- c("graph", "weights", "predictors", "outcome", "settings", "history")
+  check_stored_form(fit, "fit", fit_version, parts, "fit it again")
 }
 
 #' The weights of a fit

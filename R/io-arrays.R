@@ -1,0 +1,78 @@
+# NumPy's conventions, which other formats follow, on tnr's values. A value's shape is the one that
+# its file gives; only the engine knows the order in memory. NA stands for a symbol's observations.
+
+extents <- function(x) as.double(engine_shape(x))
+rank_of <- function(x) length(engine_shape(x))
+dtype_of <- function(x) engine_info(x)$dtype
+
+# Axes that count from 0, or back from -1, as axes that count from 1.
+from_zero <- function(axes, rank) {
+  outside <- axes[axes < -rank | axes >= rank]
+  if (length(outside) > 0) {
+    stop_tnr("shape", "It names axis ", outside[1], " of an array with ", rank, " axes.")
+  }
+  axes %% rank + 1
+}
+
+# In row-major order.
+reshape_to <- function(x, shape) {
+  if (identical(extents(x), as.double(shape))) {
+    return(x)
+  }
+  apply_op("reshape", x, attrs = list(shape = replace(as.double(shape), is.na(shape), -1)))
+}
+
+with_rank <- function(x, rank) reshape_to(x, c(rep(1, rank - rank_of(x)), extents(x)))
+
+broadcast_to <- function(x, shape) {
+  shape <- replace(as.double(shape), is.na(shape), -1)
+  apply_op("broadcast", with_rank(x, length(shape)), attrs = list(shape = shape))
+}
+
+permute_to <- function(x, axes) {
+  if (identical(as.integer(axes), seq_len(rank_of(x)))) {
+    return(x)
+  }
+  apply_op("permute", x, attrs = list(axes = axes))
+}
+
+# Between (n, channels, space..) and the engine's (n, space.., channels). Neither moves any data.
+channels_last <- function(x) permute_to(x, c(1, seq_len(rank_of(x))[-(1:2)], 2))
+channels_first <- function(x) permute_to(x, c(1, rank_of(x), seq_len(rank_of(x) - 1)[-1]))
+
+# `start` counts from 0, and `axis` from 1.
+slice_of <- function(x, axis, start, count, step = 1) {
+  apply_op("slice", x, attrs = list(axis = axis, start = start, count = count, step = step))
+}
+
+# An element-wise operator, with shapes lined up at their last axes. Plain numbers may take part.
+broadcasting <- function(op, ..., attrs = NULL) {
+  operands <- list(...)
+  ranks <- vapply(operands, function(x) if (is_value(x)) rank_of(x) else 0L, 0L)
+  lower <- ranks > 0 & ranks < max(ranks)
+  operands[lower] <- lapply(operands[lower], with_rank, max(ranks))
+  engine_apply(op, operands, attrs)
+}
+
+# A tensor of `numbers`, which are in row-major order.
+constant <- function(numbers, dtype, device, shape = length(numbers)) {
+  reshape_to(engine_tensor(as.vector(numbers), dtype, device), shape)
+}
+
+constant_like <- function(numbers, x, shape = length(numbers), dtype = dtype_of(x)) {
+  constant(numbers, dtype, engine_info(x)$device, shape)
+}
+
+# The numbers of a value that decides a shape, in row-major order; `absent` where it is NULL. One
+# that depends on the data has none while a plan is made, and the model then runs without a plan.
+known <- function(x, absent = NULL) {
+  if (is.null(x)) {
+    return(absent)
+  }
+  if (!has_data(x)) {
+    stop_tnr(
+      c("unknown_values", "shape"), "The shapes inside this model depend on the numbers in its data."
+    )
+  }
+  as.double(engine_array(reshape_to(x, prod(extents(x)))))
+}

@@ -1,0 +1,1 @@
+onnx_control_ops <- function() list()

@@ -1,0 +1,1 @@
+onnx_index_ops <- function() list()

@@ -1,0 +1,1 @@
+onnx_math_ops <- function() list()

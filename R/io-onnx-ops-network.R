@@ -1,0 +1,1 @@
+onnx_network_ops <- function() list()

@@ -1,0 +1,1 @@
+onnx_shape_ops <- function() list()
