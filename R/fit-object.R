@@ -32,7 +32,8 @@ check_fit <- function(fit, name) {
 
 #' The weights of a fit
 #'
-#' @param fit The result of [tnr_fit()].
+#' @param fit The result of [tnr_fit()], or an imported model, whose weights have the names and
+#'   shapes that its file gives.
 #' @return A named list of plain R arrays, such as `dense_1.kernel` (inputs by units) and
 #'   `dense_1.bias`. It includes the running `mean` and `variance` of batch norm. The weights act on
 #'   the scaled predictors and give the scaled outcome. In a fit with several members, the names
@@ -42,7 +43,13 @@ check_fit <- function(fit, name) {
 #' fit <- tnr_fit(mpg ~ wt + hp, mtcars, model = net, optimizer = tnr_sgd(0.1), epochs = 50)
 #' tnr_weights(fit)
 #' @export
-tnr_weights <- function(fit) check_fit(fit, "fit")$weights
+tnr_weights <- function(fit) {
+  if (!inherits(fit, "tnr_model")) {
+    return(check_fit(fit, "fit")$weights)
+  }
+  weights <- check_model(fit, "fit")$weights
+  Map(result_array, weights, names(weights))
+}
 
 # The default would give NULL.
 #' @importFrom stats coef

@@ -99,11 +99,15 @@ find_plan <- function(cache, signature) {
   NULL
 }
 
-keep_plan <- function(cache, signature, plan) {
+# The newest plan is kept whatever its `bytes`.
+keep_plan <- function(cache, signature, plan, most = plans_kept, most_bytes = Inf) {
   if (isTRUE(plan$reusable)) {
     plan$signature <- signature
-    if (length(cache$plans) == plans_kept) engine_release(cache$plans[[plans_kept]]$program)
-    cache$plans <- c(list(plan), utils::head(cache$plans, plans_kept - 1))
+    plans <- c(list(plan), cache$plans)
+    bytes <- cumsum(vapply(plans, function(plan) sum(plan$bytes), 0))
+    is_kept <- seq_along(plans) <= max(1, min(most, sum(bytes <= most_bytes)))
+    cache$plans <- plans[is_kept]
+    for (old in plans[!is_kept]) if (!is.null(old$program)) engine_release(old$program)
   }
   plan
 }

@@ -1,0 +1,28 @@
+#' @rdname tnr_run
+#' @param x A model.
+#' @param ... Not used.
+#' @export
+print.tnr_model <- function(x, ...) {
+  check_model(x, "x")
+  counts <- sort(table(vapply(x$nodes, `[[`, "", "op")), decreasing = TRUE)
+  operators <- if (length(counts) > 0) toString(paste0(names(counts), "(", counts, ")")) else "none"
+  writeLines(c(
+    paste0("A model from ", x$source, ", with ", count_of(weight_count(x), "weight")),
+    "Inputs:", declared_lines(x$inputs),
+    "Outputs:", declared_lines(x$outputs),
+    "Operators:", gsub("(", " (", strwrap(operators, indent = 2, exdent = 2), fixed = TRUE)
+  ))
+  invisible(x)
+}
+
+declared_lines <- function(values, most = 20) {
+  if (length(values) == 0) {
+    return("  none")
+  }
+  shown <- utils::head(values, most)
+  types <- vapply(shown, function(value) c(value$dtype, "")[1], "")
+  c(
+    paste("", format(names(shown)), format(types), vapply(shown, describe_declared, ""), sep = "  "),
+    if (length(values) > most) paste("  and", length(values) - most, "more")
+  )
+}

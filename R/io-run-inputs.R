@@ -1,0 +1,161 @@
+# What users give tnr_run(), as the tensors that a model declares.
+
+input_tensors <- function(declared, inputs) {
+  if (!is.list(inputs) || is.object(inputs) || !identical(names(inputs), names(declared))) {
+    inputs <- inputs_by_name(as.character(names(declared)), inputs)
+  }
+  for (i in seq_along(declared)) {
+    inputs[[i]] <- input_tensor(inputs[[i]], declared[[i]], names(declared)[i])
+  }
+  inputs[seq_along(declared)]
+}
+
+inputs_by_name <- function(needed, inputs) {
+  if (length(needed) == 1) inputs <- only_input(needed, inputs)
+  takes <- paste0("The model takes ", if (length(needed) > 0) quote_names(needed) else "none", ".")
+  given <- c(names(inputs), character(length(inputs)))[seq_along(inputs)]
+  if (!is.list(inputs) || !all(nzchar(given)) || anyDuplicated(given)) {
+    stop_argument("inputs", "a list with a different name for each array", inputs, fix = takes)
+  }
+  extra <- setdiff(given, needed)
+  absent <- setdiff(needed, given)
+  faults <- c(
+    if (length(absent) > 0) paste("lacks", quote_names(absent)),
+    if (length(extra) > 0) paste0("has ", quote_names(extra), ", which the model does not take")
+  )
+  if (length(faults) > 0) stop_tnr("argument", "`inputs` ", enumerate(faults), ".", fix = takes)
+  as.list(inputs)[needed]
+}
+
+# A model's only input needs no name.
+only_input <- function(name, inputs) {
+  if (!is.list(inputs) || is.data.frame(inputs) && !identical(names(inputs), name)) {
+    inputs <- list(inputs)
+  }
+  if (length(inputs) == 1 && is.null(names(inputs))) names(inputs) <- name
+  inputs
+}
+
+input_tensor <- function(x, declared, name) {
+  tensor <- if (inherits(x, "integer64")) integer64_tensor(x, name) else checked_input(x, name)
+  if (!declared$dtype %in% float_dtypes) check_input_numbers(tensor, declared$dtype, name)
+  tensor <- engine_tensor(tensor, declared$dtype, if (is_value(x)) "cpu")
+  if (is.null(dim(x)) && length(x) == 1 && length(declared$shape) == 0) {
+    tensor <- reshape_to(tensor, if (is.null(declared$shape) && is_value(x)) extents(x))
+  } else if (rank_of(tensor) == 0) {
+    tensor <- reshape_to(tensor, 1)
+  }
+  tensor
+}
+
+checked_input <- function(x, name) {
+  if (is_value(x)) {
+    if (has_data(x) && !engine_info(x)$tracked) {
+      return(x)
+    }
+    stop_tnr(
+      "argument", "The input `", name, "` is part of a network, a gradient or a compiled function.",
+      fix = "Give tnr_run() plain numbers. To build on a model, use tnr_cut()."
+    )
+  }
+  if (!is_numbers(x)) {
+    fix <- if (is.data.frame(x)) "Convert it with as.matrix()."
+    stop_argument(name, "a numeric or logical array", x, fix = fix)
+  }
+  if (anyNA(x) && any(is.na(x) & !is.nan(x))) stop_missing_input(name, is.na(x) & !is.nan(x))
+  x
+}
+
+stop_missing_input <- function(name, is_missing) {
+  stop_tnr(
+    "data", "The input `", name, "` has ", count_of(sum(is_missing), "missing value"), ".",
+    fix = "Fill them in, or write NaN if the model was made to take that."
+  )
+}
+
+check_input_numbers <- function(x, dtype, name) {
+  if (is_value(x)) {
+    if (dtype_of(x) == dtype) {
+      return()
+    }
+    x <- engine_array(x)
+  }
+  limits <- switch(dtype, bool = c(0, 2), int32 = c(-2^31, 2^31), int64 = c(-2^63, 2^63))
+  fits <- !is.na(x) & x == trunc(x) & x >= limits[1] & x < limits[2]
+  if (!all(fits)) {
+    wanted <- if (dtype == "bool") "TRUE or FALSE" else paste("whole numbers of type", dtype)
+    stop_tnr(
+      "data", "The input `", name, "` must hold ", wanted, ", but has ", x[!fits][1], ".",
+      fix = "Check that each array has the name of the right input."
+    )
+  }
+}
+
+# bit64 keeps its integers in the bits of doubles. They are put together from 16 bits at a time.
+integer64_tensor <- function(x, name) {
+  bytes <- writeBin(as.vector(unclass(x)), raw(), endian = "little")
+  parts <- readBin(bytes, "integer", 4 * length(x), size = 2, signed = FALSE, endian = "little")
+  parts <- matrix(parts, nrow = 4)
+  parts[4, ] <- parts[4, ] - 65536L * (parts[4, ] >= 32768L)
+  is_missing <- parts[4, ] == -32768L & colSums(parts) == -32768L
+  if (any(is_missing)) stop_missing_input(name, is_missing)
+  total <- engine_tensor(parts[4, ], "int64")
+  for (i in 3:1) total <- apply_op("add", apply_op("multiply", total, 65536L), parts[i, ])
+  if (is.null(dim(x))) total else reshape_value(total, dim(x))
+}
+
+check_input_shapes <- function(declared, inputs) {
+  for (name in names(declared)) check_input_shape(declared[[name]], extents(inputs[[name]]), name)
+  shaped <- names(Filter(function(input) length(input$axes) > 0, declared))
+  axes <- lapply(declared[shaped], `[[`, "axes")
+  owners <- rep(shaped, lengths(axes))
+  axes <- unlist(axes)
+  sizes <- unlist(lapply(inputs[shaped], extents))
+  first <- match(axes, axes)
+  # Some programs write "?" for every open extent.
+  clash <- which(!axes %in% c("", "?") & sizes != sizes[first])[1]
+  if (!is.na(clash)) {
+    pair <- c(first[clash], clash)
+    stop_tnr(
+      "shape", "The extent `", axes[clash], "` is ",
+      enumerate(paste0(format_count(sizes[pair]), " in `", owners[pair], "`"), "but"), ".",
+      fix = "The model needs them to be equal."
+    )
+  }
+}
+
+check_input_shape <- function(declared, shape, name) {
+  wanted <- declared$shape
+  same_rank <- length(shape) == length(wanted)
+  if (is.null(wanted) || same_rank && all(shape == wanted, na.rm = TRUE)) {
+    return()
+  }
+  given <- describe_declared(list(shape = shape))
+  stop_tnr(
+    "shape", "The input `", name, "` has the shape ", given, ", but the model takes ",
+    describe_declared(declared), ".",
+    fix = shape_advice(shape, wanted)
+  )
+}
+
+shape_advice <- function(shape, wanted) {
+  suits <- function(shape) length(shape) == length(wanted) && all(shape == wanted, na.rm = TRUE)
+  if (suits(c(1, shape))) {
+    return(paste0("For one observation, use array(x, c(", toString(c(1, shape)), "))."))
+  }
+  if (length(shape) == 4 && suits(shape[c(1, 4, 2, 3)])) {
+    return("Its channels come second: use aperm(x, c(1, 4, 2, 3)).")
+  }
+  "Print the model to see its inputs."
+}
+
+# "batch x 3 x 224 x 224"
+describe_declared <- function(declared) {
+  shape <- declared$shape
+  if (length(shape) == 0) {
+    return(if (is.null(shape)) "any shape" else "a scalar")
+  }
+  open <- c(declared$axes, character(length(shape)))[seq_along(shape)]
+  open[!nzchar(open)] <- "any"
+  paste(ifelse(is.na(shape), open, sprintf("%.0f", as.double(shape))), collapse = " x ")
+}

@@ -1,0 +1,140 @@
+#' Run an imported model
+#'
+#' Gives the results of a model from [tnr_read_onnx()] or [tnr_resnet()]. Print the model to see the
+#' names, types and shapes of its inputs and outputs.
+#'
+#' Arrays have the shapes that the file declares, so `x[i, j]` in R is `x[i - 1, j - 1]` in Python.
+#' Numbers reach the model as they are: nothing is scaled, and positions or codes usually count
+#' from 0.
+#'
+#' The first call with a new set of shapes plans the work, and later calls replay the plan. The
+#' latest eight plans are kept, or fewer where they hold over 1 GB. A model whose inner shapes or
+#' branches depend on its data runs without a plan, and more slowly. A model can be saved with
+#' [saveRDS()]; its plans are left out.
+#'
+#' @param model The result of [tnr_read_onnx()] or [tnr_resnet()].
+#' @param inputs A named list with an R array or tensor for each input, or the array alone where
+#'   there is one input. Each is converted to its declared type. A scalar has no `dim`, and a plain
+#'   vector has one axis. `NA` is an error, but `NaN` is passed on.
+#' @param outputs The names of the results to give. By default these are the model's outputs. Name a
+#'   layer, or any value inside the model, to take features from there.
+#' @param device Where to run: see [tnr_fit()].
+#' @return A named list of R arrays, in the file's order or that of `outputs`. A scalar has no
+#'   `dim`. 64-bit integers come as doubles, with a warning where they are too large to be exact.
+#' @examples
+#' fit <- tnr_fit(as.matrix(mtcars[c("wt", "hp")]), mtcars$mpg, epochs = 5)
+#' path <- tempfile(fileext = ".onnx")
+#' tnr_write_onnx(fit, path)
+#' model <- tnr_read_onnx(path)
+#' tnr_run(model, rbind(c(2.5, 100), c(3.5, 180)))
+#' @export
+tnr_run <- function(model, inputs, outputs = NULL, device = "auto") {
+  results <- run_model(check_given(model), check_given(inputs), outputs, device)
+  for (i in seq_along(results)) results[[i]] <- result_array(results[[i]], names(results)[i])
+  results
+}
+
+model_plans_kept <- 8
+model_plan_bytes <- 2^30
+
+# The results as tensors. Whatever depends on shapes alone is checked only when a plan is made.
+run_model <- function(model, inputs, outputs = NULL, device = "auto") {
+  state <- model_state(model)
+  inputs <- input_tensors(model$inputs, inputs)
+  # "auto" means the CPU in a forked child.
+  signature <- list(lapply(inputs, engine_shape), outputs, device, Sys.getpid())
+  plan <- find_plan(state, signature)
+  if (!is.null(plan)) {
+    return(run_plan(plan, model, state, inputs))
+  }
+  check_input_shapes(model$inputs, inputs)
+  wanted <- wanted_values(model, outputs)
+  device <- resolve_device(device, model_work(model, inputs, wanted))
+  plan <- plan_model(model, state, inputs, wanted, device)
+  before <- engine_live_bytes()
+  results <- run_plan(plan, model, state, inputs)
+  plan$bytes <- if (is.null(plan$program)) 0 else max(engine_live_bytes() - before, 0)
+  keep_plan(state, signature, plan, model_plans_kept, model_plan_bytes)
+  results
+}
+
+# A plan without a program says to evaluate the nodes one by one.
+plan_model <- function(model, state, inputs, wanted, device) {
+  plan <- NULL
+  if (is.null(tracing$keys)) {
+    inputs <- lapply(inputs, engine_tensor, device = device)
+    evaluate <- function(inputs) evaluate_on(model, state, inputs, wanted, device)
+    plan <- tryCatch(
+      trace_plan(evaluate, list(inputs), unname(inputs)),
+      tnr_error_unknown_values = function(e) NULL
+    )
+  }
+  if (is.null(plan)) plan <- list(reusable = is.null(tracing$keys))
+  c(plan, list(wanted = wanted, device = device))
+}
+
+run_plan <- function(plan, model, state, inputs) {
+  if (plan$device != "cpu") inputs <- lapply(inputs, engine_tensor, device = plan$device)
+  results <- if (is.null(plan$program)) {
+    evaluate_on(model, state, inputs, plan$wanted, plan$device)
+  } else {
+    engine_run(plan$program, c(inputs, lapply(plan$key_devices, random_key)))
+  }
+  names(results) <- names(plan$wanted)
+  results
+}
+
+evaluate_on <- function(model, state, inputs, wanted, device) {
+  if (is.null(state$weights[[device]])) {
+    state$weights[[device]] <- lapply(model$weights, engine_tensor, device = device)
+  }
+  evaluate_model(model, c(inputs, state$weights[[device]]), unname(wanted), device)
+}
+
+# A rough count of operations, for choosing a device: each weight meets each observation once.
+model_work <- function(model, inputs, wanted) {
+  rows <- vapply(inputs, function(x) as.double(shape_of(x)[1]), 0)
+  2 * weight_count(model) * max(rows, 1)
+}
+
+weight_count <- function(model) sum(vapply(model$weights, function(x) prod(extents(x)), 0))
+
+# The values behind the names of outputs, inner values or layers, named as they were asked for.
+wanted_values <- function(model, outputs) {
+  if (is.null(outputs)) outputs <- as.character(names(model$outputs))
+  if (!is.character(outputs) || length(outputs) == 0 || anyNA(outputs)) {
+    stop_argument("outputs", "the names of outputs or layers", outputs)
+  }
+  made <- lapply(model$nodes, function(node) node$outputs[nzchar(node$outputs)])
+  values <- c(names(model$inputs), names(model$weights), unlist(made))
+  layers <- vapply(model$nodes, `[[`, "", "name")
+  labels <- c(values, layers[nzchar(layers)])
+  found <- c(values, vapply(made[nzchar(layers)], `[`, "", 1))[match(outputs, labels)]
+  if (anyNA(found)) {
+    unknown <- outputs[is.na(found)][1]
+    distance <- utils::adist(unknown, labels, ignore.case = TRUE)[1, ]
+    stop_tnr(
+      "argument", "The model has no output or layer `", unknown, "`.",
+      fix = paste0(
+        "Its outputs are ", quote_names(names(model$outputs)), ". The nearest names are ",
+        quote_names(utils::head(unique(labels[order(distance)]), 3)), "."
+      )
+    )
+  }
+  stats::setNames(found, outputs)
+}
+
+result_array <- function(x, name) {
+  info <- engine_info(x)
+  numbers <- engine_array(x)
+  # The lowest 32-bit integer is R's NA.
+  if (info$dtype == "int32" && anyNA(numbers)) numbers <- engine_array(cast_value(x, "float64"))
+  if (info$dtype == "int64" && any(abs(numbers) >= 2^53)) {
+    warn_tnr(
+      "precision", "The output `", name, "` has integers of 2^53 or more, ",
+      "which R's numbers may have rounded."
+    )
+  }
+  if (is.null(dim(numbers)) && rank_of(x) == 1) dim(numbers) <- length(numbers)
+  numbers
+}
