@@ -1,0 +1,147 @@
+# Runs cases in ONNX's layout through tnr_read_onnx() and tnr_run(). The argument chooses them:
+#   none                       ONNX's own cases, and those that each cases_*.py writes
+#   a pattern                  ONNX's own cases whose "suite/name" matches
+#   cases_FAMILY[/PATTERN]     those that cases_FAMILY.py writes; each must pass, or be refused
+#                              where its name has "refused" in it
+#   a folder                   the cases in it
+library(tnr)
+
+python <- Sys.getenv("TNR_PYTHON")
+device <- Sys.getenv("TNR_DEVICE", "cpu")
+least_passes <- 900
+verdicts <- c("passed", "refused", "wrong", "error")
+
+run_python <- function(...) {
+  lines <- system2(python, shQuote(c(...)), stdout = TRUE)
+  if (!is.null(attr(lines, "status"))) stop(..1, " failed.", call. = FALSE)
+  lines
+}
+
+read_tensors <- function(folder, kind) {
+  count <- length(list.files(folder, paste0("^", kind, "_[0-9]+[.]pb$")))
+  lapply(file.path(folder, sprintf("%s_%d.pb", kind, seq_len(count) - 1)), tnr:::read_onnx_tensor)
+}
+
+# Through doubles, since the lowest 32-bit integer is R's NA.
+numbers <- function(x) as.double(if (tnr_dtype(x) == "int32") tnr_tensor(x, "float64") else x)
+
+# The array that a user would give, unless only the tensor is exact.
+as_input <- function(x) {
+  if (anyNA(x) && tnr_dtype(x) == "int32" || tnr_dtype(x) == "int64" && any(abs(numbers(x)) > 2^52)) {
+    return(x)
+  }
+  if (tnr:::rank_of(x) == 0) as.vector(x) else array(as.vector(x), tnr:::extents(x))
+}
+
+# Words for how a result differs, or NULL. The result is an R array, and `tensor` is from a rerun.
+difference <- function(result, tensor, expected) {
+  if (!identical(as.double(dim(result)), tnr:::extents(expected))) {
+    return(sprintf("shape (%s), not (%s)", toString(dim(result)), toString(tnr:::extents(expected))))
+  }
+  if (tnr_dtype(tensor) != tnr_dtype(expected)) {
+    return(paste0("type ", tnr_dtype(tensor), ", not ", tnr_dtype(expected)))
+  }
+  got <- as.double(result)
+  want <- numbers(expected)
+  close <- got == want | is.na(got) & is.na(want)
+  if (tnr:::is_float(expected)) {
+    close <- close | is.finite(want) & abs(got - want) <= 1e-7 + 1e-3 * abs(want)
+  } else if (tnr_dtype(expected) == "int64") {
+    close <- close & as.logical(tnr:::apply_op("equal", tnr_tensor(tensor, device = "cpu"), expected))
+  }
+  bad <- which(is.na(close) | !close)
+  if (length(bad) > 0) {
+    return(sprintf(
+      "%d of %d differ; element %d is %.9g, not %.9g",
+      length(bad), length(want), bad[1], got[bad[1]], want[bad[1]]
+    ))
+  }
+  if (!isTRUE(all.equal(got, numbers(tensor)))) "a second run differs"
+}
+
+differences <- function(model, folder) {
+  inputs <- stats::setNames(lapply(read_tensors(folder, "input"), as_input), names(model$inputs))
+  expected <- read_tensors(folder, "output")
+  results <- suppressWarnings(tnr_run(model, inputs, device = device), "tnr_warning_precision")
+  stopifnot(length(expected) > 0, length(results) == length(expected))
+  unlist(Map(difference, results, tnr:::run_model(model, inputs, device = device), expected))
+}
+
+# c(verdict, reason)
+judge <- function(folder) {
+  model <- tryCatch(tnr_read_onnx(file.path(folder, "model.onnx")), error = identity)
+  if (inherits(model, "error")) {
+    verdict <- if (inherits(model, "tnr_error_unsupported")) "refused" else "error"
+    return(c(verdict, conditionMessage(model)))
+  }
+  sets <- list.files(folder, "^test_data_set_", full.names = TRUE)
+  tryCatch(
+    {
+      stopifnot(length(sets) > 0)
+      found <- unlist(lapply(sets, differences, model = model))
+      if (length(found) == 0) c("passed", "") else c("wrong", paste0(names(found), ": ", found)[1])
+    },
+    error = function(e) c("error", conditionMessage(e))
+  )
+}
+
+judge_all <- function(folders) {
+  if (length(folders) == 0) stop("No case matches.", call. = FALSE)
+  judged <- vapply(folders, judge, c("", ""), USE.NAMES = FALSE)
+  data.frame(
+    name = basename(folders), verdict = factor(judged[1, ], verdicts),
+    reason = gsub("\\s+", " ", judged[2, ])
+  )
+}
+
+show_cases <- function(cases) {
+  writeLines(sprintf("%s %s: %s", toupper(cases$verdict), cases$name, strtrim(cases$reason, 250)))
+}
+
+show_counts <- function(cases, what) {
+  counts <- toString(paste(table(cases$verdict), verdicts))
+  writeLines(paste0(nrow(cases), " ", what, ": ", counts))
+}
+
+# Each of the two checks says whether it succeeded.
+check_onnx_cases <- function(pattern) {
+  fields <- strsplit(run_python("tests/onnx/list_cases.py", pattern), "\t")
+  cases <- judge_all(vapply(fields, `[`, "", 1))
+  in_scope <- vapply(fields, `[`, "", 2) == "True"
+  failed <- cases$verdict %in% c("wrong", "error")
+  show_cases(cases[cases$verdict == "refused" & in_scope, ])
+  show_cases(cases[failed, ])
+  show_counts(cases, "of ONNX's cases")
+  show_counts(cases[in_scope, ], "that are deterministic and use tnr's five types")
+  too_few <- !nzchar(pattern) && sum(cases$verdict[in_scope] == "passed") < least_passes
+  if (too_few) writeLines(paste("At least", least_passes, "must pass."))
+  !any(failed) && !too_few
+}
+
+check_folder <- function(folder, pattern = "", label = folder) {
+  cases <- judge_all(grep(pattern, list.dirs(folder, recursive = FALSE), value = TRUE))
+  failed <- cases$verdict != ifelse(grepl("refused", cases$name), "refused", "passed")
+  show_cases(cases[failed, ])
+  show_counts(cases, paste("cases of", label))
+  !any(failed)
+}
+
+check_family <- function(family, pattern = "") {
+  folder <- tempfile()
+  dir.create(folder)
+  run_python(file.path("tests/onnx", paste0(family, ".py")), folder)
+  check_folder(folder, pattern, family)
+}
+
+choice <- c(commandArgs(TRUE), "")[1]
+succeeded <- if (startsWith(choice, "cases_")) {
+  check_family(sub("/.*", "", choice), sub("^[^/]*/?", "", choice))
+} else if (grepl("/", choice) && dir.exists(choice)) {
+  check_folder(choice)
+} else if (nzchar(choice)) {
+  check_onnx_cases(choice)
+} else {
+  families <- sub("[.]py$", "", list.files("tests/onnx", "^cases_.*[.]py$"))
+  all(check_onnx_cases(""), vapply(families, check_family, NA))
+}
+quit(status = if (succeeded) 0 else 1)
