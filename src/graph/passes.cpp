@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "graph/cancel_permutes.h"
 #include "graph/drop_unread.h"
 #include "graph/fold_batch_norm.h"
 #include "graph/fuse_activation.h"
@@ -12,6 +13,7 @@
 namespace tnr {
 
 Values optimise_graph(Values outputs, Passes passes) {
+  if (passes.has(Pass::cancel_permutes)) outputs = cancel_permutes(outputs);
   if (passes.has(Pass::fold_batch_norm)) outputs = fold_batch_norms(outputs);
   if (passes.has(Pass::shrink_gradients)) outputs = shrink_gradients(outputs);
   if (passes.has(Pass::fuse_activation)) outputs = fuse_activations(outputs);

@@ -9,6 +9,7 @@ namespace tnr {
 // In the order in which they run. Each has a file of its name.
 enum class Pass {
   // On a graph of operators.
+  cancel_permutes,
   fold_batch_norm,
   shrink_gradients,
   fuse_activation,

@@ -193,6 +193,51 @@ TEST(FoldBatchNorm, LeavesOneLaunchALayer) {
   EXPECT_EQ(compare(Pass::fold_batch_norm, read_twice, images, 0).steps, 0);
 }
 
+Value channels_last(const Value& x) { return permute(x, {0, 2, 3, 1}); }
+Value channels_first(const Value& x) { return permute(x, {0, 3, 1, 2}); }
+
+TEST(CancelPermutes, LetsOtherPassesSeeLayersWithChannelsFirst) {
+  const auto layer = [](const Value& x) {
+    const Value w = permute(noise({5, 5, 1, 1}, 5) * 0.5, {2, 3, 1, 0});
+    const Value y = channels_first(apply_op("conv", {channels_last(x), w}));
+    return channels_first(
+        apply_op("batch_norm", {channels_last(y), noise({5}, 1), noise({5}, 2), noise({5}, 3),
+                                noise({5}, 4, DType::float32, 0.5, 2)}));
+  };
+  const auto block = [&](const Values& x) {
+    const Value start = relu(layer(x[0]));
+    return Values{relu(layer(relu(layer(start))) + start)};
+  };
+  // Three kernels for each batch norm, and two of the ReLUs.
+  EXPECT_EQ(compare(Pass::cancel_permutes, block, {noise({2, 5, 6, 7}, 8)}, 1e-5).steps, 11);
+}
+
+TEST(CancelPermutes, ChangesNoBitOfResultsOrGradients) {
+  std::mt19937 random(1);
+  const auto turned = [&](const Value& x) {
+    Dims axes = Dims::sequence(3);
+    std::shuffle(axes.begin(), axes.end(), random);
+    return permute(x, axes);
+  };
+  const Values arguments{noise({4, 4, 4}, 1), noise({4, 4, 4}, 2), noise({1, 4, 1}, 3),
+                         noise({4}, 4), noise({1}, 5)};
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    const auto tangle = with_gradients([&](const Values& x) {
+      random.seed(seed);
+      const Value a = turned(relu(turned(x[0]) * turned(x[2]) + x[4])) - turned(x[1]);
+      const Value b = turned(turned(a) * x[3]) / (turned(x[2]) + 3);
+      return turned(where(turned(less(a, b)), turned(a), exp(b)));
+    });
+    // The sums over broadcast operands follow the order in memory, so they are left out.
+    const auto unsummed = [&](const Values& x) {
+      const Values all = tangle(x);
+      return Values{all[0], all[1], all.back()};
+    };
+    compare(Pass::cancel_permutes, unsummed, arguments, 0);
+    compare(Pass::cancel_permutes, tangle, arguments, 1e-4);
+  }
+}
+
 TEST(Passes, LeaveTrainingAsItWas) {
   const Model model = image_classifier();
   const Tensors data = labelled_data(model, 16);
