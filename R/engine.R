@@ -133,6 +133,25 @@ engine_profile <- function(model, optimizer, batch, seconds, device) {
 # Frees a trainer, predictor or program now, without waiting for R's collector.
 engine_release <- function(handle) invisible(.Call(C_release, handle))
 
+# Files -------------------------------------------------------------------------------------------
+
+# A CPU tensor from the little-endian, row-major numbers that follow the first `offset` of `bytes`.
+# Their stored `type` is "f16", "bf16" or "f32" (giving float32), "f64", "bool", "i8", "i16", "i32",
+# "u8" or "u16" (giving int32), or "i64", "u32" or "u64" (giving int64). Too few bytes, or an
+# impossible shape, is a format error, raised before anything is allocated.
+engine_decode <- function(bytes, type, shape, offset = 0) {
+  .Call(C_decode, bytes, type, shape, offset)
+}
+
+# The inverse: a raw vector from a tensor or an R array. Floats are rounded to the nearest even. An
+# integer that the type cannot hold is a data error.
+engine_encode <- function(x, type) .Call(C_encode, x, type)
+
+# An ONNX "model" or "tensor" as nested lists of the fields in src/io/onnx_schema.cpp that are
+# present. Numbers stay raw, as "i64", "f32" or "f64"; bytes are c(offset, count) within `bytes`;
+# text may be invalid UTF-8, and is NA where it has a NUL or is too long for a name.
+engine_parse_onnx <- function(bytes, root = "model") .Call(C_parse_onnx, bytes, root)
+
 # The doctor --------------------------------------------------------------------------------------
 
 # Tells src/device/gpu/doctor.h where tnr's own folders are. R_user_dir() can change in a session,

@@ -34,21 +34,6 @@ tnr_read_checkpoint <- function(path) {
 
 checkpoint_version <- 1L
 
-check_path <- function(path, name) {
-  if (!is.character(path) || length(path) != 1 || is.na(path) || !nzchar(path)) {
-    stop_argument(name, "the path of a file", path)
-  }
-  if (dir.exists(path)) {
-    stop_tnr(
-      "io", "`", name, "` must be a file, but ", quote_path(path), " is a folder.",
-      fix = paste0("For example: ", quote_path(file.path(path, "checkpoint.rds")), ".")
-    )
-  }
-  path
-}
-
-quote_path <- function(path) paste0("\"", path, "\"")
-
 # Returns list(path, start, saved). Where there is a `saved` state, R's generator is put back to
 # where that run started, so that the rows are split as they were then.
 open_checkpoint <- function(path) {

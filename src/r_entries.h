@@ -40,6 +40,11 @@ SEXP state(SEXP trainer, SEXP member);
 SEXP restore(SEXP trainer, SEXP member, SEXP state);
 SEXP profile(SEXP model, SEXP optimizer, SEXP batch, SEXP seconds, SEXP device);
 
+// r_io_entries.cpp
+SEXP parse_onnx(SEXP bytes, SEXP root);
+SEXP decode(SEXP bytes, SEXP type, SEXP shape, SEXP offset);
+SEXP encode(SEXP x, SEXP type);
+
 // r_doctor_entries.cpp
 SEXP places(SEXP backends, SEXP cache, SEXP settings);
 SEXP has_driver();

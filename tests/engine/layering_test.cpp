@@ -12,6 +12,7 @@ namespace {
 const std::map<std::string, std::set<std::string>> kMayInclude{
     {"core", {"core"}},
     {"cpu", {"cpu", "core"}},
+    {"io", {"io", "core"}},
     {"cuda", {"cuda", "core"}},
     {"device", {"device", "core"}},
     {"probe", {"probe", "device", "core"}},

@@ -1,0 +1,105 @@
+# Graphs and nodes. `file` is the state of the reading, and `scope` is described with the functions.
+
+most_onnx_nodes <- 1e5
+
+read_onnx_graph <- function(proto, file, scope) {
+  sparse <- lapply(proto[["sparse_initializer"]], `[[`, "values")
+  weights <- c(
+    lapply(proto[["initializer"]], read_onnx_tensor, file),
+    lapply(sparse, function(tensor) note_unsupported(file, "sparse weights"))
+  )
+  names(weights) <- onnx_value_names(c(proto[["initializer"]], sparse), scope)
+  # Older files list the weights among the inputs too.
+  inputs <- proto[["input"]][!onnx_value_names(proto[["input"]], scope) %in% names(weights)]
+  list(
+    inputs = read_onnx_ports(inputs, file, scope),
+    outputs = read_onnx_ports(proto[["output"]], file, scope),
+    weights = weights, nodes = read_onnx_nodes(proto[["node"]], file, scope)
+  )
+}
+
+onnx_value_names <- function(protos, scope) {
+  names <- vapply(protos, function(proto) onnx_name(proto[["name"]]), "")
+  if (!all(nzchar(names))) stop_damaged("it has an input, output or weight without a name")
+  scope$rename(names)
+}
+
+read_onnx_ports <- function(protos, file, scope) {
+  ports <- lapply(protos, function(proto) read_onnx_port(proto[["type"]], file, scope$depth == 0))
+  stats::setNames(ports, onnx_value_names(protos, scope))
+}
+
+# A subgraph need not declare its types, and its `dtype` is then NA.
+read_onnx_port <- function(type, file, is_typed) {
+  other <- setdiff(names(type), "tensor_type")
+  code <- onnx_integer(type[["tensor_type"]][["elem_type"]])
+  if (length(other) > 0) {
+    note_unsupported(file, "type ", other[1])
+  } else if (code != 0) {
+    note_onnx_type(code, file)
+  } else if (is_typed) {
+    stop_damaged("it has an input or output without a type")
+  }
+  shape <- type[["tensor_type"]][["shape"]]
+  if (is.null(shape)) {
+    return(list(dtype = onnx_dtype(code), shape = NULL, axes = NULL))
+  }
+  extents <- vapply(shape[["dim"]], function(dim) onnx_integer(dim[["dim_value"]], -1), 0)
+  axes <- vapply(shape[["dim"]], function(dim) onnx_name(dim[["dim_param"]]), "")
+  note_onnx_rank(extents, file)
+  if (any(extents > .Machine$integer.max)) stop_damaged("it declares an impossible shape")
+  # Some exporters write -1 for an open extent, or "?" for one that is like no other.
+  axes[extents >= 0 | axes == "?"] <- ""
+  list(dtype = onnx_dtype(code), shape = replace(extents, extents < 0, NA), axes = axes)
+}
+
+read_onnx_nodes <- function(protos, file, scope) {
+  file$nodes <- file$nodes + length(protos)
+  if (file$nodes > most_onnx_nodes) {
+    stop_beyond_limit("it has more than ", format_count(most_onnx_nodes), " nodes")
+  }
+  c(list(), unlist(lapply(protos, read_onnx_node, file, scope), recursive = FALSE))
+}
+
+# A list of nodes, since a call of one of the file's functions stands for several.
+read_onnx_node <- function(proto, file, scope) {
+  op <- onnx_name(proto[["op_type"]])
+  if (!nzchar(op)) stop_damaged("it has a node without an operator")
+  domain <- onnx_domain(proto)
+  node <- list(
+    op = if (nzchar(domain)) paste0(domain, ".", op) else op,
+    # Only messages use a node's name, so any bytes will do.
+    name = printable(c(stats::na.omit(proto[["name"]]), "")[1]),
+    inputs = scope$rename(onnx_names(proto[["input"]])),
+    outputs = scope$rename(onnx_names(proto[["output"]]))
+  )
+  called <- find_onnx_function(proto, op, file)
+  if (!is.null(called)) {
+    node$attrs <- read_onnx_attributes(proto[["attribute"]], node$op, file, scope)
+    return(inline_onnx_function(called, node, file, scope))
+  }
+  node$inputs <- without_absent_tail(node$inputs)
+  node$attrs <- read_onnx_attributes(proto[["attribute"]], node$op, file, scope)
+  list(finish_onnx_node(node, file))
+}
+
+without_absent_tail <- function(names) names[seq_len(max(0, which(nzchar(names))))]
+
+# Until here each attribute is list(kind, value, bytes).
+finish_onnx_node <- function(node, file) {
+  if (node$op == "Constant") node$attrs <- as_constant_value(node$attrs)
+  node$attrs <- lapply(node$attrs, `[[`, "value")
+  node
+}
+
+# A Constant may give its numbers in five ways. All become a tensor in `value`.
+as_constant_value <- function(attrs) {
+  forms <- c(value_float = "f", value_floats = "floats", value_int = "i", value_ints = "ints")
+  if (length(attrs) != 1 || !identical(unname(forms[names(attrs)]), attrs[[1]]$kind)) {
+    return(attrs)
+  }
+  given <- attrs[[1]]
+  type <- if (startsWith(given$kind, "f")) "f32" else "i64"
+  shape <- if (endsWith(given$kind, "s")) length(given$value) else integer()
+  list(value = list(kind = "t", value = engine_decode(given$bytes, type, shape)))
+}

@@ -1,0 +1,88 @@
+# Tensors, whose numbers may be raw bytes, a typed field, or part of another file.
+
+note_onnx_type <- function(code, file) {
+  if (is.na(onnx_dtype(code))) note_unsupported(file, "type ", onnx_type_name(code))
+}
+
+note_onnx_rank <- function(shape, file) {
+  if (length(shape) > 12) note_unsupported(file, "an array with more than 12 axes")
+}
+
+# NULL for one that is noted as unsupported.
+read_onnx_tensor <- function(proto, file) {
+  code <- onnx_integer(proto[["data_type"]])
+  shape <- onnx_integers(proto[["dims"]])
+  if (code == 0) stop_damaged(onnx_tensor_label(proto), " has no type")
+  noted <- length(file$unsupported)
+  note_onnx_type(code, file)
+  note_onnx_rank(shape, file)
+  if (!is.null(proto[["segment"]])) note_unsupported(file, "an array in segments")
+  if (length(file$unsupported) > noted) {
+    return(NULL)
+  }
+  if (any(shape < 0 | shape > .Machine$integer.max) || prod(pmax(shape, 1)) > 2^53) {
+    stop_damaged(onnx_tensor_label(proto), " has an impossible shape")
+  }
+  storage <- onnx_storage[[onnx_type_names[code]]]
+  needed <- prod(shape) * storage$size
+  data <- onnx_tensor_data(proto, storage, needed, file)
+  check_onnx_size(proto, data$count, needed)
+  engine_decode(data$bytes, storage$type, shape, data$offset)
+}
+
+onnx_tensor_label <- function(proto) {
+  name <- onnx_name(proto[["name"]])
+  if (nzchar(name)) paste0("its array `", name, "`") else "one of its arrays"
+}
+
+check_onnx_size <- function(proto, count, needed) {
+  if (count != needed) {
+    stop_damaged(
+      onnx_tensor_label(proto), " has ", count_of(count, "byte"), " where its shape needs ",
+      format_count(needed)
+    )
+  }
+}
+
+onnx_tensor_data <- function(proto, storage, needed, file) {
+  whole <- function(bytes) list(bytes = bytes, offset = 0, count = length(bytes))
+  if (onnx_integer(proto[["data_location"]]) == 1) {
+    return(whole(read_onnx_external(proto, needed, file)))
+  }
+  span <- proto[["raw_data"]]
+  if (!is.null(span) && span[2] > 0) {
+    return(list(bytes = file$bytes, offset = span[1], count = span[2]))
+  }
+  bytes <- as.raw(proto[[storage$field]])
+  # Each of these has been given 8 bytes, of which the type's are the first.
+  if (storage$field == "int32_data") bytes <- as.vector(matrix(bytes, 8)[seq_len(storage$size), ])
+  whole(bytes)
+}
+
+read_onnx_external <- function(proto, needed, file) {
+  entries <- vapply(proto[["external_data"]], function(entry) onnx_name(entry[["value"]]), "")
+  names(entries) <- vapply(proto[["external_data"]], function(entry) onnx_name(entry[["key"]]), "")
+  number <- function(key, absent) {
+    if (!key %in% names(entries)) {
+      return(absent)
+    }
+    if (!grepl("^[0-9]{1,15}$", entries[[key]])) {
+      stop_damaged(onnx_tensor_label(proto), " has an impossible ", key)
+    }
+    as.double(entries[[key]])
+  }
+  path <- file_beside(file$path, c(entries[names(entries) == "location"], "")[[1]])
+  size <- file.size(path)
+  offset <- number("offset", 0)
+  check_onnx_size(proto, number("length", needed), needed)
+  if (offset + needed > size) {
+    stop_damaged("its weights' file ", quote_path(path), " ends too soon")
+  }
+  # Weights may share their bytes, but not so often that a small file fills the memory.
+  file$external_sizes[path] <- size
+  file$external_bytes <- file$external_bytes + needed
+  if (file$external_bytes > 4 * sum(file$external_sizes) + 2^26) {
+    stop_damaged("its weights are far larger than their files")
+  }
+  read_bytes(path, needed, offset)
+}

@@ -1,0 +1,150 @@
+newest_onnx_opset <- 25
+largest_onnx_file <- 2^31 - 1
+
+#' Read an ONNX model
+#'
+#' Reads a model that was saved in the ONNX format, for instance by PyTorch, Keras or
+#' [tnr_write_onnx()]. Run it with [tnr_run()].
+#'
+#' tnr reads opsets 11 to 25, and older ones where an operator's meaning is the same. Weights,
+#' inputs and outputs in half precision (float16 and bfloat16) become float32. Functions that the
+#' file defines are replaced by their nodes.
+#'
+#' A model that needs an operator, attribute or type that tnr lacks is refused here, before it can
+#' give a wrong answer. The error has the class `tnr_error_unsupported`, and lists all that is
+#' lacking, as does its field `unsupported`. That and a damaged file both have the class
+#' `tnr_error_format`.
+#'
+#' @section Limits:
+#' * The file may have up to 2 GB. A larger model keeps its weights in files of their own
+#'   ("external data"), which must be in the model's folder or below it. Links that lead out of
+#'   that folder are not followed.
+#' * It may have 100,000 nodes and 4 million parts in all (nodes, names, attributes and so on).
+#' * Subgraphs and functions may be nested 16 deep, and the file's parts 100 deep.
+#' * An array may have 12 axes, and a name 9,999 bytes.
+#' @param path The path of an `.onnx` file.
+#' @return A model, of class `tnr_model`. It holds its weights, so it no longer needs the file, and
+#'   can be saved with [saveRDS()].
+#' @examples
+#' x <- as.matrix(mtcars[c("wt", "hp")])
+#' path <- tempfile(fileext = ".onnx")
+#' tnr_write_onnx(tnr_fit(x, mtcars$mpg, epochs = 2, verbose = FALSE), path)
+#' tnr_read_onnx(path)
+#' unlink(path)
+#' @export
+tnr_read_onnx <- function(path) {
+  path <- check_existing_file(check_given(path), "path", "model.onnx")
+  model <- read_onnx_file(path, "model", function(proto, file) {
+    if (is.null(proto[["graph"]])) stop_damaged("it has no graph")
+    opset <- onnx_model_opset(proto)
+    file$opset <- opset
+    file$functions <- index_onnx_functions(proto[["functions"]])
+    graph <- read_onnx_graph(proto[["graph"]], file, new_onnx_scope())
+    if (length(graph$outputs) == 0) stop_damaged("its graph has no outputs")
+    graph <- link_graph(graph)
+    if (length(graph$captures) > 0) {
+      stop_damaged("it uses the value `", graph$captures[1], "`, which nothing makes")
+    }
+    if (opset > newest_onnx_opset) {
+      note_unsupported(file, "opset ", opset, " (the newest is ", newest_onnx_opset, ")")
+    }
+    refuse_unsupported(
+      c(file$unsupported, unsupported_in(graph$nodes, operator_table("onnx"), opset)), path
+    )
+    graph$opset <- opset
+    graph
+  })
+  new_model(
+    "onnx", basename(path), model$opset, model$inputs, model$outputs, model$weights, model$nodes
+  )
+}
+
+# A file with one bare tensor, as ONNX's test cases have.
+read_onnx_tensor_file <- function(path) {
+  read_onnx_file(check_existing_file(path, "path", "input_0.pb"), "tensor", function(proto, file) {
+    tensor <- read_onnx_tensor(proto, file)
+    refuse_unsupported(file$unsupported, path)
+    tensor
+  })
+}
+
+# Calls `read(proto, file)`, where `file` is an environment for the state of the reading, and puts
+# the file's name into any report of damage.
+read_onnx_file <- function(path, root, read) {
+  file <- list2env(parent = emptyenv(), list(
+    path = path, unsupported = character(), nodes = 0, external_bytes = 0, external_sizes = double()
+  ))
+  withCallingHandlers(
+    {
+      if (isTRUE(file.size(path) > largest_onnx_file)) stop_damaged("it is larger than 2 GB")
+      file$bytes <- read_bytes(path)
+      read(engine_parse_onnx(file$bytes, root), file)
+    },
+    tnr_error_format = function(e) {
+      if (inherits(e, "tnr_error_unsupported")) {
+        return()
+      }
+      usual <- "It is damaged, or is not an ONNX model. Download or export it again."
+      stop_tnr(
+        "format", "The file ", quote_path(path), " cannot be read as ONNX: ", conditionMessage(e),
+        ".",
+        fix = c(e[["advice"]], mistaken_file_hint(path), usual)[1]
+      )
+    }
+  )
+}
+
+note_unsupported <- function(file, ...) {
+  file$unsupported[length(file$unsupported) + 1] <- paste0(...)
+  NULL
+}
+
+# Files from before IR version 3 name no opset. One that uses only other domains need not either.
+onnx_model_opset <- function(proto) {
+  opset <- imported_opset(proto)
+  if (!is.null(opset)) {
+    return(opset)
+  }
+  if (length(proto[["opset_import"]]) > 0) {
+    return(c(unlist(lapply(proto[["functions"]], imported_opset)), 1)[1])
+  }
+  if (onnx_integer(proto[["ir_version"]]) >= 3) stop_damaged("it does not name its opset")
+  1
+}
+
+imported_opset <- function(proto) {
+  own <- Filter(function(import) onnx_domain(import) == "", proto[["opset_import"]])
+  opset <- unique(vapply(own, function(import) onnx_integer(import[["version"]]), 0))
+  if (length(opset) > 1 || any(opset < 1)) stop_damaged("it does not name one opset")
+  if (length(opset) == 1) opset
+}
+
+# Fields, as engine_parse_onnx() gives them --------------------------------------------------------
+
+onnx_integers <- function(bytes) {
+  words <- as.double(readBin(as.raw(bytes), "integer", length(bytes) / 4, 4, endian = "little"))
+  words[is.na(words)] <- -2^31
+  low <- seq_along(words) %% 2 == 1
+  words[low] %% 2^32 + words[!low] * 2^32
+}
+
+onnx_integer <- function(bytes, absent = 0) if (is.null(bytes)) absent else onnx_integers(bytes)
+
+onnx_floats <- function(bytes) {
+  readBin(as.raw(bytes), "double", length(bytes) / 4, 4, endian = "little")
+}
+
+onnx_names <- function(text, absent = character()) {
+  if (is.null(text)) {
+    return(absent)
+  }
+  if (anyNA(text) || !all(validUTF8(text))) stop_damaged("it has a name that is not text")
+  text
+}
+
+onnx_name <- function(text) onnx_names(text, "")
+
+onnx_domain <- function(proto) {
+  domain <- onnx_name(proto[["domain"]])
+  if (domain == "ai.onnx") "" else domain
+}

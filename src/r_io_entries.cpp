@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <cstring>
+
+#include "device/devices.h"
+#include "device/transfer.h"
+#include "io/onnx_schema.h"
+#include "io/stored.h"
+#include "r_arrays.h"
+#include "r_entries.h"
+#include "r_values.h"
+
+namespace tnr::r {
+namespace {
+
+std::string_view bytes_from_r(SEXP bytes) {
+  if (TYPEOF(bytes) != RAWSXP) fail(ErrorKind::argument, {"A raw vector was expected."});
+  return {reinterpret_cast<const char*>(RAW(bytes)), static_cast<size_t>(Rf_xlength(bytes))};
+}
+
+SEXP texts_to_r(const std::vector<std::string_view>& texts) {
+  const Rcpp::Shield<SEXP> vector(allocate_vector(STRSXP, static_cast<int64_t>(texts.size())));
+  R_xlen_t i = 0;
+  for (const std::string_view text : texts) {
+    constexpr size_t kLongestName = 9999;  // R's limit for the name of a variable
+    const bool fits = text.size() <= kLongestName && text.find('\0') == std::string_view::npos;
+    SET_STRING_ELT(
+        vector, i++,
+        fits ? Rf_mkCharLenCE(text.data(), static_cast<int>(text.size()), CE_UTF8) : NA_STRING);
+  }
+  return vector;
+}
+
+SEXP message_to_r(const io::Message& message, const char* origin);
+
+SEXP slot_to_r(const io::Slot& slot, const char* origin) {
+  if (slot.field->kind == io::FieldKind::text) return texts_to_r(slot.strings);
+  if (slot.field->kind == io::FieldKind::bytes) {
+    SEXP span = allocate_vector(REALSXP, 2);
+    REAL(span)[0] = static_cast<double>(slot.strings.back().data() - origin);
+    REAL(span)[1] = static_cast<double>(slot.strings.back().size());
+    return span;
+  }
+  if (slot.field->kind != io::FieldKind::message) {
+    SEXP numbers = allocate_vector(RAWSXP, static_cast<int64_t>(slot.numbers.size()));
+    std::copy(slot.numbers.begin(), slot.numbers.end(), RAW(numbers));
+    return numbers;
+  }
+  if (!slot.field->repeated) return message_to_r(slot.messages.back(), origin);
+  const Rcpp::Shield<SEXP> list(
+      allocate_vector(VECSXP, static_cast<int64_t>(slot.messages.size())));
+  R_xlen_t i = 0;
+  for (const io::Message& message : slot.messages)
+    SET_VECTOR_ELT(list, i++, message_to_r(message, origin));
+  return list;
+}
+
+SEXP message_to_r(const io::Message& message, const char* origin) {
+  Record record;
+  for (const io::Slot& slot : message) record.add(slot.field->name, slot_to_r(slot, origin));
+  return record.list();
+}
+
+}  // namespace
+
+SEXP entry::parse_onnx(SEXP bytes, SEXP root) {
+  const std::string_view file = bytes_from_r(bytes);
+  const int type = string_from_r(root) == "tensor" ? io::onnx::kTensor : io::onnx::kModel;
+  return message_to_r(io::parse_message(file, io::onnx::schema(), type), file.data());
+}
+
+SEXP entry::decode(SEXP bytes, SEXP type, SEXP shape, SEXP offset) {
+  const std::string_view file = bytes_from_r(bytes);
+  const io::StoredType& stored = io::stored_type(string_from_r(type));
+  const Shape extents = dims_from_r(shape, "shape");
+  const auto start = static_cast<double>(integer_from_r(offset, "offset"));
+  auto needed = static_cast<double>(stored.size);
+  double spanned = 1;  // the strides of an empty array must not overflow either
+  for (const int64_t extent : extents) {
+    needed *= static_cast<double>(extent);
+    spanned *= static_cast<double>(std::max<int64_t>(extent, 1));
+    if (extent < 0 || extent > INT32_MAX || spanned > 0x1p53)
+      fail(ErrorKind::format, {"An array has an impossible shape."});
+  }
+  if (start < 0 || start + needed > static_cast<double>(file.size()))
+    fail(ErrorKind::format, {"An array of shape ", describe(extents), " has too few bytes."});
+  const Tensor tensor = cpu_device().empty({stored.decoded, extents});
+  stored.decode(file.data() + static_cast<int64_t>(start), tensor.count(), tensor.data());
+  return wrap_value(Value(tensor));
+}
+
+SEXP entry::encode(SEXP x, SEXP type) {
+  const io::StoredType& stored = io::stored_type(string_from_r(type));
+  const Tensor source =
+      is_value(x) ? numbers_of(unwrap_value(x)) : tensor_from_array(x, stored.encoded);
+  const Tensor dense = cpu_device().empty({stored.encoded, source.shape()});
+  assign(source, dense);
+  const Rcpp::Shield<SEXP> bytes(allocate_vector(RAWSXP, dense.count() * stored.size));
+  stored.encode(dense.data(), dense.count(), RAW(bytes));
+  return bytes;
+}
+
+}  // namespace tnr::r
