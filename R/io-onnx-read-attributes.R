@@ -37,7 +37,7 @@ read_onnx_attribute <- function(proto, op, file, scope) {
     ints = onnx_integers(field),
     s = ,
     strings = printable(replace(field, is.na(field), "<bytes>")),
-    t = read_onnx_tensor(field, file),
+    t = decode_onnx_tensor(field, file),
     g = read_onnx_graph(field, file, deeper_onnx_scope(scope)),
     note_unsupported(file, op, " with attribute `", proto[["name"]], "` of kind ", kind)
   )

@@ -5,7 +5,7 @@ most_onnx_nodes <- 1e5
 read_onnx_graph <- function(proto, file, scope) {
   sparse <- lapply(proto[["sparse_initializer"]], `[[`, "values")
   weights <- c(
-    lapply(proto[["initializer"]], read_onnx_tensor, file),
+    lapply(proto[["initializer"]], decode_onnx_tensor, file),
     lapply(sparse, function(tensor) note_unsupported(file, "sparse weights"))
   )
   names(weights) <- onnx_value_names(c(proto[["initializer"]], sparse), scope)

@@ -9,7 +9,7 @@ note_onnx_rank <- function(shape, file) {
 }
 
 # NULL for one that is noted as unsupported.
-read_onnx_tensor <- function(proto, file) {
+decode_onnx_tensor <- function(proto, file) {
   code <- onnx_integer(proto[["data_type"]])
   shape <- onnx_integers(proto[["dims"]])
   if (code == 0) stop_damaged(onnx_tensor_label(proto), " has no type")

@@ -60,9 +60,9 @@ tnr_read_onnx <- function(path) {
 }
 
 # A file with one bare tensor, as ONNX's test cases have.
-read_onnx_tensor_file <- function(path) {
+read_onnx_tensor <- function(path) {
   read_onnx_file(check_existing_file(path, "path", "input_0.pb"), "tensor", function(proto, file) {
-    tensor <- read_onnx_tensor(proto, file)
+    tensor <- decode_onnx_tensor(proto, file)
     refuse_unsupported(file$unsupported, path)
     tensor
   })
