@@ -1,0 +1,142 @@
+# Attention, and rotary positions. Both work on (n, heads, steps, features of a head).
+onnx_attention_ops <- function() {
+  attrs <- list(
+    is_causal = 0, q_num_heads = NULL, kv_num_heads = NULL, qk_matmul_output_mode = 0,
+    scale = NULL, softcap = 0, softmax_precision = NULL
+  )
+  list(
+    Attention = operator(
+      onnx_attention, attrs,
+      inputs = c(3, 7), outputs = 4, since = 23, check = check_onnx_attention
+    ),
+    RotaryEmbedding = operator(
+      onnx_rotary, list(interleaved = 0, num_heads = NULL, rotary_embedding_dim = 0),
+      inputs = 3:4, since = 23
+    )
+  )
+}
+
+# ONNX 1.20 and ONNX Runtime give different answers for the last two combinations.
+check_onnx_attention <- function(attrs, node) {
+  causal <- isTRUE(attrs[["is_causal"]] != 0)
+  masked <- causal || gives_input(node, 4) || gives_input(node, 7)
+  c(
+    unless_among(attrs, "qk_matmul_output_mode", 0:3),
+    unless_among(attrs, "softmax_precision", c(1, 11)),
+    unless_from(attrs, "softcap", 0),
+    if (gives_input(node, 5) != gives_input(node, 6)) "only one of `past_key` and `past_value`",
+    if (masked && isTRUE(attrs[["softcap"]] > 0)) "softcap with a mask",
+    if (causal && gives_input(node, 7)) "is_causal with `nonpad_kv_seqlen`"
+  )
+}
+
+split_heads <- function(x, heads) {
+  shape <- extents(x)
+  if (length(shape) == 4) {
+    return(x)
+  }
+  if (length(shape) != 3 || !isTRUE(heads > 0 && shape[3] %% heads == 0)) {
+    stop_tnr("shape", "It needs 4 axes, or 3 and a number of heads that divides the last.")
+  }
+  permute_to(reshape_to(x, c(shape[1:2], heads, shape[3] / heads)), c(1, 3, 2, 4))
+}
+
+join_heads <- function(x) {
+  shape <- extents(x)
+  reshape_to(permute_to(x, c(1, 3, 2, 4)), c(shape[c(1, 3)], shape[2] * shape[4]))
+}
+
+# Neighbouring heads of `a` share one head of `b`, so their rows are multiplied together.
+product_by_head <- function(a, b) {
+  shape <- extents(a)
+  heads <- extents(b)[2]
+  if (!isTRUE(shape[2] %% heads == 0)) {
+    stop_tnr("shape", "Its ", shape[2], " query heads cannot share ", heads, " key heads.")
+  }
+  rows <- reshape_to(a, c(shape[1], heads, shape[2] / heads * shape[3], shape[4]))
+  reshape_to(apply_op("matmul", rows, b), c(shape[1:3], extents(b)[4]))
+}
+
+# What the masks add to the scores, or NULL.
+onnx_attention_bias <- function(x, causal, scores) {
+  shape <- extents(scores)
+  as_bias <- function(seen) apply_op("where", seen, constant_like(0, scores), -Inf)
+  positions <- function(numbers, shape) constant_like(numbers, scores, shape, "int64")
+  keys <- positions(seq_len(shape[4]) - 1, c(1, 1, 1, shape[4]))
+  biases <- list()
+  if (!is.null(x[[4]])) {
+    mask <- with_rank(x[[4]], 4)
+    mask <- if (dtype_of(mask) == "bool") as_bias(mask) else cast_value(mask, dtype_of(scores))
+    lacking <- shape[4] - extents(mask)[4]
+    hidden <- broadcast_to(constant_like(-Inf, scores), c(1, 1, 1, max(lacking, 0)))
+    biases$mask <- if (lacking > 0) append_to_rows(mask, hidden) else mask
+  }
+  if (causal) {
+    past <- if (is.null(x[[5]])) 0 else extents(x[[5]])[3]
+    queries <- positions(past + seq_len(shape[3]) - 1, c(1, 1, shape[3], 1))
+    biases$causal <- as_bias(keys <= queries)
+  }
+  if (!is.null(x[[7]])) biases$padding <- as_bias(keys < reshape_to(x[[7]], c(shape[1], 1, 1, 1)))
+  Reduce(`+`, biases)
+}
+
+append_to_rows <- function(x, tail) {
+  tail <- broadcast_to(tail, c(extents(x)[1:3], extents(tail)[4]))
+  apply_op("concat", x, tail, attrs = list(axis = 4))
+}
+
+# A query that may see no key takes nothing from any.
+attention_shares <- function(scores, bias, precision) {
+  softmax <- function(v) {
+    if (isTRUE(precision == 11)) v <- cast_value(v, "float64")
+    cast_value(apply_op("softmax", v, attrs = list(axis = 4)), dtype_of(scores))
+  }
+  if (is.null(bias)) {
+    return(softmax(scores))
+  }
+  blind <- apply_op("equal", apply_op("max", bias, attrs = list(axes = 4, keep = TRUE)), -Inf)
+  apply_op("where", blind, 0, softmax(scores + apply_op("where", blind, 0, bias)))
+}
+
+onnx_attention <- function(x, attrs, node) {
+  queries <- split_heads(x[[1]], attrs[["q_num_heads"]])
+  memory <- Map(function(new, past) {
+    new <- split_heads(new, attrs[["kv_num_heads"]])
+    if (is.null(past)) new else apply_op("concat", past, new, attrs = list(axis = 3))
+  }, x[2:3], x[5:6])
+  scale <- c(attrs[["scale"]], 1 / sqrt(extents(queries)[4]))[1]
+  scores <- product_by_head(queries * scale, permute_to(memory[[1]], c(1, 2, 4, 3)))
+  bias <- onnx_attention_bias(x, attrs[["is_causal"]] != 0, scores)
+  cap <- attrs[["softcap"]]
+  capped <- if (cap > 0) apply_op("tanh", scores / cap) * cap else scores
+  shares <- attention_shares(capped, bias, attrs[["softmax_precision"]])
+  y <- cast_value(product_by_head(shares, memory[[2]]), dtype_of(queries))
+  biased <- function(v) if (is.null(bias)) v else v + bias
+  shown <- if (isTRUE(node$wanted[4])) {
+    switch(attrs[["qk_matmul_output_mode"]] + 1, scores, biased(scores), biased(capped), shares)
+  }
+  c(list(if (rank_of(x[[1]]) == 3) join_heads(y) else y), memory, list(shown))
+}
+
+onnx_rotary <- function(x, attrs, node) {
+  heads <- split_heads(x[[1]], attrs[["num_heads"]])
+  shape <- extents(heads)
+  width <- if (attrs[["rotary_embedding_dim"]] == 0) shape[4] else attrs[["rotary_embedding_dim"]]
+  half <- width / 2
+  angles <- lapply(x[2:3], function(table) {
+    if (!is.null(x[[4]])) table <- apply_op("take", table, x[[4]], attrs = list(axis = 1))
+    if (rank_of(table) != 3 || extents(table)[3] != half) {
+      stop_tnr("shape", "Its tables need a column for each pair of rotated features.")
+    }
+    reshape_to(table, append(extents(table), 1, 1))
+  })
+  interleaved <- attrs[["interleaved"]] != 0
+  a <- slice_of(heads, 4, 0, half, 1 + interleaved)
+  b <- slice_of(heads, 4, if (interleaved) 1 else half, half, 1 + interleaved)
+  turned <- list(angles[[1]] * a - angles[[2]] * b, angles[[2]] * a + angles[[1]] * b)
+  y <- reshape_to(stack_along(turned, 4 + interleaved), c(shape[1:3], width))
+  if (width < shape[4]) {
+    y <- apply_op("concat", y, slice_of(heads, 4, width, shape[4] - width), attrs = list(axis = 4))
+  }
+  if (rank_of(x[[1]]) == 3) join_heads(y) else y
+}

@@ -1,0 +1,130 @@
+# Recurrent layers.
+onnx_recurrent_ops <- function() {
+  shared <- list(
+    activations = NULL, activation_alpha = NULL, activation_beta = NULL, clip = NULL,
+    direction = "forward", hidden_size = NULL, layout = 0
+  )
+  layer <- function(kind, inputs, outputs, ...) {
+    operator(
+      function(x, attrs, node) onnx_recurrent(kind, x, attrs), c(shared, list(...)),
+      inputs = c(3, inputs), outputs = outputs, since = 7,
+      check = function(attrs, node) check_onnx_recurrent(kind, attrs)
+    )
+  }
+  list(
+    RNN = layer("rnn", 6, 2),
+    GRU = layer("gru", 6, 2, linear_before_reset = 0),
+    LSTM = layer("lstm", 8, 3, input_forget = 0)
+  )
+}
+
+# `gates` picks tnr's gates from ONNX's.
+onnx_cells <- list(
+  rnn = list(gates = 1, activations = "tanh"),
+  gru = list(gates = c(2, 1, 3), activations = c("sigmoid", "tanh")),
+  lstm = list(gates = c(1, 3, 4, 2), activations = c("sigmoid", "tanh", "tanh"))
+)
+
+# The arguments after `x` are the parameters that each takes from the node's lists.
+onnx_cell_activations <- list(
+  relu = function(x) apply_op("relu", x),
+  tanh = function(x) apply_op("tanh", x),
+  sigmoid = function(x) apply_op("sigmoid", x),
+  softplus = function(x) apply_op("softplus", x),
+  softsign = function(x) x / (1 + abs(x)),
+  affine = function(x, alpha = 1, beta = 0) alpha * x + beta,
+  scaledtanh = function(x, alpha = 1, beta = 1) alpha * apply_op("tanh", beta * x),
+  hardsigmoid = function(x, alpha = 0.2, beta = 0.5) clamped(alpha * x + beta, 0, 1),
+  leakyrelu = function(x, alpha = 0.01) apply_op("leaky_relu", x, attrs = list(slope = alpha)),
+  thresholdedrelu = function(x, alpha = 1) apply_op("where", x > alpha, x, 0),
+  elu = function(x, alpha = 1) apply_op("elu", x, attrs = list(alpha = alpha))
+)
+
+onnx_directions <- function(attrs) 1 + identical(attrs[["direction"]], "bidirectional")
+
+check_onnx_recurrent <- function(kind, attrs) {
+  names <- attrs[["activations"]]
+  needed <- length(onnx_cells[[kind]]$activations) * onnx_directions(attrs)
+  unknown <- names[!tolower(names) %in% names(onnx_cell_activations)]
+  c(
+    unless_among(attrs, "direction", c("forward", "reverse", "bidirectional")),
+    unless_among(attrs, "layout", 0:1),
+    unless_from(attrs, "clip", 0),
+    if (length(unknown) > 0) paste0("activation `", unique(unknown), "`"),
+    # An RNN's default lists two, whatever its direction.
+    if (!length(names) %in% c(0, needed, if (kind == "rnn") 2)) {
+      paste(length(names), "activations")
+    }
+  )
+}
+
+# The activations of direction `d`, or NULL for the usual ones.
+onnx_activations <- function(kind, attrs, d) {
+  usual <- onnx_cells[[kind]]$activations
+  names <- tolower(attrs[["activations"]])
+  mine <- (d - 1) * length(usual) + seq_along(usual)
+  if (length(names) == 0 || identical(names[mine], usual)) {
+    return(NULL)
+  }
+  functions <- onnx_cell_activations[names]
+  for (parameter in c("alpha", "beta")) {
+    values <- attrs[[paste0("activation_", parameter)]]
+    takers <- which(vapply(functions, function(f) parameter %in% names(formals(f)), NA))
+    for (k in seq_len(min(length(values), length(takers)))) {
+      formals(functions[[takers[k]]])[[parameter]] <- values[k]
+    }
+  }
+  functions[mine]
+}
+
+onnx_cell <- function(kind, x, attrs, d) {
+  order <- onnx_cells[[kind]]$gates
+  reordered <- function(w) engine_apply("concat", gates_of(w, length(order))[order], list(axis = rank_of(w)))
+  kernels <- lapply(x[2:3], function(w) permute_to(part_of(w, 1, d), 2:1))
+  biases <- if (is.null(x[[4]])) {
+    rep(list(broadcast_to(constant_like(0, x[[1]]), extents(x[[3]])[2])), 2)
+  } else {
+    gates_of(part_of(x[[4]], 1, d), 2)
+  }
+  list(
+    kind = kind, weights = lapply(c(kernels, biases), reordered),
+    activations = onnx_activations(kind, attrs, d), clip = attrs[["clip"]],
+    resets_last = isTRUE(attrs[["linear_before_reset"]] != 0),
+    peepholes = if (!is.null(x[[8]])) gates_of(part_of(x[[8]], 1, d), 3)[c(1, 3, 2)],
+    coupled = isTRUE(attrs[["input_forget"]] != 0)
+  )
+}
+
+# `x` has the observations first, in the sequences and in the states.
+check_onnx_cell_shapes <- function(kind, x, attrs) {
+  shape <- extents(x[[1]])
+  units <- c(attrs[["hidden_size"]], extents(x[[3]])[3])[1]
+  sums <- length(onnx_cells[[kind]]$gates) * units
+  d <- onnx_directions(attrs)
+  state <- c(shape[1], d, units)
+  needed <- list(
+    X = shape[1:3], W = c(d, sums, shape[3]), R = c(d, sums, units), B = c(d, 2 * sums),
+    sequence_lens = shape[1], initial_h = state, initial_c = state, P = c(d, 3 * units)
+  )
+  fits <- mapply(function(v, shape) is.null(v) || identical(extents(v), shape), x, needed)
+  if (!all(fits)) {
+    stop_tnr("shape", "The shape of its input `", names(needed)[!fits][1], "` does not fit.")
+  }
+}
+
+onnx_recurrent <- function(kind, x, attrs) {
+  length(x) <- 8
+  steps_first <- attrs[["layout"]] == 0
+  swapped <- function(v) if (steps_first && !is.null(v)) permute_to(v, c(2, 1, 3)) else v
+  x[c(1, 6, 7)] <- lapply(x[c(1, 6, 7)], swapped)
+  check_onnx_cell_shapes(kind, x, attrs)
+  passes <- lapply(seq_len(onnx_directions(attrs)), function(d) {
+    state <- lapply(x[if (kind == "lstm") 6:7 else 6], function(v) if (!is.null(v)) part_of(v, 2, d))
+    reverse <- d == 2 || attrs[["direction"]] == "reverse"
+    run_recurrent(x[[1]], onnx_cell(kind, x, attrs, d), state, x[[5]], reverse)
+  })
+  joined <- function(k, axis) stack_along(lapply(passes, `[[`, k), axis)
+  y <- joined(1, 3)
+  last <- lapply(seq_along(passes[[1]])[-1], function(k) swapped(joined(k, 2)))
+  c(list(if (steps_first) permute_to(y, c(2, 3, 1, 4)) else y), last)
+}

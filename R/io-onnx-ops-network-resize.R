@@ -1,0 +1,167 @@
+# Resizing, and sampling on grids.
+onnx_resize_ops <- function() {
+  list(
+    Resize = operator(
+      onnx_resize, onnx_resize_defaults,
+      inputs = c(1, 4), since = 10, check = check_onnx_resize, fixed = 2:4
+    ),
+    Upsample = operator(
+      onnx_upsample, list(mode = "nearest", scales = NULL),
+      inputs = 1:2, since = 7, fixed = 2,
+      check = function(attrs, node) unless_among(attrs, "mode", c("nearest", "linear"))
+    ),
+    GridSample = operator(
+      onnx_grid_sample, list(align_corners = 0, mode = "linear", padding_mode = "zeros"),
+      inputs = 2, since = 16, check = check_onnx_grid_sample
+    ),
+    AffineGrid = operator(
+      onnx_affine_grid, list(align_corners = 0),
+      inputs = 2, since = 20, fixed = 2
+    )
+  )
+}
+
+onnx_resize_defaults <- list(
+  antialias = 0, axes = NULL, coordinate_transformation_mode = "half_pixel", cubic_coeff_a = -0.75,
+  exclude_outside = 0, extrapolation_value = 0, keep_aspect_ratio_policy = "stretch",
+  mode = "nearest", nearest_mode = "round_prefer_floor"
+)
+
+# Sizes and nearest neighbours hang on the last bit, and runtimes work them out in float32.
+as_single <- function(x) readBin(writeBin(as.double(x), raw(), 4), "double", length(x), 4)
+
+# Where the results `i` lie in the input. `axis` is list(from, to, scale, start, end).
+onnx_coordinates <- list(
+  asymmetric = function(i, axis) i / axis$scale,
+  tf_half_pixel_for_nn = function(i, axis) (i + 0.5) / axis$scale,
+  half_pixel = function(i, axis) as_single((i + 0.5) / axis$scale) - 0.5,
+  pytorch_half_pixel = function(i, axis) onnx_coordinates$half_pixel(i, axis) * (axis$to > 1),
+  half_pixel_symmetric = function(i, axis) {
+    (axis$from - axis$to / axis$scale) / 2 + (i + 0.5) / axis$scale - 0.5
+  },
+  align_corners = function(i, axis) i * (axis$from - 1) / max(axis$length - 1, axis$to == 1),
+  tf_crop_and_resize = function(i, axis) {
+    share <- if (axis$to > 1) i / (axis$to - 1) else 0.5
+    (axis$start + share * (axis$end - axis$start)) * (axis$from - 1)
+  }
+)
+
+onnx_roundings <- list(
+  round_prefer_floor = function(at) ceiling(at - 0.5),
+  round_prefer_ceil = function(at) floor(at + 0.5),
+  floor = floor,
+  ceil = ceiling
+)
+
+check_onnx_resize <- function(attrs, node) {
+  crops <- identical(attrs[["coordinate_transformation_mode"]], "tf_crop_and_resize")
+  c(
+    unless_among(attrs, "mode", c("nearest", "linear", if (node$opset > 10) "cubic")),
+    unless_among(attrs, "coordinate_transformation_mode", names(onnx_coordinates)),
+    unless_among(attrs, "nearest_mode", names(onnx_roundings)),
+    unless_among(attrs, "keep_aspect_ratio_policy", c("stretch", "not_larger", "not_smaller")),
+    # ONNX's text and its code give different sizes for this.
+    if (crops && !gives_input(node, 4)) "tf_crop_and_resize without `sizes`"
+  )
+}
+
+onnx_resize <- function(x, attrs, node) {
+  if (node$opset < 11) {
+    return(onnx_upsample(x, attrs, node))
+  }
+  crops <- attrs[["coordinate_transformation_mode"]] == "tf_crop_and_resize"
+  resize_by_onnx_rules(x[[1]], attrs, known(x[[3]]), known(x[[4]]), if (crops) known(x[[2]]))
+}
+
+onnx_upsample <- function(x, attrs, node) {
+  rules <- onnx_resize_defaults
+  rules[c("mode", "coordinate_transformation_mode")] <- list(attrs[["mode"]], "asymmetric")
+  rules$nearest_mode <- NULL
+  resize_by_onnx_rules(x[[1]], rules, known(x[[2]], attrs[["scales"]]))
+}
+
+# list(to, scale) for axes with the extents `from`.
+onnx_resized_extents <- function(from, scales, sizes, policy) {
+  given <- c(scales, sizes)
+  if (length(given) != length(from) || min(length(scales), length(sizes)) > 0) {
+    stop_tnr("shape", "It needs either a scale or a size for each axis.")
+  }
+  if (!isTRUE(all(scales > 0 & scales < Inf)) || any(sizes < 0, na.rm = TRUE)) {
+    stop_tnr("shape", "Its scales or sizes must be positive.")
+  }
+  if (length(scales) > 0) {
+    return(list(to = floor(as_single(from * scales)), scale = scales))
+  }
+  scale <- ifelse(is.na(from) & is.na(sizes), 1, as_single(sizes / from))
+  if (policy == "stretch") {
+    return(list(to = sizes, scale = scale))
+  }
+  scale[] <- if (policy == "not_larger") min(scale) else max(scale)
+  list(to = floor(as_single(from * scale) + 0.5), scale = scale)
+}
+
+resize_by_onnx_rules <- function(x, attrs, scales, sizes = NULL, region = NULL) {
+  rank <- rank_of(x)
+  axes <- if (length(attrs[["axes"]]) > 0) from_zero(attrs[["axes"]], rank) else seq_len(rank)
+  from <- extents(x)[axes]
+  new <- onnx_resized_extents(from, scales, sizes, attrs[["keep_aspect_ratio_policy"]])
+  if (length(region) == 0) region <- rep(0:1, each = length(axes))
+  if (length(region) != 2 * length(axes) || anyDuplicated(axes)) {
+    stop_tnr("shape", "It needs distinct axes, and a start and an end for each.")
+  }
+  if (attrs[["mode"]] != "nearest" && !startsWith(dtype_of(x), "float")) {
+    stop_tnr("format", "Only floats can be interpolated, not ", dtype_of(x), ".")
+  }
+  plans <- lapply(seq_along(axes), function(k) {
+    list(
+      number = axes[k], from = from[k], to = new$to[k], scale = new$scale[k],
+      length = if (length(scales) > 0) as_single(from[k] * scales[k]) else new$to[k],
+      start = region[k], end = region[k + length(axes)]
+    )
+  })
+  plans <- Filter(function(axis) !isTRUE(axis$scale == 1 && axis$start == 0 && axis$end == 1), plans)
+  # Axes that shrink go first, which leaves the others less to do.
+  plans <- plans[order(vapply(plans, `[[`, 0, "scale"))]
+  for (axis in plans) x <- resize_onnx_axis(x, axis, attrs)
+  if (attrs[["coordinate_transformation_mode"]] == "tf_crop_and_resize") {
+    for (axis in plans) x <- fill_outside_region(x, axis, attrs[["extrapolation_value"]])
+  }
+  x
+}
+
+resize_onnx_axis <- function(x, axis, attrs) {
+  if (!isTRUE(axis$from > 0 && axis$to < 2^31)) {
+    stop_tnr("shape", "It cannot resize axis ", axis$number, " from ", axis$from, " to ", axis$to, ".")
+  }
+  at <- onnx_coordinates[[attrs[["coordinate_transformation_mode"]]]](seq_len(axis$to) - 1, axis)
+  if (attrs[["mode"]] == "nearest") {
+    # Before opset 11 the rounding follows the direction of the change.
+    rounding <- c(attrs[["nearest_mode"]], if (axis$scale < 1) "ceil" else "floor")[1]
+    return(read_positions(x, axis$number, onnx_roundings[[rounding]](as_single(at))))
+  }
+  filter <- if (attrs[["mode"]] == "linear") linear_filter() else cubic_filter(attrs[["cubic_coeff_a"]])
+  stretch <- if (attrs[["antialias"]] != 0) max(1 / axis$scale, 1) else 1
+  resample_axis(x, axis$number, at, filter, stretch, attrs[["exclude_outside"]] != 0)
+}
+
+fill_outside_region <- function(x, axis, value) {
+  at <- as_single(onnx_coordinates$tf_crop_and_resize(seq_len(axis$to) - 1, axis))
+  outside <- laid_along(at < 0 | at > axis$from - 1, x, axis$number, "bool")
+  apply_op("where", outside, constant_like(value, x), x)
+}
+
+check_onnx_grid_sample <- function(attrs, node) {
+  c(
+    unless_among(attrs, "mode", c("nearest", "linear", "cubic", "bilinear", "bicubic")),
+    unless_among(attrs, "padding_mode", c("zeros", "border", "reflection"))
+  )
+}
+
+onnx_grid_sample <- function(x, attrs, node) {
+  mode <- sub("^bi", "", attrs[["mode"]])
+  sample_grid(x[[1]], x[[2]], mode, attrs[["padding_mode"]], attrs[["align_corners"]] != 0)
+}
+
+onnx_affine_grid <- function(x, attrs, node) {
+  affine_grid(x[[1]], known(x[[2]])[-(1:2)], attrs[["align_corners"]] != 0)
+}
