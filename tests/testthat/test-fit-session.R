@@ -11,10 +11,10 @@ test_that("a fit survives saveRDS() into a new process", {
     fit <- readRDS(path) # without library(tnr)
     predictions <- predict(fit, mtcars)
     tnr::tnr_fit(mpg ~ wt, mtcars, epochs = 1)
-    list(predictions = predictions, loaded_cli = isNamespaceLoaded("cli"))
+    list(predictions = predictions, loaded = loadedNamespaces())
   })
   expect_equal(result$predictions, expected, tolerance = 1e-6)
-  expect_false(result$loaded_cli)
+  expect_false(any(c("cli", "jsonlite") %in% result$loaded))
 })
 
 test_that("set.seed() reproduces a fit exactly", {
