@@ -14,6 +14,12 @@ from_zero <- function(axes, rank) {
   axes %% rank + 1
 }
 
+distinct_axes <- function(axes, rank) {
+  found <- from_zero(axes, rank)
+  if (anyDuplicated(found)) stop_tnr("shape", "It names axis ", axes[duplicated(found)][1], " twice.")
+  found
+}
+
 # In row-major order.
 reshape_to <- function(x, shape) {
   if (identical(extents(x), as.double(shape))) {
@@ -23,6 +29,12 @@ reshape_to <- function(x, shape) {
 }
 
 with_rank <- function(x, rank) reshape_to(x, c(rep(1, rank - rank_of(x)), extents(x)))
+
+# `axes` are where the result has new extents of 1.
+with_new_axes <- function(x, axes) {
+  is_old <- !seq_len(rank_of(x) + length(axes)) %in% axes
+  reshape_to(x, replace(rep(1, length(is_old)), is_old, extents(x)))
+}
 
 broadcast_to <- function(x, shape) {
   shape <- replace(as.double(shape), is.na(shape), -1)
@@ -61,6 +73,16 @@ constant <- function(numbers, dtype, device, shape = length(numbers)) {
 
 constant_like <- function(numbers, x, shape = length(numbers), dtype = dtype_of(x)) {
   constant(numbers, dtype, engine_info(x)$device, shape)
+}
+
+# 0, 1, .. along one of `rank` axes.
+positions_on <- function(axis, rank, count, device) {
+  constant(seq_len(count) - 1, "int64", device, replace(rep(1, rank), axis, count))
+}
+
+# `positions` are R numbers that count from 0.
+take_positions <- function(x, axis, positions) {
+  apply_op("take", x, constant_like(positions, x, dtype = "int64"), attrs = list(axis = axis))
 }
 
 # The numbers of a value that decides a shape, in row-major order; `absent` where it is NULL. One

@@ -105,15 +105,14 @@ integer64_tensor <- function(x, name) {
 }
 
 check_input_shapes <- function(declared, inputs) {
-  for (name in names(declared)) check_input_shape(declared[[name]], extents(inputs[[name]]), name)
+  for (name in names(declared)) check_declared_shape(declared[[name]], extents(inputs[[name]]), name)
   shaped <- names(Filter(function(input) length(input$axes) > 0, declared))
   axes <- lapply(declared[shaped], `[[`, "axes")
   owners <- rep(shaped, lengths(axes))
   axes <- unlist(axes)
   sizes <- unlist(lapply(inputs[shaped], extents))
   first <- match(axes, axes)
-  # Some programs write "?" for every open extent.
-  clash <- which(!axes %in% c("", "?") & sizes != sizes[first])[1]
+  clash <- which(axes != "" & sizes != sizes[first])[1]
   if (!is.na(clash)) {
     pair <- c(first[clash], clash)
     stop_tnr(
@@ -124,7 +123,7 @@ check_input_shapes <- function(declared, inputs) {
   }
 }
 
-check_input_shape <- function(declared, shape, name) {
+check_declared_shape <- function(declared, shape, name) {
   wanted <- declared$shape
   same_rank <- length(shape) == length(wanted)
   if (is.null(wanted) || same_rank && all(shape == wanted, na.rm = TRUE)) {
