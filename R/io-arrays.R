@@ -76,12 +76,12 @@ constant_like <- function(numbers, x, shape = length(numbers), dtype = dtype_of(
 }
 
 # 0, 1, .. along one of `rank` axes.
-positions_on <- function(axis, rank, count, device) {
+counting_along <- function(axis, rank, count, device) {
   constant(seq_len(count) - 1, "int64", device, replace(rep(1, rank), axis, count))
 }
 
 # `positions` are R numbers that count from 0.
-take_positions <- function(x, axis, positions) {
+pick_along <- function(x, axis, positions) {
   apply_op("take", x, constant_like(positions, x, dtype = "int64"), attrs = list(axis = axis))
 }
 

@@ -29,7 +29,7 @@ onnx_scatter_elements <- function(x, attrs, node) {
   strides <- strides_of(shape)
   rows <- offsets_along(x[[2]], shape[axis], strides[axis])
   for (other in seq_len(rank)[-axis]) {
-    positions <- positions_on(other, rank, picked[other], node$device)
+    positions <- counting_along(other, rank, picked[other], node$device)
     rows <- apply_op("add", rows, offsets_along(positions, shape[other], strides[other]))
   }
   scatter_rows(x[[1]], c(prod(shape), 1), rows, x[[3]], attrs$reduction)
@@ -88,7 +88,7 @@ onnx_tensor_scatter <- function(x, attrs, node) {
   if (axis == 1 || !identical(extents(x[[2]])[-axis], shape[-axis])) {
     stop_tnr("shape", "Its update does not suit the shape ", describe_shape(shape), ".")
   }
-  index <- positions_on(axis, rank, extents(x[[2]])[axis], node$device)
+  index <- counting_along(axis, rank, extents(x[[2]])[axis], node$device)
   if (!is.null(x[[3]])) {
     index <- apply_op("add", index, reshape_to(x[[3]], c(shape[1], rep(1, rank - 1))))
   }

@@ -22,7 +22,7 @@ along_or_flat <- function(x, axis) {
 onnx_compress <- function(x, attrs, node) {
   along <- along_or_flat(x[[1]], attrs$axis)
   axis <- keep_observations_apart(along$axis, along$data)
-  take_positions(along$data, axis, which(known(x[[2]]) != 0) - 1)
+  pick_along(along$data, axis, which(known(x[[2]]) != 0) - 1)
 }
 
 onnx_non_zero <- function(x, attrs, node) {
@@ -52,7 +52,7 @@ onnx_unique <- function(x, attrs, node) {
   groups <- match(places, places[firsts])
   integers <- list(firsts - 1, groups - 1, tabulate(groups, length(firsts)))
   c(
-    list(take_positions(along$data, along$axis, firsts - 1)),
+    list(pick_along(along$data, along$axis, firsts - 1)),
     lapply(integers, constant, "int64", node$device)
   )
 }

@@ -108,7 +108,7 @@ onnx_one_hot <- function(x, attrs, node) {
   rank <- rank_of(x[[1]]) + 1
   axis <- from_zero(attrs$axis, rank)
   index <- if (node$opset >= 11) wrapped_index(x[[1]], depth) else cast_value(x[[1]], "int64")
-  levels <- positions_on(axis, rank, depth, node$device)
+  levels <- counting_along(axis, rank, depth, node$device)
   is_on <- apply_op("equal", with_new_axes(index, axis), levels)
   broadcasting("where", is_on, slice_of(x[[3]], 1, 1, 1), slice_of(x[[3]], 1, 0, 1))
 }
@@ -124,7 +124,7 @@ onnx_reverse_sequence <- function(x, attrs, node) {
   shape <- extents(x[[1]])
   rank <- length(shape)
   axes <- distinct_axes(c(attrs$batch_axis, attrs$time_axis), rank)
-  steps <- positions_on(axes[2], rank, shape[axes[2]], node$device)
+  steps <- counting_along(axes[2], rank, shape[axes[2]], node$device)
   sizes <- reshape_to(x[[2]], replace(rep(1, rank), axes[1], shape[axes[1]]))
   mirrored <- apply_op("subtract", apply_op("subtract", sizes, 1L), steps)
   sources <- apply_op("where", apply_op("less", steps, sizes), mirrored, steps)

@@ -30,7 +30,7 @@ onnx_range <- function(x, attrs, node) {
   x <- lapply(x, reshape_to, numeric())
   count <- ceiling(known(apply_op("subtract", x[[2]], x[[1]])) / known(x[[3]]))
   if (!is.finite(count)) stop_tnr("data", "Its range has no end.")
-  steps <- cast_value(positions_on(1, 1, max(count, 0), node$device), dtype_of(x[[1]]))
+  steps <- cast_value(counting_along(1, 1, max(count, 0), node$device), dtype_of(x[[1]]))
   apply_op("add", x[[1]], apply_op("multiply", steps, x[[3]]))
 }
 
@@ -43,5 +43,5 @@ onnx_eye_like <- function(x, attrs, node) {
 # For the last two axes, each element's column minus its row.
 diagonal_numbers <- function(x, device) {
   shape <- extents(x)[keep_observations_apart(from_zero(-2:-1, rank_of(x)), x)]
-  apply_op("subtract", positions_on(2, 2, shape[2], device), positions_on(1, 2, shape[1], device))
+  apply_op("subtract", counting_along(2, 2, shape[2], device), positions_on(1, 2, shape[1], device))
 }

@@ -123,5 +123,5 @@ extend_axis <- function(x, axis, added, mode, fill) {
     wrap = at %% extent,
     reflect = extent - 1 - abs(at %% max(2 * extent - 2, 1) - (extent - 1))
   )
-  take_positions(x, axis, sources)
+  pick_along(x, axis, sources)
 }
