@@ -1,0 +1,127 @@
+# Drafts of fits and of imported models: list(draft, inputs, outputs, facts), with a port for each
+# input and output, and the `facts` for the file's metadata.
+
+draft_fit <- function(fit, categories, dtype) {
+  specs <- input_specs(fit$predictors)
+  kinds <- vapply(specs, `[[`, "", "kind")
+  if (is.null(dtype)) dtype <- if ("table" %in% kinds) "float64" else "float32"
+  open <- vapply(seq_along(specs), function(i) {
+    takes_any_steps(specs[[i]]) && !"fixes" %in% step_roles(fit$graph, i)
+  }, NA)
+  intake <- new_intake(dtype, categories)
+  prepared <- prepared_inputs(intake, fit, open)
+  meanings <- output_meanings(fit$outcome)
+  names <- utils::tail(make.unique(c(intake$names, names(meanings)), sep = "_"), length(meanings))
+  draft <- new_draft(c(intake$names, names))
+  draft$refused <- intake$refused
+  inputs <- if (length(draft$refused) == 0) {
+    translate_symbols(draft, prepared, lapply(intake$ports, port_wire, draft))
+  } else {
+    lapply(prepared, function(x) new_wire(draft, "refused", dtype_of(x)))
+  }
+  draft$observations <- inputs[[1]]
+  scores <- translate_network(draft, fit, inputs, which(open))
+  decoded <- decoded_symbols(leaf_symbol(1, scores$dtype, scores$shape), fit$outcome, dtype)
+  outputs <- Map(output_port, translate_symbols(draft, decoded, list(scores)), names, meanings)
+  facts <- list(
+    classes = fit$outcome[["levels"]], outcomes = fit$outcome[["names"]],
+    quantiles = fit$outcome[["probs"]], columns = if (identical(kinds, "array")) specs[[1]]$columns
+  )
+  facts <- lapply(facts, function(x) if (is.character(x)) as_utf8(x) else x)
+  list(draft = draft, inputs = intake$ports, outputs = outputs, facts = facts)
+}
+
+# The scores of all the members together. `open` are the inputs that take any number of steps.
+translate_network <- function(draft, fit, inputs, open) {
+  graph <- engine_graph(engine_model(fit)$outputs)
+  leaves <- vector("list", length(graph$nodes))
+  leaves[input_nodes(graph)] <- inputs
+  leaves[node_ops(graph) == "weight"] <- Map(function(weight, name, node) {
+    tensor <- engine_tensor(weight, node$dtype, "cpu")
+    constant_wire(draft, reshape_to(tensor, node$shape), as_utf8(name))
+  }, fit$weights, names(fit$weights), weight_nodes(graph))
+  translate_graph(draft, graph, leaves, step_roles(graph, open) == "keeps")[[1]]
+}
+
+output_meanings <- function(outcome) {
+  if (outcome$kind != "classes") {
+    return(c(prediction = "as predict() gives"))
+  }
+  c(
+    probabilities = paste("a column for each of", quote_levels(as_utf8(outcome$levels))),
+    class_index = "the column of the likeliest class, from 0"
+  )
+}
+
+# As decode_outcome() and in_outcome_shape().
+decoded_symbols <- function(scores, outcome, dtype) {
+  y <- cast_value(scores, dtype)
+  if (outcome$kind == "classes") {
+    best <- apply_op("argmax", scores, attrs = list(axis = 2))
+    return(list(apply_op("softmax", y, attrs = list(axis = 2)), cast_value(best, "int64")))
+  }
+  if (identical(outcome$link, "log")) y <- bounded_exp(y)
+  if (!is.null(outcome[["scale"]])) y <- y * as_row(outcome$scale) + as_row(outcome$center)
+  if (length(outcome$probs) > 1) {
+    y <- apply_op("sort", y, attrs = list(axis = 2))[, rank(outcome$probs), drop = FALSE]
+  }
+  if (outcome$width == 1 || !is.null(outcome$shape)) y <- reshape_value(y, c(NA, outcome$shape))
+  list(y)
+}
+
+draft_model <- function(model, shapes) {
+  inputs <- Map(
+    function(name, input, shape) list(name = name, dtype = input$dtype, shape = shape, axes = "n"),
+    names(model$inputs), model$inputs, exported_shapes(model$inputs, shapes)
+  )
+  symbols <- Map(function(port, i) leaf_symbol(i, port$dtype, port$shape), inputs, seq_along(inputs))
+  results <- withCallingHandlers(
+    evaluate_model(model, c(symbols, model$weights)),
+    tnr_error = function(e) {
+      if (!anyNA(lapply(inputs, function(port) sum(port$shape)))) {
+        return()
+      }
+      stop_tnr(
+        "shape", "The model cannot be written for any number of observations. ",
+        conditionMessage(e), fix = "Give `shapes` with a number for the first extent too."
+      )
+    }
+  )
+  names <- make.unique(c(names(inputs), names(results)), sep = "_")
+  draft <- new_draft(names)
+  wires <- lapply(inputs, port_wire, draft)
+  draft$observations <- Find(function(x) anyNA(x$shape), wires)
+  names <- utils::tail(names, length(results))
+  wires <- translate_symbols(draft, unname(results), wires)
+  outputs <- Map(output_port, wires, names, rows = paste0(names, "_rows"))
+  list(draft = draft, inputs = inputs, outputs = outputs)
+}
+
+# The shape of each of a model's `inputs`, with nothing open but the first extent.
+exported_shapes <- function(inputs, shapes) {
+  if (!is.null(shapes) && (!is.list(shapes) || !all(element_names(shapes) %in% names(inputs)))) {
+    stop_argument("shapes", paste("a list with names among", quote_names(names(inputs))), shapes)
+  }
+  Map(function(name, input) {
+    shape <- if (name %in% names(shapes)) checked_shape_of(name, shapes[[name]], input$shape) else input$shape
+    if (is.null(shape) || anyNA(shape[-1])) {
+      example <- if (is.null(shape)) c(NA, 10) else c(shape[1], replace(shape, is.na(shape), 16)[-1])
+      stop_tnr(
+        "argument", "The model leaves the shape of `", name, "` open beyond its first axis.",
+        fix = paste0("Fix it, as in shapes = list(`", name, "` = c(", toString(example), ")).")
+      )
+    }
+    as.double(shape)
+  }, names(inputs), inputs)
+}
+
+checked_shape_of <- function(name, given, declared) {
+  known <- given[!is.na(given)]
+  is_shape <- is.atomic(given) && (length(known) == 0 || is_whole(known) && all(known >= 1))
+  agrees <- is_shape && length(given) == length(declared) && all(given == declared, na.rm = TRUE)
+  if (!is_shape || !is.null(declared) && !agrees) {
+    wanted <- if (is.null(declared)) "whole numbers" else paste0("like c(", toString(declared), ")")
+    stop_argument(paste0("shapes$", name), wanted, given)
+  }
+  given
+}

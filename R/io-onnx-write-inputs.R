@@ -1,0 +1,177 @@
+# What predict() does to new data, written on symbols so that it becomes part of the file.
+#
+# An `intake` collects the file's inputs as `ports`: list(name, dtype, shape, axes, meaning), with
+# `levels` for categories. It also has the user's choices, and the terms that were `refused`.
+
+new_intake <- function(dtype, categories) {
+  list2env(parent = emptyenv(), list(
+    dtype = dtype, categories = categories, ports = list(), names = character(),
+    symbols = list(), refused = character()
+  ))
+}
+
+# The symbol for an input with `shape` after its observations. Text arrives in it as codes.
+# `open` makes the first of those extents any number of steps.
+declare_input <- function(intake, name, dtype, shape, meaning, levels = NULL, open = FALSE) {
+  port <- list(
+    name = as_utf8(name), dtype = dtype, shape = c(NA, as.double(shape)), axes = "n",
+    meaning = meaning, levels = levels
+  )
+  if (open) port[c("shape", "axes")] <- list(replace(port$shape, 2, NA), c("n", paste0(port$name, "_steps")))
+  place <- match(port$name, intake$names, length(intake$names) + 1)
+  if (place > length(intake$names)) {
+    intake$names[place] <- port$name
+    intake$ports[[place]] <- port
+    intake$symbols[[place]] <- leaf_symbol(place, sub("text", "int64", dtype), c(NA, shape))
+  }
+  kind <- c("dtype", "shape", "levels")
+  if (!identical(intake$ports[[place]][kind], port[kind])) {
+    intake$refused <- union(intake$refused, paste0("`", port$name, "`: it is read in two ways"))
+    return(leaf_symbol(place, sub("text", "int64", dtype), c(NA, shape)))
+  }
+  intake$symbols[[place]]
+}
+
+# The wire that a port's symbol stands for. Missing text is empty or a space.
+port_wire <- function(port, draft) {
+  x <- new_wire(draft, port$name, port$dtype, port$shape)
+  if (port$dtype != "text") {
+    return(x)
+  }
+  keys <- c(port$levels[!is.na(port$levels)], setdiff(c("", " "), port$levels))
+  codes <- match(keys, port$levels, match(NA, port$levels))
+  emit(
+    "LabelEncoder", x,
+    keys_strings = keys, values_int64s = codes, default_int64 = 0, dtype = "int64"
+  )
+}
+
+# list(levels, codes) for an input of categories. The codes count from 1, and 0 is any other value.
+declare_categories <- function(intake, name, encoding, shape = NULL, open = FALSE) {
+  levels <- as_utf8(c(encoding[["order"]], encoding[["levels"]]))
+  levels <- c(unique(levels[!is.na(levels)]), NA)
+  if (intake$categories == "text") {
+    codes <- declare_input(intake, name, "text", shape, "categories; \"\" if missing", levels, open)
+  } else {
+    meaning <- "position among the levels, from 1; 0 if not among them"
+    codes <- declare_input(intake, name, "int64", shape, meaning, levels, open)
+    codes <- apply_op("where", codes > 0L & codes <= length(levels), codes, 0L)
+  }
+  list(levels = levels, codes = codes)
+}
+
+# What level_codes() gives for each of the `found` categories, as symbols.
+looked_up_levels <- function(found, encoding, dtype) {
+  part <- suppressWarnings(level_codes(found$levels, encoding, ""))
+  look_up <- function(other, values) {
+    table <- constant(as.double(c(other, values)), dtype, "cpu")
+    apply_op("take", table, found$codes, attrs = list(axis = 1))
+  }
+  codes <- c(0, part$codes)
+  if (identical(encoding[["kind"]], "flag")) codes <- c(encoding$share, 0, 1)[codes + 1]
+  list(
+    codes = look_up(codes[1], codes[-1]),
+    numbers = if (!is.null(part$numbers)) look_up(encoding$fill, part$numbers)
+  )
+}
+
+# A symbol for each input of the fit's graph. `open` says which take any number of steps.
+prepared_inputs <- function(intake, fit, open) {
+  specs <- input_specs(fit$predictors)
+  names <- exported_input_names(fit)
+  is_apart <- length(specs) > 1 && is.null(fit$predictors$from_table)
+  symbols <- lapply(seq_along(specs), function(i) {
+    spec <- specs[[i]]
+    x <- if (spec$kind == "table") {
+      prefix <- if (is_apart && !isTRUE(spec$from_vector)) paste0(names[i], ".")
+      prepared_table(intake, spec, prefix)
+    } else {
+      prepared_array(intake, spec, names[i], open[i], steps_note(fit$graph, i, open[i]))
+    }
+    cast_value(scaled_symbol(x, spec), "float32")
+  })
+  sequences <- which(vapply(specs, `[[`, "", "kind") == "sequences")
+  c(symbols, lapply(names[sequences], function(name) {
+    meaning <- paste0("steps of each sequence in `", name, "`; any after them are ignored")
+    declare_input(intake, paste0(name, "_lengths"), "int32", NULL, meaning)
+  }))
+}
+
+exported_input_names <- function(fit) {
+  specs <- input_specs(fit$predictors)
+  own <- node_texts(fit$graph$nodes[input_nodes(fit$graph)[seq_along(specs)]], "name")
+  names <- ifelse(nzchar(element_names(specs)), element_names(specs), own)
+  usual <- if (length(specs) == 1) "x" else paste0("x", seq_along(specs))
+  make.unique(ifelse(nzchar(names), names, usual), sep = "_")
+}
+
+steps_note <- function(graph, input, open) {
+  if (!open) {
+    return(NULL)
+  }
+  least <- least_steps(graph, input)
+  most <- most_steps(graph, input)
+  c(if (least > 1) paste("at least", least, "steps"), if (!is.null(most)) paste("at most", most, "steps"))
+}
+
+prepared_array <- function(intake, spec, name, open, note) {
+  if (!is.null(spec[["levels"]])) {
+    found <- declare_categories(intake, name, spec, spec$shape, open)
+    return(looked_up_levels(found, spec["levels"], "float32")$codes)
+  }
+  meaning <- c(
+    if (spec$kind == "images") "pixels from 0 to 1, as height x width x channels" else "numbers", note
+  )
+  if (spec$kind != "array" || length(spec$shape) > 1 || isTRUE(spec$open_steps)) {
+    meaning <- paste(meaning, collapse = "; ")
+    return(declare_input(intake, name, intake$dtype, spec$shape, meaning, open = open))
+  }
+  if (is.null(spec$layout)) {
+    spec$encodings <- list(list(kind = "numeric", width = spec$shape))
+    spec <- lay_out_older(spec)
+  }
+  x <- declare_input(intake, name, intake$dtype, spec$encodings[[1]]$width, "numbers; NaN if missing")
+  filled_numbers(x, spec$encodings)
+}
+
+scaled_symbol <- function(x, spec) {
+  if (is.null(spec[["scale"]])) {
+    return(x)
+  }
+  if (dtype_of(x) == "float32") warn_if_digits_lost(spec)
+  along_last <- function(values) {
+    constant(values, dtype_of(x), "cpu", c(rep(1, rank_of(x) - 1), length(values)))
+  }
+  (x - along_last(spec$center)) / along_last(spec$scale)
+}
+
+warn_if_digits_lost <- function(spec) {
+  scale <- spec$scale
+  if (any(abs(spec$center) > 1e3 * scale | is.finite(scale) & abs(log10(scale)) > 30)) {
+    warn_tnr(
+      "data", "Some predictors vary too little for their size to be held well in float32, ",
+      "so the file's predictions may differ from those of predict().",
+      fix = "Use `dtype = \"float64\"`."
+    )
+  }
+}
+
+# The matrix `x` of the numbers of `encodings` with its gaps filled, and then their flags.
+filled_numbers <- function(x, encodings) {
+  widths <- lengths(lapply(encodings, `[[`, "at"))
+  fill <- unlist(Map(function(encoding, width) {
+    c(encoding[["fill"]], rep(NaN, width))[seq_len(width)]
+  }, encodings, widths))
+  flagged <- unlist(Map(`+`, lapply(encodings, `[[`, "flagged"), cumsum(widths) - widths))
+  gaps <- apply_op("is_nan", x)
+  filled <- apply_op("where", gaps, constant(fill, dtype_of(x), "cpu", c(1, length(fill))), x)
+  if (length(flagged) == 0) {
+    return(filled)
+  }
+  joined_columns(list(filled, cast_value(gaps, dtype_of(x))[, flagged, drop = FALSE]))
+}
+
+joined_columns <- function(parts) {
+  parts <- lapply(unname(parts), function(x) if (rank_of(x) == 1) reshape_to(x, c(NA, 1)) else x)
+  if (length(parts) == 1) parts[[1]] else engine_apply("concat", parts, list(axis = 2))
+}
