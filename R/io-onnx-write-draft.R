@@ -38,7 +38,8 @@ numbers_wire <- function(beside, numbers, dtype = "int64", shape = length(number
 # Equal constants, such as the weights of a shared layer, are stored once.
 stored_name <- function(x) {
   draft <- x$draft
-  weight <- list(dtype = x$dtype, shape = extents(x$data), bytes = engine_encode(x$data, x$dtype))
+  bytes <- engine_encode(x$data, sub("^(f|i)(loat|nt)", "\\1", x$dtype))
+  weight <- list(dtype = x$dtype, shape = extents(x$data), bytes = bytes)
   sample <- weight$bytes[seq(1, length(weight$bytes), length.out = min(length(weight$bytes), 64))]
   key <- paste(c(weight$dtype, weight$shape, as.character(sample)), collapse = " ")
   for (name in draft$alike[[key]]) {

@@ -22,6 +22,7 @@ check_case <- function(name, make) {
   dir.create(place, recursive = TRUE)
   tryCatch(write_case(place, suppressWarnings(make())), error = function(e) {
     failures <<- failures + 1
+    if (!file.exists(file.path(place, "case.json"))) unlink(place, recursive = TRUE)
     message(name, ": ", conditionMessage(e))
   })
 }

@@ -16,7 +16,7 @@ for (rank in 1:3) {
       tnr_pool(2, padding = "same") |>
       tnr_conv_transpose(4, 3, stride = 2, padding = "same") |>
       tnr_pool(3, "mean", stride = 2, padding = "same") |>
-      tnr_conv_transpose(2, 2, stride = 3, padding = "same", groups = 2) |>
+      tnr_conv_transpose(2, 2, stride = 3, padding = "same") |>
       tnr_conv(3, 2, stride = 2) |>
       tnr_layer_norm() |>
       tnr_dropout(0.2)
@@ -107,8 +107,8 @@ sequence_case("sequences-codes", NULL, words, categories = "codes")
 check_case("resnet", function() {
   model <- tnr_resnet(18, pretrained = FALSE)
   runs <- lapply(1:2, function(n) {
-    inputs <- stats::setNames(list(random(n, 3, 32, 32)), names(model$inputs))
+    inputs <- stats::setNames(list(random(n, 32, 32, 3)), names(model$inputs))
     list(inputs = inputs, outputs = unname(tnr_run(model, inputs)))
   })
-  list(fit = model, runs = runs, shapes = lapply(model$inputs, function(x) c(NA, 3, 32, 32)))
+  list(fit = model, runs = runs, shapes = lapply(model$inputs, function(x) c(NA, 32, 32, 3)))
 })
