@@ -17,7 +17,7 @@ read_cached <- function(remote, read, verbose) {
     if (!is.null(value)) {
       return(value)
     }
-    message("The copy of ", remote$what, " in ", quote_path(path), " is damaged, and needs replacing.")
+    message("The copy in ", quote_path(path), " is damaged, so it is fetched again.")
   }
   if (verbose) {
     message("Downloading ", remote$what, " (", remote$megabytes, " MB) to ", quote_path(path), ".")
@@ -79,7 +79,7 @@ download_problems <- function(remote, path, verbose) {
 stop_failed_download <- function(remote, problems) {
   # libcurl's own words are quoted last, and stay in English whatever R's language.
   quoted <- grep("'[^']*'.*'.+'$", problems, value = TRUE)
-  cause <- if (length(quoted) > 0) sub("^[^']*'[^']*'[^']*'(.+)'$", "\\1", quoted[1]) else problems[1]
+  cause <- c(sub("^[^']*'[^']*'[^']*'(.+)'$", "\\1", quoted), problems)[1]
   if (grepl("writing", cause)) stop_unwritable_cache(remote)
   if (grepl("^[45][0-9]{2}\\b", cause)) {
     stop_download(
@@ -88,7 +88,7 @@ stop_failed_download <- function(remote, problems) {
     )
   }
   stop_download(
-    remote, cause,
+    remote, paste0("R reports \"", cause, "\""),
     "Check your connection. Behind a proxy, set `https_proxy` in .Renviron and restart R."
   )
 }

@@ -60,13 +60,14 @@ add_residual_block <- function(net, prefix, name, convs) {
 add_conv_norm <- function(net, conv, norm, filters, kernel, stride) {
   shape <- c(filters, net$channels, kernel, kernel)
   net$channels <- filters
-  statistics <- list(weight = filters, bias = filters, running_mean = filters, running_var = filters)
+  per_filter <- rep(list(filters), 4)
+  names(per_filter) <- c("weight", "bias", "running_mean", "running_var")
   net |>
     add_weighted(
       "Conv", conv, list(weight = shape),
       kernel_shape = c(kernel, kernel), strides = c(stride, stride), pads = rep(kernel %/% 2, 4)
     ) |>
-    add_weighted("BatchNormalization", norm, statistics, epsilon = 1e-5)
+    add_weighted("BatchNormalization", norm, per_filter, epsilon = 1e-5)
 }
 
 add_weighted <- function(net, op, name, shapes, ...) {

@@ -89,7 +89,8 @@ read_resnet_weights <- function(path, depth, shapes) {
   found <- found[!endsWith(names(found), ".num_batches_tracked")]
   refuse <- function(problem, fix) {
     stop_tnr(
-      "format", quote_path(path), " does not hold the weights of ResNet-", depth, ": ", problem, ".",
+      "format", quote_path(path), " does not hold the weights of ResNet-", depth, ": ",
+      problem, ".",
       fix = fix
     )
   }
@@ -125,6 +126,7 @@ weights_mismatch <- function(found, wanted) {
   }
   name <- Find(function(name) !identical(found[[name]], wanted[[name]]), names(wanted))
   if (!is.null(name)) {
-    paste0("`", name, "` is ", describe_shape(found[[name]]), ", not ", describe_shape(wanted[[name]]))
+    shapes <- c(describe_shape(found[[name]]), describe_shape(wanted[[name]]))
+    paste0("`", name, "` is ", shapes[1], ", not ", shapes[2])
   }
 }

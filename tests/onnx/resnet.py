@@ -19,7 +19,8 @@ class Block(nn.Module):
         super().__init__()
         self.outputs = 4 * width if bottleneck else width
         if bottleneck:
-            convs = [conv(inputs, width, 1), conv(width, width, 3, stride), conv(width, 4 * width, 1)]
+            convs = [conv(inputs, width, 1), conv(width, width, 3, stride)]
+            convs.append(conv(width, self.outputs, 1))
         else:
             convs = [conv(inputs, width, 3, stride), conv(width, width, 3)]
         self.steps = [(layer, nn.BatchNorm2d(layer.out_channels)) for layer in convs]
@@ -39,9 +40,8 @@ class Block(nn.Module):
 
 
 def resnet(depth):
-    layers = OrderedDict(
-        conv1=conv(3, 64, 7, 2), bn1=nn.BatchNorm2d(64), act1=nn.ReLU(), maxpool=nn.MaxPool2d(3, 2, 1)
-    )
+    layers = OrderedDict(conv1=conv(3, 64, 7, 2), bn1=nn.BatchNorm2d(64))
+    layers.update(act1=nn.ReLU(), maxpool=nn.MaxPool2d(3, 2, 1))
     channels = 64
     for stage, count in enumerate({18: (2, 2, 2, 2), 50: (3, 4, 6, 3)}[depth]):
         blocks = []
@@ -55,7 +55,8 @@ def resnet(depth):
 
 def pictures(count, height, width):
     """Smooth patches with some grain, as (n, height, width, 3) from 0 to 1."""
-    patches = nn.functional.interpolate(torch.rand(count, 3, 9, 9), (height, width), mode="bilinear")
+    coarse = torch.rand(count, 3, 9, 9)
+    patches = nn.functional.interpolate(coarse, (height, width), mode="bilinear")
     return (0.9 * patches + 0.1 * torch.rand_like(patches)).permute(0, 2, 3, 1).contiguous()
 
 
