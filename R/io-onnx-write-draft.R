@@ -94,7 +94,7 @@ wire_cast <- function(x, dtype) {
   if (is_constant_wire(x)) {
     return(with_data(x, cast_value(x$data, dtype)))
   }
-  replace(emit("Cast", x, to = written_types[[dtype]], dtype = dtype), "shape", list(x$shape))
+  replace(emit("Cast", x, to = exported_types[[dtype]], dtype = dtype), "shape", list(x$shape))
 }
 
 # The result remembers its `source` and `axes`, so that transpositions in a row become one or none.

@@ -1,7 +1,7 @@
 # The bytes of an ONNX file. The numbers of the fields are those of onnx.proto.
 
 written_opset <- 17
-written_types <- c(float32 = 1, int32 = 6, int64 = 7, text = 8, bool = 9, float64 = 11)
+exported_types <- c(float32 = 1, int32 = 6, int64 = 7, text = 8, bool = 9, float64 = 11)
 
 # `inputs` and `outputs` are lists of list(name, dtype, shape, axes, meaning), and `metadata` is a
 # named character vector.
@@ -64,7 +64,7 @@ encode_onnx_attribute <- function(name, value) {
 
 encode_onnx_weight <- function(weight, name) {
   head <- c(
-    proto_integers(1, weight$shape), proto_integers(2, written_types[[weight$dtype]]),
+    proto_integers(1, weight$shape), proto_integers(2, exported_types[[weight$dtype]]),
     proto_strings(8, name)
   )
   proto_pieces(5, c(list(head), proto_pieces(9, list(weight$bytes))))
@@ -75,7 +75,7 @@ encode_onnx_port <- function(port, field) {
     extent <- port$shape[i]
     proto_bytes(1, if (is.na(extent)) proto_strings(2, port$axes[i]) else proto_integers(1, extent))
   })
-  type <- proto_bytes(1, proto_integers(1, written_types[[port$dtype]]), proto_bytes(2, unlist(axes)))
+  type <- proto_bytes(1, proto_integers(1, exported_types[[port$dtype]]), proto_bytes(2, unlist(axes)))
   proto_bytes(
     field, proto_strings(1, port$name), proto_bytes(2, type), proto_strings(3, port$meaning)
   )
