@@ -4,7 +4,7 @@ onnx_math_ops <- function() {
   c(
     onnx_unary_ops(), onnx_binary_ops(), onnx_variadic_ops(), onnx_cast_ops(),
     onnx_activation_ops(), onnx_softmax_ops(), onnx_reduce_ops(), onnx_ranking_ops(),
-    onnx_product_ops(), onnx_loss_ops()
+    onnx_product_ops(), onnx_loss_ops(), onnx_signal_ops()
   )
 }
 
