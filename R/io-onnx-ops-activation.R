@@ -106,15 +106,9 @@ check_onnx_clip <- function(attrs, node) {
   }
 }
 
-# A model's predictions keep every number. Only a network that is being fitted drops any.
+# The reader refuses a `training_mode` that may be true. Only a network being fitted drops numbers.
 onnx_dropout <- function(x, attrs, node) {
   y <- x[[1]]
-  if (known(x[[3]], 0) != 0 && known(x[[2]], attrs$ratio) != 0) {
-    stop_tnr(
-      "format", "Its `training_mode` is true, which tnr does not support.",
-      fix = "Export the model for inference."
-    )
-  }
   if (!isTRUE(node$wanted[2])) {
     return(if (is_tensor(y)) y else dropout_layer(y, known(x[[2]], attrs$ratio)))
   }

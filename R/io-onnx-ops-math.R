@@ -104,20 +104,23 @@ onnx_cast_ops <- function() {
       function(x, attrs) onnx_cast(x, attrs$to), c(list(to = NULL), unused),
       required = "to", since = 6,
       check = function(attrs, node) {
-        if (is.na(onnx_dtype(attrs$to))) paste("to type", attrs$to)
+        if (is.na(onnx_dtype(attrs$to))) paste("a result of type", onnx_type_name(attrs$to))
       }
     ),
-    CastLike = operator(
-      function(x, attrs, node) c_cast(x[[1]], dtype_of(x[[2]])),
-      attrs = unused, inputs = 2
-    )
+    CastLike = operator(onnx_cast_like, attrs = unused, inputs = 2)
   )
 }
 
 onnx_cast <- function(x, code) {
-  switch(as.character(code),
-    "10" = round_to_half(x, "float16"),
-    "16" = round_to_half(x, "bfloat16"),
-    c_cast(x, onnx_dtype(code))
-  )
+  half <- onnx_half_type(code)
+  if (is.null(half)) c_cast(x, onnx_dtype(code)) else round_to_half(x, half)
+}
+
+# The reader adds `half` where the second input, if it holds floats, had a half type.
+onnx_cast_like <- function(x, attrs, node) {
+  dtype <- dtype_of(x[[2]])
+  if (dtype == "float32" && !is.null(attrs$half)) {
+    return(round_to_half(x[[1]], attrs$half))
+  }
+  c_cast(x[[1]], dtype)
 }

@@ -1,4 +1,5 @@
-# A node's attributes, each as list(kind, value, bytes). A kind is named by the field that holds it.
+# A node's attributes, each as list(kind, value, bytes, half). A kind is named by the field that
+# holds it, and `half` is the half type that a tensor had.
 
 # In the order of their codes. Those from "tensors" on are not read.
 onnx_attribute_kinds <- c(
@@ -41,7 +42,8 @@ read_onnx_attribute <- function(proto, op, file, scope) {
     g = read_onnx_graph(field, file, deeper_onnx_scope(scope)),
     note_unsupported(file, op, " with attribute `", proto[["name"]], "` of kind ", kind)
   )
-  list(kind = kind, value = value, bytes = if (is.raw(field)) field)
+  half <- if (kind == "t") onnx_half_type(onnx_integer(field[["data_type"]]))
+  list(kind = kind, value = value, bytes = if (is.raw(field)) field, half = half)
 }
 
 # The oldest files give no code.

@@ -14,7 +14,8 @@ read_onnx_graph <- function(proto, file, scope) {
   list(
     inputs = read_onnx_ports(inputs, file, scope),
     outputs = read_onnx_ports(proto[["output"]], file, scope),
-    weights = weights, nodes = read_onnx_nodes(proto[["node"]], file, scope)
+    weights = weights, nodes = read_onnx_nodes(proto[["node"]], file, scope),
+    halves = onnx_half_values(proto, scope)
   )
 }
 
@@ -85,9 +86,10 @@ read_onnx_node <- function(proto, file, scope) {
 
 without_absent_tail <- function(names) names[seq_len(max(0, which(nzchar(names))))]
 
-# Until here each attribute is list(kind, value, bytes).
+# Until here each attribute is list(kind, value, bytes, half).
 finish_onnx_node <- function(node, file) {
   if (node$op == "Constant") node$attrs <- as_constant_value(node$attrs)
+  node$half <- node$attrs[["value"]]$half
   node$attrs <- lapply(node$attrs, `[[`, "value")
   node
 }

@@ -2,6 +2,7 @@
 
 note_onnx_type <- function(code, file) {
   if (is.na(onnx_dtype(code))) note_unsupported(file, "type ", onnx_type_name(code))
+  if (!is.null(onnx_half_type(code))) file$has_halves <- TRUE
 }
 
 note_onnx_rank <- function(shape, file) {

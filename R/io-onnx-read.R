@@ -48,9 +48,9 @@ tnr_read_onnx <- function(path) {
     if (opset > newest_onnx_opset) {
       note_unsupported(file, "opset ", opset, " (the newest is ", newest_onnx_opset, ")")
     }
-    refuse_unsupported(
-      c(file$unsupported, unsupported_in(graph$nodes, operator_table("onnx"), opset)), path
-    )
+    lacking <- unsupported_in(graph$nodes, operator_table("onnx"), opset)
+    graph <- settle_onnx_context(graph, file)
+    refuse_unsupported(c(file$unsupported, lacking), path)
     graph$opset <- opset
     graph
   })
