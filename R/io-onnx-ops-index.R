@@ -20,8 +20,8 @@ onnx_index_ops <- function() {
 # Negative indices count back. The engine refuses those that are then out of range.
 wrapped_index <- function(index, extent) {
   index <- cast_value(index, "int64")
-  count <- constant_like(extent, index, numeric())
-  apply_op("where", apply_op("less", index, 0L), apply_op("add", index, count), index)
+  from_end <- apply_op("add", index, constant_like(extent, index, numeric()))
+  apply_op("where", apply_op("less", index, constant_like(0, index, numeric())), from_end, index)
 }
 
 onnx_gather <- function(x, attrs, node) {
