@@ -30,8 +30,8 @@
 #' @param int64 `"integer64"` reads `I64` arrays exactly, as that class of the bit64 package.
 #' @param list A named list of numeric, logical or raw arrays or of tensors, such as
 #'   [tnr_weights()] gives.
-#' @param dtype A type from the table for all arrays, or a named vector of types for some of them.
-#'   Names such as `"float32"` and `"bfloat16"` work too.
+#' @param dtype A type from the table for all arrays, types named by array, or both, as in
+#'   `c("F16", steps = "I64")`. Names such as `"float32"` and `"bfloat16"` work too.
 #' @param metadata Named strings to store with the arrays, or `NULL`.
 #' @return `tnr_read_safetensors()` gives a named list of arrays, with the attribute `metadata` if
 #'   the file has any. `tnr_write_safetensors()` gives `path`, invisibly.

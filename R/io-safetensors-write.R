@@ -84,10 +84,10 @@ written_types <- function(arrays, dtype) {
   if (!is.character(dtype) || !all(safetensors_type(dtype) %in% known)) {
     stop_argument("dtype", paste("among", enumerate(known, most = Inf)), dtype)
   }
-  if (is.null(names(dtype)) && length(dtype) == 1) {
-    return(rep(safetensors_type(dtype), length(types)))
-  }
-  dtype <- with_utf8_names(dtype, "dtype")
+  general <- if (is.null(names(dtype))) rep(TRUE, length(dtype)) else names(dtype) %in% ""
+  if (sum(general) > 1) stop_argument("dtype", "one type, or types named by array", dtype)
+  if (any(general)) types[] <- safetensors_type(dtype[general])
+  dtype <- with_utf8_names(dtype[!general], "dtype")
   strange <- setdiff(names(dtype), names(arrays))
   if (length(strange) > 0) {
     stop_tnr("argument", "`dtype` names ", quote_names(strange), ", which `list` does not have.")
@@ -126,7 +126,7 @@ encode_entry <- function(x, type, name) {
   if (is.null(bytes)) {
     stop_tnr(
       "data", quote_entry(name), " has values that the type ", type, " cannot hold.",
-      fix = "Choose a wider `dtype`. To keep `NA`, convert the array to double."
+      fix = "Give it a wider type by its name in `dtype`. To keep `NA`, convert it to double."
     )
   }
   bytes

@@ -68,6 +68,7 @@ test_that("types follow the values or `dtype`, and each array is aligned", {
   expect_identical(types(), c("BOOL", "I32", "F64", "F32", "U8"))
   expect_identical(types(c(d = "BF16", b = "int64")), c("BOOL", "I64", "F64", "BF16", "U8"))
   expect_identical(types("F16"), rep("F16", 5))
+  expect_identical(types(c("float32", b = "uint8")), c("F32", "U8", "F32", "F32", "F32"))
 })
 
 test_that("a fit's weights are written", {
