@@ -8,7 +8,7 @@ link_graph <- function(graph) {
   nodes <- lapply(graph$nodes, link_subgraphs)
   made <- c(names(graph$inputs), names(graph$weights), unlist(lapply(nodes, `[[`, "outputs")))
   made <- as.character(made[nzchar(made)])
-  if (anyDuplicated(made)) stop_damaged("it makes the value `", made[duplicated(made)][1], "` twice")
+  if (anyDuplicated(made)) stop_damaged("it makes `", made[duplicated(made)][1], "` twice")
   # R takes these for a function's `...`, and cannot name a variable at any length.
   unusable <- grepl("^[.][.]([.]|[0-9]+)$", made) | nchar(made, "bytes") > 9999
   if (any(unusable)) stop_beyond_limit("it names a value `", strtrim(made[unusable][1], 40), "`")

@@ -21,8 +21,7 @@ unsupported_in_node <- function(node, operator, opset) {
   }
   malformed <- c(
     unsupported_counts(node, operator),
-    sprintf("no attribute `%s`", setdiff(operator$required, names(node$attrs))),
-    sprintf("attribute `%s` of the wrong kind", misshapen_attributes(node$attrs, operator$attrs))
+    sprintf("no attribute `%s`", setdiff(operator$required, names(node$attrs)))
   )
   unknown <- sprintf("attribute `%s`", setdiff(names(node$attrs), names(operator$attrs)))
   # An attribute is NULL where the reader has refused it already.
@@ -41,16 +40,6 @@ unsupported_counts <- function(node, operator) {
       count_of(length(node$outputs), "output")
     }
   )
-}
-
-# Those that are not text where their default is, or not numbers where it is.
-misshapen_attributes <- function(attrs, defaults) {
-  Filter(x = names(attrs), function(name) {
-    given <- attrs[[name]]
-    default <- defaults[[name]]
-    !is.null(given) && !is.null(default) &&
-      (is_graph(given) || is.character(given) != is.character(default))
-  })
 }
 
 # An error in a check means that it met values which it never expected.

@@ -7,6 +7,10 @@ onnx_attribute_kinds <- c(
   "tensors", "graphs", "sparse tensor", "sparse tensors", "type", "types"
 )
 
+onnx_attribute_zeros <- list(
+  f = raw(4), i = raw(8), s = "", floats = raw(), ints = raw(), strings = character()
+)
+
 read_onnx_attributes <- function(protos, op, file, scope) {
   if (length(protos) == 0) {
     return(list())
@@ -21,7 +25,11 @@ read_onnx_attributes <- function(protos, op, file, scope) {
       return(read_onnx_attribute(proto, op, file, scope))
     }
     if (is.null(scope$attrs)) stop_damaged("it refers to an attribute outside any function")
-    scope$attrs[[reference]]
+    passed <- scope$attrs[[reference]]
+    if (!is_graph(passed$value)) {
+      return(passed)
+    }
+    list(kind = "g", value = note_unsupported(file, "a function that is given a graph"))
   })
   stats::setNames(attrs, names)[lengths(attrs) > 0]
 }
@@ -30,7 +38,7 @@ read_onnx_attribute <- function(proto, op, file, scope) {
   kind <- onnx_attribute_kind(proto)
   field <- proto[[kind]]
   # Writers may leave out a zero or an empty string.
-  if (is.null(field)) field <- switch(kind, f = raw(4), i = raw(8), s = "", floats = , ints = raw())
+  if (is.null(field)) field <- onnx_attribute_zeros[[kind]]
   value <- switch(kind,
     f = ,
     floats = onnx_floats(field),
@@ -55,4 +63,58 @@ onnx_attribute_kind <- function(proto) {
     stop_damaged("its attribute `", proto[["name"]], "` has no clear kind")
   }
   kind
+}
+
+# In ONNX's own operators a name has one kind, with the two exceptions that name their operator.
+onnx_attributes_by_kind <- list(
+  i = c(
+    "align_corners", "allowzero", "antialias", "axis", "batch_axis", "batch_dims", "block_size",
+    "blocksize", "broadcast", "ceil_mode", "center_point_box", "count_include_pad",
+    "detect_negative", "detect_positive", "dtype", "end", "exclude_outside", "exclusive", "fmod",
+    "group", "hidden_size", "ignore_index", "input_forget", "interleaved", "inverse", "is_causal",
+    "is_test", "k", "keepdims", "kv_num_heads", "largest", "layout", "linear_before_reset",
+    "new_axis", "noop_with_empty_axes", "num_groups", "num_heads", "num_outputs", "num_scan_inputs",
+    "offset_group", "onesided", "output_datatype", "output_dtype", "output_height",
+    "output_sequence", "output_width", "p", "periodic", "precision", "q_num_heads",
+    "qk_matmul_output_mode", "reverse", "rotary_embedding_dim", "sample_size", "sampling_ratio",
+    "saturate", "select_last_index", "size", "softmax_precision", "sorted", "spatial", "start",
+    "stash_type", "storage_order", "time_axis", "to", "training_mode", "transA", "transB", "upper",
+    "value_int", "Dropout.seed"
+  ),
+  s = c(
+    "approximate", "auto_pad", "coordinate_transformation_mode", "direction", "equation",
+    "keep_aspect_ratio_policy", "mode", "nearest_mode", "padding_mode", "reduction", "round_mode"
+  ),
+  f = c(
+    "alpha", "beta", "bias", "clip", "cubic_coeff_a", "epsilon", "extrapolation_value", "gamma",
+    "height_scale", "high", "lambd", "low", "max", "mean", "min", "momentum", "ratio", "scale",
+    "seed", "softcap", "spatial_scale", "value_float", "width_scale", "Pad.value"
+  ),
+  g = c("body", "else_branch", "then_branch"),
+  ints = c(
+    "axes", "consumed_inputs", "dilations", "directions", "ends", "kernel_shape", "output_padding",
+    "output_shape", "paddings", "pads", "perm", "pooled_shape", "scan_input_axes",
+    "scan_input_directions", "scan_output_axes", "scan_output_directions", "shape", "split",
+    "starts", "strides", "value_ints"
+  ),
+  t = "value",
+  strings = "activations",
+  floats = c("activation_alpha", "activation_beta", "scales", "value_floats")
+)
+
+onnx_kind_of_attribute <- stats::setNames(
+  rep(names(onnx_attributes_by_kind), lengths(onnx_attributes_by_kind)),
+  unlist(onnx_attributes_by_kind)
+)
+
+refuse_wrong_kinds <- function(attrs, op, file) {
+  for (name in names(attrs)) {
+    kind <- onnx_kind_of_attribute[c(paste0(op, ".", name), name)]
+    kind <- kind[!is.na(kind)][1]
+    if (!is.na(kind) && kind != attrs[[name]]$kind) {
+      note_unsupported(file, op, " with attribute `", name, "` of the wrong kind")
+      attrs[[name]] <- list(kind = "refused", value = NULL)
+    }
+  }
+  attrs
 }

@@ -14,6 +14,17 @@ deeper_onnx_scope <- function(scope) {
   scope
 }
 
+# In a function, a subgraph's own inputs and weights must not be taken for the call's.
+with_own_names <- function(scope, protos) {
+  if (is.null(scope$attrs)) {
+    return(scope)
+  }
+  own <- onnx_value_names(protos, new_onnx_scope())
+  outer <- scope$rename
+  scope$rename <- function(names) outer(paste0(names, ifelse(names %in% own, "#own", "")))
+  scope
+}
+
 onnx_function_key <- function(proto, name) {
   paste(onnx_domain(proto), name, onnx_name(proto[["overload"]]), sep = "\n")
 }
@@ -21,14 +32,17 @@ onnx_function_key <- function(proto, name) {
 index_onnx_functions <- function(protos) {
   keys <- vapply(protos, function(proto) onnx_function_key(proto, onnx_name(proto[["name"]])), "")
   if (anyDuplicated(keys)) stop_damaged("it defines a function twice")
-  stats::setNames(as.list(protos), keys)
+  sized <- function(proto) list(proto = proto, bytes = length(serialize(proto, NULL)))
+  stats::setNames(lapply(protos, sized), keys)
 }
 
 find_onnx_function <- function(proto, op, file) {
   if (length(file$functions) > 0) file$functions[[onnx_function_key(proto, op)]]
 }
 
-inline_onnx_function <- function(proto, call, file, scope) {
+inline_onnx_function <- function(called, call, attrs, file, scope) {
+  spend_onnx_bytes(file, called$bytes)
+  proto <- called$proto
   formals <- onnx_names(proto[["input"]])
   results <- onnx_names(proto[["output"]])
   if (length(call$inputs) > length(formals) || length(call$outputs) > length(results)) {
@@ -40,10 +54,11 @@ inline_onnx_function <- function(proto, call, file, scope) {
   }
   scope <- deeper_onnx_scope(scope)
   defaults <- read_onnx_attributes(proto[["attribute_proto"]], call$op, file, scope)
-  scope$attrs <- c(call$attrs, defaults)
+  scope$attrs <- c(attrs, defaults)
   wanted <- which(nzchar(call$outputs))
   inner <- c("", formals, results[wanted])
-  outer <- c("", call$inputs, character(length(formals) - length(call$inputs)), call$outputs[wanted])
+  absent <- character(length(formals) - length(call$inputs))
+  outer <- c("", call$inputs, absent, call$outputs[wanted])
   # The count of nodes so far tells calls apart. A clash with a name of the file's would be refused.
   prefix <- sprintf("%s#%.0f/", substr(call$op, 1, 100), file$nodes)
   scope$rename <- function(names) {

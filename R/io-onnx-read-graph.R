@@ -3,6 +3,7 @@
 most_onnx_nodes <- 1e5
 
 read_onnx_graph <- function(proto, file, scope) {
+  scope <- with_own_names(scope, c(proto[["input"]], proto[["initializer"]]))
   sparse <- lapply(proto[["sparse_initializer"]], `[[`, "values")
   weights <- c(
     lapply(proto[["initializer"]], decode_onnx_tensor, file),
@@ -67,6 +68,7 @@ read_onnx_node <- function(proto, file, scope) {
   op <- onnx_name(proto[["op_type"]])
   if (!nzchar(op)) stop_damaged("it has a node without an operator")
   domain <- onnx_domain(proto)
+  if (!nzchar(domain) && file$opset == 0) stop_damaged("it does not name its opset")
   node <- list(
     op = if (nzchar(domain)) paste0(domain, ".", op) else op,
     # Only messages use a node's name, so any bytes will do.
@@ -74,24 +76,16 @@ read_onnx_node <- function(proto, file, scope) {
     inputs = scope$rename(onnx_names(proto[["input"]])),
     outputs = scope$rename(onnx_names(proto[["output"]]))
   )
+  attrs <- read_onnx_attributes(proto[["attribute"]], node$op, file, scope)
   called <- find_onnx_function(proto, op, file)
   if (!is.null(called)) {
-    node$attrs <- read_onnx_attributes(proto[["attribute"]], node$op, file, scope)
-    return(inline_onnx_function(called, node, file, scope))
+    return(inline_onnx_function(called, node, attrs, file, scope))
   }
-  node$inputs <- without_absent_tail(node$inputs)
-  node$attrs <- read_onnx_attributes(proto[["attribute"]], node$op, file, scope)
-  list(finish_onnx_node(node, file))
-}
-
-without_absent_tail <- function(names) names[seq_len(max(0, which(nzchar(names))))]
-
-# Until here each attribute is list(kind, value, bytes, half).
-finish_onnx_node <- function(node, file) {
-  if (node$op == "Constant") node$attrs <- as_constant_value(node$attrs)
-  node$half <- node$attrs[["value"]]$half
-  node$attrs <- lapply(node$attrs, `[[`, "value")
-  node
+  node$inputs <- node$inputs[seq_len(max(0, which(nzchar(node$inputs))))]
+  if (!nzchar(domain)) attrs <- refuse_wrong_kinds(attrs, op, file)
+  if (node$op == "Constant") attrs <- as_constant_value(attrs)
+  node$attrs <- lapply(attrs, `[[`, "value")
+  list(node)
 }
 
 # A Constant may give its numbers in five ways. All become a tensor in `value`.

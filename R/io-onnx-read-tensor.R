@@ -28,6 +28,7 @@ decode_onnx_tensor <- function(proto, file) {
   needed <- prod(shape) * storage$size
   data <- onnx_tensor_data(proto, storage, needed, file)
   check_onnx_size(proto, data$count, needed)
+  spend_onnx_bytes(file, needed)
   engine_decode(data$bytes, storage$type, shape, data$offset)
 }
 
@@ -79,11 +80,6 @@ read_onnx_external <- function(proto, needed, file) {
   if (offset + needed > size) {
     stop_damaged("its weights' file ", quote_path(path), " ends too soon")
   }
-  # Weights may share their bytes, but not so often that a small file fills the memory.
   file$external_sizes[path] <- size
-  file$external_bytes <- file$external_bytes + needed
-  if (file$external_bytes > 4 * sum(file$external_sizes) + 2^26) {
-    stop_damaged("its weights are far larger than their files")
-  }
   read_bytes(path, needed, offset)
 }

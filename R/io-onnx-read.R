@@ -19,7 +19,9 @@ largest_onnx_file <- 2^31 - 1
 #' * The file may have up to 2 GB. A larger model keeps its weights in files of their own
 #'   ("external data"), which must be in the model's folder or below it. Links that lead out of
 #'   that folder are not followed.
-#' * It may have 100,000 nodes and 4 million parts in all (nodes, names, attributes and so on).
+#' * It may have 100,000 nodes and 2 million parts in all (nodes, names, attributes and so on).
+#' * With its functions written out and shared weights copied, it may take 8 times the size of its
+#'   files, plus 128 MB.
 #' * Subgraphs and functions may be nested 16 deep, and the file's parts 100 deep.
 #' * An array may have 12 axes, and a name 9,999 bytes.
 #' @param path The path of an `.onnx` file.
@@ -28,34 +30,31 @@ largest_onnx_file <- 2^31 - 1
 #' @examples
 #' x <- as.matrix(mtcars[c("wt", "hp")])
 #' path <- tempfile(fileext = ".onnx")
-#' tnr_write_onnx(tnr_fit(x, mtcars$mpg, epochs = 2, verbose = FALSE), path)
+#' tnr_write_onnx(tnr_fit(x, mtcars$mpg, epochs = 2), path)
 #' tnr_read_onnx(path)
 #' unlink(path)
 #' @export
 tnr_read_onnx <- function(path) {
   path <- check_existing_file(check_given(path), "path", "model.onnx")
-  model <- read_onnx_file(path, "model", function(proto, file) {
-    if (is.null(proto[["graph"]])) stop_damaged("it has no graph")
-    opset <- onnx_model_opset(proto)
-    file$opset <- opset
-    file$functions <- index_onnx_functions(proto[["functions"]])
-    graph <- read_onnx_graph(proto[["graph"]], file, new_onnx_scope())
-    if (length(graph$outputs) == 0) stop_damaged("its graph has no outputs")
-    graph <- link_graph(graph)
-    if (length(graph$captures) > 0) {
-      stop_damaged("it uses the value `", graph$captures[1], "`, which nothing makes")
-    }
-    if (opset > newest_onnx_opset) {
-      note_unsupported(file, "opset ", opset, " (the newest is ", newest_onnx_opset, ")")
-    }
-    lacking <- unsupported_in(graph$nodes, operator_table("onnx"), opset)
-    graph <- settle_onnx_context(graph, file)
-    refuse_unsupported(c(file$unsupported, lacking), path)
-    graph$opset <- opset
-    graph
-  })
+  read_onnx_file(path, "model", read_onnx_model)
+}
+
+read_onnx_model <- function(proto, file) {
+  if (is.null(proto[["graph"]])) stop_damaged("it has no graph")
+  opset <- file$opset <- onnx_model_opset(proto)
+  if (opset > newest_onnx_opset) {
+    note_unsupported(file, "opset ", opset, " (the newest is ", newest_onnx_opset, ")")
+  }
+  file$functions <- index_onnx_functions(proto[["functions"]])
+  graph <- link_graph(read_onnx_graph(proto[["graph"]], file, new_onnx_scope()))
+  if (length(graph$outputs) == 0) stop_damaged("its graph has no outputs")
+  if (length(graph$captures) > 0) {
+    stop_damaged("it uses the value `", graph$captures[1], "`, which nothing makes")
+  }
+  lacking <- unsupported_in(graph$nodes, operator_table("onnx"), opset)
+  refuse_unsupported(c(file$unsupported, lacking), file$path)
   new_model(
-    "onnx", basename(path), model$opset, model$inputs, model$outputs, model$weights, model$nodes
+    "onnx", basename(file$path), opset, graph$inputs, graph$outputs, graph$weights, graph$nodes
   )
 }
 
@@ -72,7 +71,7 @@ read_onnx_tensor <- function(path) {
 # the file's name into any report of damage.
 read_onnx_file <- function(path, root, read) {
   file <- list2env(parent = emptyenv(), list(
-    path = path, unsupported = character(), nodes = 0, external_bytes = 0, external_sizes = double()
+    path = path, unsupported = character(), nodes = 0, spent = 0, external_sizes = double()
   ))
   withCallingHandlers(
     {
@@ -81,7 +80,7 @@ read_onnx_file <- function(path, root, read) {
       read(engine_parse_onnx(file$bytes, root), file)
     },
     tnr_error_format = function(e) {
-      if (inherits(e, "tnr_error_unsupported")) {
+      if (inherits(e, c("tnr_error_unsupported", "tnr_error_io"))) {
         return()
       }
       usual <- "It is damaged, or is not an ONNX model. Download or export it again."
@@ -99,17 +98,20 @@ note_unsupported <- function(file, ...) {
   NULL
 }
 
-# Files from before IR version 3 name no opset. One that uses only other domains need not either.
+# Functions may be called, and weights may share bytes, but not so often that a small file fills the
+# memory.
+spend_onnx_bytes <- function(file, bytes) {
+  file$spent <- file$spent + bytes
+  if (file$spent > 8 * (length(file$bytes) + sum(file$external_sizes)) + 2^27) {
+    stop_beyond_limit("it unfolds to many times its size")
+  }
+}
+
+# Files from before IR version 3 name no opset. One that has none of ONNX's own operators need not
+# either, and gets 0.
 onnx_model_opset <- function(proto) {
-  opset <- imported_opset(proto)
-  if (!is.null(opset)) {
-    return(opset)
-  }
-  if (length(proto[["opset_import"]]) > 0) {
-    return(c(unlist(lapply(proto[["functions"]], imported_opset)), 1)[1])
-  }
-  if (onnx_integer(proto[["ir_version"]]) >= 3) stop_damaged("it does not name its opset")
-  1
+  named <- unlist(lapply(c(list(proto), proto[["functions"]]), imported_opset))
+  c(named, if (onnx_integer(proto[["ir_version"]]) %in% 1:2) 1 else 0)[1]
 }
 
 imported_opset <- function(proto) {
@@ -117,34 +119,4 @@ imported_opset <- function(proto) {
   opset <- unique(vapply(own, function(import) onnx_integer(import[["version"]]), 0))
   if (length(opset) > 1 || any(opset < 1)) stop_damaged("it does not name one opset")
   if (length(opset) == 1) opset
-}
-
-# Fields, as engine_parse_onnx() gives them --------------------------------------------------------
-
-onnx_integers <- function(bytes) {
-  words <- as.double(readBin(as.raw(bytes), "integer", length(bytes) / 4, 4, endian = "little"))
-  words[is.na(words)] <- -2^31
-  low <- seq_along(words) %% 2 == 1
-  words[low] %% 2^32 + words[!low] * 2^32
-}
-
-onnx_integer <- function(bytes, absent = 0) if (is.null(bytes)) absent else onnx_integers(bytes)
-
-onnx_floats <- function(bytes) {
-  readBin(as.raw(bytes), "double", length(bytes) / 4, 4, endian = "little")
-}
-
-onnx_names <- function(text, absent = character()) {
-  if (is.null(text)) {
-    return(absent)
-  }
-  if (anyNA(text) || !all(validUTF8(text))) stop_damaged("it has a name that is not text")
-  text
-}
-
-onnx_name <- function(text) onnx_names(text, "")
-
-onnx_domain <- function(proto) {
-  domain <- onnx_name(proto[["domain"]])
-  if (domain == "ai.onnx") "" else domain
 }

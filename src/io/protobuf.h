@@ -10,7 +10,7 @@ namespace tnr::io {
 
 constexpr int kDeepestMessage = 100;
 // Messages and strings take far more memory than the two bytes that they may take in a file.
-constexpr int64_t kMostEntries = 4000000;
+constexpr int64_t kMostEntries = 2000000;
 
 enum class FieldKind { integer, float32, float64, text, bytes, message };
 
