@@ -63,7 +63,9 @@ broadcasting <- function(op, ..., attrs = NULL) {
   ranks <- vapply(operands, function(x) if (is_value(x)) rank_of(x) else 0L, 0L)
   lower <- ranks > 0 & ranks < max(ranks)
   operands[lower] <- lapply(operands[lower], with_rank, max(ranks))
-  engine_apply(op, operands, attrs)
+  result <- engine_apply(op, operands, attrs)
+  # To the engine a plain number has one axis.
+  if (max(ranks) == 0 && length(result) == 1) reshape_to(result, numeric()) else result
 }
 
 # A tensor of `numbers`, which are in row-major order.
