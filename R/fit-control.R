@@ -32,7 +32,7 @@
 #' @section Frozen layers:
 #' `freeze` names layers, as `summary(fit)` lists them, whose weights are not to change. A frozen
 #' batch norm uses its running statistics. Layers stay frozen when the fit is continued, until
-#' `freeze = FALSE`.
+#' `freeze = FALSE`. For the parts of an imported model, see [tnr_cut()].
 #'
 #' @examples
 #' set.seed(1)

@@ -18,6 +18,9 @@ default_epochs <- function(rows, data, graph) {
     least <- clamp(15 * (5e4 / rows)^0.25, 6, 15)
     return(round(clamp(min(50 * sqrt(3000 / rows), affordable), least, 200)))
   }
+  if (is_fine_tuned(graph)) {
+    return(round(clamp(15 * (100 / rows)^0.3, 3, 15)))
+  }
   full_up_to <- if (length(data$predictors$shape) == 1) 1000 else 100
   round(clamp(200 * (full_up_to / rows)^0.4, 10, 200))
 }

@@ -33,7 +33,7 @@
 #'   returns the network, which saves counting columns. Its last layer has a unit for each class or
 #'   outcome; the softmax for classes is added for you. The default is [tnr_table_model()] for a
 #'   table, and suits sequences, images and volumes by their shape. An earlier fit
-#'   [continues its training][tnr_control].
+#'   [continues its training][tnr_control], and [tnr_cut()] starts from an imported model.
 #' @param ... With a formula, the arguments from `model` on. Anything else is an error.
 #' @param loss By default `"cross_entropy"` for classes and `"squared"` for numbers. See
 #'   [tnr_losses] for counts, quantiles and your own function.
@@ -51,7 +51,7 @@
 #' @param scale `"auto"` or `TRUE` standardises numeric predictors and outcomes, and `predict()`
 #'   undoes it. The model for tables takes medians and quartiles for its predictors, and needs them
 #'   scaled. An array has one mean and deviation for each position on its last axis. `FALSE` uses
-#'   the numbers as they are.
+#'   the numbers as they are. The inputs of an imported model are never scaled.
 #' @param weights,class_weights How much each row and each class counts: see [tnr_losses]. With a
 #'   formula, `weights` may be a column of `data`. As in [lm()], `.` then includes that column:
 #'   write `y ~ . - w`.

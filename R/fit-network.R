@@ -1,6 +1,6 @@
 # Checks a network against the data, before any training.
 
-# The graph of the network that `model` asks for.
+# The graph of the network that `model` asks for, with the `starts` of any imported weights.
 prepare_network <- function(model, data) {
   specs <- input_specs(data$predictors)
   # The default network for tables has its own codes.
@@ -13,6 +13,8 @@ prepare_network <- function(model, data) {
   }
   graph <- engine_graph(list(model))
   check_distinct_names(given_names(graph))
+  starts <- starting_values(graph)
+  graph <- without_operator(graph, "starts_at") |> sized_for(specs)
   graph <- connect_inputs(graph, data$predictors)
   if (was_tried) check_codes_were_found(graph, specs)
   if (!"sequences" %in% vapply(specs, `[[`, "", "kind")) graph <- in_columns(graph, data$outcome)
@@ -20,7 +22,9 @@ prepare_network <- function(model, data) {
   if (!"weight" %in% node_ops(graph)) {
     stop_tnr("argument", "`model` has no weights to learn.", fix = "End it with tnr_dense().")
   }
-  if (data$outcome$kind == "classes") without_final_softmax(graph) else graph
+  if (data$outcome$kind == "classes") graph <- without_final_softmax(graph)
+  graph$starts <- starts
+  graph
 }
 
 # The graph for the steps that the predictors have, with an input for the lengths of any sequences.
@@ -34,7 +38,7 @@ connect_inputs <- function(graph, predictors) {
   for (i in seq_along(specs)) {
     taken <- inputs[[i]]$shape[-1]
     if (i %in% any_steps) taken[1] <- specs[[i]]$shape[1]
-    check_input_shape(taken, specs[[i]], subjects[i])
+    check_input_shape(taken, specs[[i]], subjects[i], imported_inputs(graph)[i])
   }
   steps <- vapply(specs[any_steps], function(spec) spec$shape[1], 0)
   if (length(steps) > 0) graph <- with_steps(graph, any_steps, steps)
@@ -86,7 +90,7 @@ check_input_count <- function(count, given) {
 }
 
 # `subject` names one of several inputs, and is otherwise NULL.
-check_input_shape <- function(taken, spec, subject) {
+check_input_shape <- function(taken, spec, subject, imported = FALSE) {
   taken <- as.double(taken)
   given <- as.double(spec$shape)
   if (identical(taken, given)) {
@@ -100,7 +104,7 @@ check_input_shape <- function(taken, spec, subject) {
     if ("one_hot" %in% encoding_kinds(encodings)) ", with a column for each level of a factor",
     if (length(gather_field(spec$encodings, "flags_at")) > 0) ", counting flags for missing values",
     ".",
-    fix = input_shape_fix(taken, given, spec, subject)
+    fix = if (imported) imported_shape_fix(spec) else input_shape_fix(taken, given, spec, subject)
   )
 }
 

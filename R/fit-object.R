@@ -6,7 +6,7 @@ fit_version <- 2L
 new_fit <- function(graph, data, settings, device, earlier = NULL) {
   fit <- list(
     version = fit_version,
-    graph = graph,
+    graph = graph[names(graph) != "starts"],
     members = data$members,
     weights = if (is.null(earlier)) starting_weights(graph, data$members) else earlier$weights,
     predictors = data$predictors,
@@ -37,7 +37,7 @@ check_fit <- function(fit, name) {
 #' @return A named list of plain R arrays, such as `dense_1.kernel` (inputs by units) and
 #'   `dense_1.bias`. It includes the running `mean` and `variance` of batch norm. The weights act on
 #'   the scaled predictors and give the scaled outcome. In a fit with several members, the names
-#'   start with `member_1.` and so on.
+#'   start with `member_1.` and so on. Weights that [tnr_cut()] took from a model keep their names.
 #' @examples
 #' net <- tnr_input(2) |> tnr_dense(1, name = "line")
 #' fit <- tnr_fit(mpg ~ wt + hp, mtcars, model = net, optimizer = tnr_sgd(0.1), epochs = 50)

@@ -70,6 +70,7 @@ learn_predictors <- function(x, rows, scale, model = NULL, validation = NULL) {
 
 # `demand` is what the network asks of this input: see input_demands().
 learn_input <- function(x, rows, scale, demand, what, validation) {
+  scale <- scale & !isTRUE(demand$imported)
   if (inherits(x, "tnr_images")) {
     return(learn_images(x, rows, scale))
   }

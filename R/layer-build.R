@@ -6,7 +6,11 @@ open_layer <- function(x, kind, name) {
   if (!inherits(x, "tnr_symbol")) {
     stop_tnr(
       "argument", "tnr_", kind, "() must be given a symbol, not ", describe_value(x), ".",
-      fix = "Start the network with tnr_input(), and pass each layer to the next with |>."
+      fix = if (inherits(x, "tnr_model")) {
+        "Pass the model through tnr_cut() first. tnr_layers() lists the places to cut it."
+      } else {
+        "Start the network with tnr_input(), and pass each layer to the next with |>."
+      }
     )
   }
   name <- check_layer_name(name)

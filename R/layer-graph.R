@@ -22,17 +22,20 @@ constant_values <- function(graph, nodes) {
 
 # Builds the graph anew, which works out every shape again. `rule(i, operands)` makes node `i`
 # from the new values of its inputs. Weights keep their order, and so their names.
-rebuild_graph <- function(graph, rule) {
+rebuild_graph <- function(graph, rule) engine_graph(replay_graph(graph, rule))
+
+# The outputs that `rule` gives. `adapt(i, x)` may change each constant.
+replay_graph <- function(graph, rule, adapt = function(i, x) x) {
   values <- vector("list", length(graph$nodes))
   constants <- which(node_ops(graph) == "constant")
-  values[constants] <- constant_values(graph, constants)
+  values[constants] <- Map(adapt, constants, constant_values(graph, constants))
   results <- function(nodes, ports) {
     Map(function(value, port) if (is.list(value)) value[[port]] else value, values[nodes], ports)
   }
   for (i in setdiff(seq_along(values), constants)) {
     values[[i]] <- rule(i, results(graph$nodes[[i]]$inputs, graph$nodes[[i]]$ports))
   }
-  engine_graph(results(graph$outputs$nodes, graph$outputs$ports))
+  results(graph$outputs$nodes, graph$outputs$ports)
 }
 
 apply_node <- function(node, operands) engine_apply(node$op, operands, node$attrs)
@@ -51,19 +54,22 @@ describe_node <- function(graph, i) {
 freeze_layers <- function(graph, freeze) {
   layers <- layer_table(graph)
   owners <- layers$name[match(weight_owners(graph), layers$node)]
+  parts <- imported_parts(graph, if (is.character(freeze)) setdiff(freeze, c(layers$name, NA)))
+  if (length(parts) > 0) freeze <- freeze[!freeze %in% names(parts)]
   freeze <- check_freeze(freeze, layers$name, owners)
   ops <- node_ops(graph)
   weights <- which(ops == "weight")
   for (k in seq_along(weights)) {
     attrs <- graph$nodes[[weights[k]]]$attrs
     learns <- attrs$trainable || isTRUE(attrs$frozen)
-    attrs$frozen <- learns && owners[k] %in% freeze
+    attrs$frozen <- learns && (owners[k] %in% freeze || k %in% unlist(parts))
     attrs$trainable <- learns && !attrs$frozen
     graph$nodes[[weights[k]]]$attrs <- attrs
   }
   for (i in which(ops == "batch_norm")) {
-    scale <- graph$nodes[[graph$nodes[[i]]$inputs[2]]]
-    graph$nodes[[i]]$attrs$frozen <- isTRUE(scale$attrs$frozen)
+    operands <- graph$nodes[graph$nodes[[i]]$inputs]
+    updates <- isTRUE(operands[[4]]$attrs$rate > 0)
+    graph$nodes[[i]]$attrs$frozen <- isTRUE(operands[[2]]$attrs$frozen) || !updates
   }
   graph
 }

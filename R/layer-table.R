@@ -48,11 +48,12 @@ find_layer_nodes <- function(graph) {
   shown <- node_ops(graph) %in% c("input", "layer")
   shown[vapply(graph$nodes, function(node) isTRUE(node$attrs$lengths_of > 0), NA)] <- FALSE
   shown[graph$outputs$nodes] <- TRUE
+  hidden <- inside_imported(graph)
   reads <- vector("list", length(shown))
   for (i in seq_along(shown)) {
     inputs <- graph$nodes[[i]]$inputs
     reads[i] <- list(unique(unlist(lapply(inputs, function(j) if (shown[j]) j else reads[[j]]))))
-    shown[i] <- shown[i] || length(reads[[i]]) > 1
+    shown[i] <- shown[i] || length(reads[[i]]) > 1 && !hidden[i]
   }
   list(nodes = which(shown), reads = reads[shown])
 }
@@ -126,11 +127,15 @@ layer_table <- function(graph) {
   )
 }
 
-# "dense_1.kernel" and the like, in the graph's order.
+# "dense_1.kernel" and the like, in the graph's order. Imported weights keep their own names,
+# unless another weight has the same.
 weight_names <- function(graph) {
   layers <- layer_table(graph)
   owners <- layers$name[match(weight_owners(graph), layers$node)]
-  paste(owners, node_texts(weight_nodes(graph), "name"), sep = ".")
+  own <- node_texts(weight_nodes(graph), "name")
+  full <- paste(owners, own, sep = ".")
+  names <- ifelse(is_imported_weight(graph), own, full)
+  ifelse(names %in% names[duplicated(names)], full, names)
 }
 
 format_layers <- function(layers) {

@@ -85,6 +85,13 @@ void add_network_ops(OpList& ops) {
       .takes(AttrKind::text, {"detail", std::string()})
       .shaped(like_first_input)
       .decomposes(unchanged);
+  // Notes for whoever fits the network: a weight's starting values, and the axes of an input that
+  // follow the data. A fit's graph has neither.
+  ops.add("starts_at", 2).shaped(like_first_input).decomposes(unchanged);
+  ops.add("any_size", 1)
+      .needs(AttrKind::axes, "axes")
+      .shaped(like_first_input)
+      .decomposes(unchanged);
   ops.add("dropout", 1)
       .promotes(Promotion::floating)
       .needs(AttrKind::number, "rate")

@@ -151,6 +151,8 @@ class Table {
     add({"layer_norm"}, {x, any({5}), any({5})});
     add({"batch_norm"}, {x, any({5}), any({5}), any({5}), between({5}, 0.5, 2)});
     add({"cross_entropy"}, {x, index({70}, 5)});
+    add({"starts_at"}, {x, x});
+    add({"any_size"}, {x}, {{"axes", Dims{1}}});
     add({"dropout"}, {x}, {{"rate", 0.5}});
     add({"layer"}, {x}, {{"kind", std::string("dense")}});
     for (const bool normal : {false, true}) {

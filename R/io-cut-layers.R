@@ -1,0 +1,55 @@
+#' The layers of an imported model
+#'
+#' Lists the places at which [tnr_cut()] can cut a model.
+#'
+#' @inheritParams tnr_cut
+#' @return A data frame with each layer's `name`, its `operator`, and the shape of its `output` in
+#'   the file's order of axes. There `n` is the number of observations, and `?` an extent that
+#'   depends on `size`. The shapes are `NA` where they cannot be worked out without data.
+#' @examples
+#' tail(tnr_layers(tnr_resnet(18, pretrained = FALSE)))
+#' @export
+tnr_layers <- function(model, size = NULL) {
+  model <- check_model(check_given(model))
+  layers <- layer_values(model)
+  if (!is.null(size)) sized_inputs(model, size)
+  shapes <- function(rows, stand_in) {
+    tryCatch(tnr_error = function(e) NULL, {
+      inputs <- sized_inputs(model, if (is.null(size)) stand_in else size, !is.null(size))
+      values <- c(input_placeholders(inputs, rows), model$weights)
+      lapply(evaluate_model(model, values, layers), function(x) if (!has_data(x)) extents(x))
+    })
+  }
+  rows <- if (is.na(declared_rows(model))) stand_in_rows else rep(declared_rows(model), 2)
+  usual <- shapes(rows[1], stand_in_sizes[1])
+  table <- data.frame(
+    name = as.character(names(layers)), operator = vapply(model$nodes, `[[`, "", "op"),
+    output = rep(NA_character_, length(layers))
+  )
+  if (is.null(usual)) {
+    return(table)
+  }
+  more_rows <- shapes(rows[2], stand_in_sizes[1])
+  larger <- shapes(rows[1], 2 * stand_in_sizes[1])
+  table$output <- vapply(seq_along(usual), function(i) {
+    describe_extents(usual[[i]], more_rows[[i]], larger[[i]], rows[1])
+  }, "")
+  `rownames<-`(table[!vapply(usual, is.null, NA), ], NULL)
+}
+
+# The first result of each node, under the node's name, or its own where that does not tell.
+layer_values <- function(model) {
+  values <- vapply(model$nodes, function(node) c(node$outputs[nzchar(node$outputs)], "")[1], "")
+  names <- vapply(model$nodes, `[[`, "", "name")
+  unclear <- !nzchar(names) | names %in% names[duplicated(names)]
+  stats::setNames(values, ifelse(unclear, values, names))
+}
+
+describe_extents <- function(shape, more_rows, larger, rows) {
+  differs <- function(other) if (length(other) == length(shape)) shape != other else FALSE
+  words <- sprintf("%.0f", shape)
+  counts <- sub("^1n$", "n", sprintf("%.0fn", shape / rows))
+  words[differs(more_rows)] <- counts[differs(more_rows)]
+  words[differs(larger)] <- "?"
+  if (length(shape) == 0) "1" else paste(words, collapse = " x ")
+}

@@ -1,0 +1,115 @@
+# A trace is the engine's graph of a model for one batch of a definite size, with placeholders for
+# the inputs and for the weights that might be trained. Tracing again with other extents shows what
+# depends on them, so no operator of any format has to know of open extents.
+
+stand_in_rows <- c(11, 13)
+# Windows with a stride divide these differently, so padding that depends on the size shows.
+stand_in_sizes <- c(224, 225, 157)
+
+# list(graph, rows, twin, inputs, weights, any_size, layer). The graph's outputs are the result,
+# then the placeholders of `inputs` and of `weights`. `twin` is the graph for another batch, or NULL.
+trace_model <- function(model, size) {
+  inputs <- sized_inputs(model, if (is.null(size)) stand_in_sizes[1] else size, !is.null(size))
+  any_size <- is.null(size) && any(unlist(lapply(inputs, `[[`, "open")))
+  rows <- if (is.na(declared_rows(model))) 1 else declared_rows(model)
+  trace <- list(inputs = inputs, any_size = any_size, layer = model$outputs[[1]]$layer)
+  trace$weights <- withCallingHandlers(
+    possible_weights(model, input_placeholders(inputs, rows), trace$layer),
+    tnr_error_shape = function(e) if (any_size) stop_needs_size(model)
+  )
+  graph_for <- function(rows, inputs = trace$inputs) {
+    leaves <- c(input_placeholders(inputs, rows), lapply(trace$weights, engine_placeholder))
+    others <- model$weights[setdiff(names(model$weights), names(leaves))]
+    engine_graph(unname(c(evaluate_model(model, c(leaves, others)), leaves)))
+  }
+  trace[c("rows", "graph")] <- list(rows, graph_for(rows))
+  for (other in if (any_size) stand_in_sizes[-1]) {
+    graph <- tryCatch(graph_for(rows, sized_inputs(model, other, FALSE)), tnr_error = function(e) NULL)
+    if (!identical(steps_of(graph), steps_of(trace$graph))) stop_needs_size(model)
+  }
+  for_any_batch(trace, graph_for, model)
+}
+
+# What a graph does, whatever its shapes.
+steps_of <- function(graph, parts = c("op", "inputs", "ports", "attrs", "data")) {
+  lapply(graph$nodes, function(node) node[names(node) %in% parts])
+}
+
+# The number of observations that the file insists on, or NA.
+declared_rows <- function(model) {
+  rows <- unlist(lapply(model$inputs, function(input) input$shape[1]))
+  as.double(c(rows[!is.na(rows)], NA)[1])
+}
+
+# For each input list(dtype, shape, open): `size` fills the extents after the first that are `open`.
+sized_inputs <- function(model, size, is_given = TRUE) {
+  if (is.list(size) && !all(element_names(size) %in% names(model$inputs))) {
+    stop_argument("size", paste("a list with names among", quote_names(names(model$inputs))), size)
+  }
+  inputs <- Map(function(input, name) {
+    own <- if (is.list(size)) size[[name]] else size
+    if (is.null(input$shape) && is_given) input$shape <- rep(NA, 1 + max(length(own), 1))
+    if (is.null(input$shape)) stop_needs_size(model)
+    sized_input(input, name, own)
+  }, model$inputs, names(model$inputs))
+  if (is_given && !any(unlist(lapply(inputs, `[[`, "open")))) {
+    stop_tnr("argument", "The file fixes the size of its inputs.", fix = "Leave `size` out.")
+  }
+  inputs
+}
+
+sized_input <- function(input, name, size) {
+  if (length(input$shape) == 0) {
+    stop_tnr(
+      "shape", "The model's input `", name, "` is a single number.",
+      fix = "For training, each input needs an axis of observations."
+    )
+  }
+  open <- is.na(input$shape[-1])
+  usable <- is_whole(size) && length(size) %in% c(1, sum(open)) && all(size >= 1 & size < 2^31)
+  if (any(open) && !usable) {
+    wanted <- paste0("1", if (sum(open) > 1) paste(" or", sum(open), "whole numbers") else " whole number")
+    stop_argument("size", paste0(wanted, " from 1 for the input `", name, "`"), size)
+  }
+  shape <- as.double(input$shape)
+  shape[-1][open] <- as.double(size)[seq_len(length(size) * any(open))]
+  list(dtype = input$dtype, shape = shape, open = open)
+}
+
+stop_needs_size <- function(model) {
+  name <- names(Filter(function(x) is.null(x$shape) || anyNA(x$shape[-1]), model$inputs))[1]
+  shape <- model$inputs[[name]]$shape
+  if (is.null(shape)) {
+    stop_tnr(
+      "argument", "The file gives no shape for the input `", name, "`.",
+      fix = "Give `size`: the shape of one observation, in the file's order of axes."
+    )
+  }
+  stop_tnr(
+    "argument", "The input `", name, "` is ", gsub(" n", " ?", describe_shape(shape)),
+    ", and the model's layers depend on what is left open.",
+    fix = "Give tnr_cut() the `size` of your data: the length of a sequence, or of an image's sides."
+  )
+}
+
+input_placeholders <- function(inputs, rows) {
+  lapply(inputs, function(input) {
+    engine_placeholder(broadcast_to(constant(0, input$dtype, "cpu"), c(rows, input$shape[-1])))
+  })
+}
+
+# The float weights, short of single numbers and of those that decide a shape.
+possible_weights <- function(model, inputs, layer) {
+  made <- setdiff(unlist(lapply(model$nodes, `[[`, "outputs")), "")
+  values <- evaluate_model(model, c(inputs, model$weights), made)
+  if (has_data(values[[names(model$outputs)]])) stop_constant_layer(layer)
+  table <- operator_table(model$format)
+  fixed <- unlist(lapply(model$nodes, function(node) node$inputs[table[[node$op]]$fixed]))
+  fixed <- setdiff(fixed, c("", NA))
+  sources <- nodes_for(model$nodes, fixed, made[!vapply(values, has_data, NA)])
+  behind <- unlist(lapply(sources, node_reads))
+  # A larger weight among those gives only its shape.
+  ranks <- vapply(model$weights, rank_of, 0L)
+  shaping <- names(ranks) %in% fixed | names(ranks) %in% behind & ranks < 2
+  model$weights[vapply(model$weights, is_float, NA) & ranks > 0 & !shaping]
+}

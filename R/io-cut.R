@@ -1,0 +1,113 @@
+#' Fine-tune an imported model
+#'
+#' `tnr_cut()` turns a model, up to one of its layers, into the start of a network. Add your own
+#' layers, and give the result to [tnr_fit()]. [tnr_layers()] lists the places to cut.
+#'
+#' @section Data:
+#' The network takes its data as the rest of tnr does, with observations first and channels last.
+#' They are never scaled, so give the numbers that the model was made for. Token numbers are the
+#' file's own, which mostly start at 0. Several inputs go in a list, under the file's names.
+#'
+#' A file that was written for one observation at a time is opened up to batches. Its results are
+#' then compared with the file's, and it is refused if they differ.
+#'
+#' @section What is trained:
+#' The model's weights start from the file's values, and learn at `rate` times the learning rate of
+#' your own layers. Single numbers, masks, and numbers that only shift or scale the input stay as
+#' they are. [tnr_weights()] has the file's names, with the axes in tnr's order.
+#'
+#' The model is one layer of the network, so `freeze = "body"` in [tnr_fit()] trains your layers
+#' alone. `freeze` also takes the start of weights' names, up to a dot or slash, such as `"layer1"`.
+#' Continue the fit with `freeze = FALSE` to train everything.
+#'
+#' @param model The result of [tnr_read_onnx()] or [tnr_resnet()].
+#' @param at The name of the last layer to keep, or of a value in the file. The default keeps the
+#'   whole model, up to its first output.
+#' @param size The extents that the file leaves open, besides the number of observations: the length
+#'   of sequences, or the height and width of images. One number serves for all, and a list by name
+#'   for inputs that differ. Without it the network follows the data, if the model allows.
+#' @param channels_first Whether the file has its channels on the second axis, from where tnr moves
+#'   them to the last. Two values answer for the input and for the layer `at`. By default the
+#'   model's convolutions tell. `FALSE` leaves all axes as the file has them.
+#' @param rate The factor on the learning rate for the model's weights. It is 0.05 unless the model
+#'   is known to be untrained, and then 1.
+#' @param batch_norm `"keep"` normalises with the file's means and variances, which suits small
+#'   batches and is the default for a trained model. `"update"` learns them afresh from your data.
+#' @param name The name of the layer that the model becomes.
+#' @return A symbol.
+#' @family layers
+#' @examples
+#' net <- tnr_resnet(18, pretrained = FALSE) |> tnr_cut("layer1", size = 32) |> tnr_global_pool()
+#' tnr_dense(net, 3)
+#' @export
+tnr_cut <- function(model, at = NULL, size = NULL, channels_first = NULL, rate = NULL,
+                    batch_norm = NULL, name = "body") {
+  model <- check_model(check_given(model))
+  is_trained <- !isFALSE(model[["trained"]])
+  if (is.null(rate)) rate <- if (is_trained) 0.05 else 1
+  if (is.null(batch_norm)) batch_norm <- if (is_trained) "keep" else "update"
+  training <- list(
+    rate = check_positive(rate, "rate"),
+    updates = check_choice(batch_norm, "batch_norm", c("keep", "update")) == "update"
+  )
+  name <- check_layer_name(name)
+  check_channels_first(channels_first)
+  if (!is.null(sharing$store)) {
+    stop_tnr("argument", "tnr_cut() makes its own inputs, so it cannot be used in tnr_shared().")
+  }
+  if (is.null(at)) at <- names(model$outputs)[1]
+  trace <- trace_model(model_up_to(model, at), size)
+  layout <- channel_layout(trace, channels_first)
+  inputs <- Map(cut_input, names(trace$inputs), trace$inputs, layout$inputs, trace$any_size)
+  y <- replay_trace(trace, inputs, trained_weights(trace, training), !training$updates)
+  y <- cast_value(output_in_order(y, trace, layout$output), "float32")
+  detail <- paste0("to ", shorten(at, 30), ", rate ", signif(training$rate, 3))
+  apply_op("layer", y, attrs = list(kind = "imported", name = name, detail = detail))
+}
+
+# The model with only the nodes, inputs and weights that `at` needs, and that as its output.
+model_up_to <- function(model, at) {
+  if (!is.character(at) || length(at) != 1 || is.na(at) || !nzchar(at)) {
+    stop_argument("at", "the name of a layer", at, fix = "tnr_layers(model) lists them.")
+  }
+  layers <- layer_values(model)
+  values <- unlist(lapply(model$nodes, `[[`, "outputs"))
+  if (!at %in% c(names(layers), values)) stop_no_layer(at, names(layers))
+  value <- if (at %in% names(layers)) layers[[at]] else at
+  model$nodes <- nodes_for(model$nodes, value)
+  read <- unlist(lapply(model$nodes, node_reads))
+  model$inputs <- model$inputs[names(model$inputs) %in% setdiff(read, names(model$weights))]
+  model$weights <- model$weights[names(model$weights) %in% read]
+  model$outputs <- stats::setNames(list(list(layer = at)), value)
+  if (length(model$inputs) == 0) stop_constant_layer(at)
+  model
+}
+
+stop_no_layer <- function(at, names) {
+  distance <- function(partial) utils::adist(at, names, ignore.case = TRUE, partial = partial)[1, ]
+  nearest <- utils::head(names[order(distance(TRUE), distance(FALSE))], 3)
+  stop_tnr(
+    "argument", "The model has no layer `", at, "`.",
+    fix = paste0("The nearest are ", quote_names(nearest), ". tnr_layers(model) lists all.")
+  )
+}
+
+stop_constant_layer <- function(at) {
+  stop_tnr(
+    "argument", "`", at, "` does not depend on the numbers in the model's input.",
+    fix = "Cut at a layer that tnr_layers(model) lists."
+  )
+}
+
+# An input in tnr's form, as the value that the model reads. A fit gives every input as floats.
+cut_input <- function(name, declared, moves, any_size) {
+  shape <- declared$shape[-1]
+  order <- seq_along(shape)
+  if (moves) order <- c(order[-1], 1)
+  # A fit has a vector as a matrix of one column.
+  x <- tnr_input(if (length(shape) == 0) 1 else shape[order], name)
+  open <- which(declared$open[order]) + 1
+  if (any_size && length(open) > 0) x <- apply_op("any_size", x, attrs = list(axes = open))
+  if (length(shape) == 0) x <- reshape_to(x, NA)
+  cast_value(if (moves) channels_first(x) else x, declared$dtype)
+}
