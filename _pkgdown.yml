@@ -7,7 +7,7 @@ destination: build/site
 articles:
   - title: Using tnr
     navbar: ~
-    contents: [tnr, tables, time-series, images, tensors, gpu]
+    contents: [tnr, tables, time-series, images, pretrained, onnx, tensors, gpu]
   - title: Changing tnr
     navbar: Changing tnr
     contents: [architecture]

@@ -59,7 +59,7 @@ run_parts <- function(fit, data, given) {
     given[c("validation", "class_weights", "scale", "steps_per_epoch")],
     list(
       weights = data$source$weights, na.action = data$source$omitted, members = fit$members,
-      model = list(fit$graph, given$earlier$weights)
+      model = c(list(fit$graph, given$earlier$weights), imported_starts(fit))
     ),
     fit$settings[c("epochs", "batch_size", "optimizer", "patience")],
     lapply(fit$settings[c("loss", "schedule")], with_own_objects),

@@ -38,7 +38,7 @@ connect_inputs <- function(graph, predictors) {
   for (i in seq_along(specs)) {
     taken <- inputs[[i]]$shape[-1]
     if (i %in% any_steps) taken[1] <- specs[[i]]$shape[1]
-    check_input_shape(taken, specs[[i]], subjects[i], imported_inputs(graph)[i])
+    check_input_data(taken, specs[[i]], subjects[i], imported_inputs(graph)[i])
   }
   steps <- vapply(specs[any_steps], function(spec) spec$shape[1], 0)
   if (length(steps) > 0) graph <- with_steps(graph, any_steps, steps)
@@ -90,7 +90,7 @@ check_input_count <- function(count, given) {
 }
 
 # `subject` names one of several inputs, and is otherwise NULL.
-check_input_shape <- function(taken, spec, subject, imported = FALSE) {
+check_input_data <- function(taken, spec, subject, imported = FALSE) {
   taken <- as.double(taken)
   given <- as.double(spec$shape)
   if (identical(taken, given)) {
