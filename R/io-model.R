@@ -8,6 +8,7 @@ model_version <- 1L
 # * `weights` is a named list of CPU tensors, in the file's own axis order.
 # * `nodes` are list(op, name, inputs, outputs, attrs), each after those that it reads. `inputs` and
 #   `outputs` name values, with "" for one that is left out.
+# * `trained` may be added, as FALSE, where the weights are random.
 new_model <- function(format, source, opset, inputs, outputs, weights, nodes) {
   model <- list(
     version = model_version, format = format, source = source, opset = opset,
