@@ -4,17 +4,17 @@
 # The trace in a form that takes any batch. Two batches show exactly what counts observations. A
 # model with one batch built in has its axis followed instead, and the result is put to the test.
 for_any_batch <- function(trace, graph_for, model) {
-  attempt <- function(code) tryCatch(code, tnr_error = function(e) NULL)
-  graphs <- attempt(lapply(stand_in_rows, graph_for))
+  graphs <- unless_refused(lapply(stand_in_rows, graph_for))
   wiring <- lapply(graphs, steps_of, c("op", "inputs", "ports"))
   if (!is.null(graphs) && identical(wiring[[1]], wiring[[2]])) {
     paired <- replace(trace, c("rows", "graph", "twin"), c(list(stand_in_rows[1]), graphs))
     is_open <- is.na(declared_rows(model))
-    if (isTRUE(attempt(keeps_rows(paired) && (is_open || agrees(paired, model, trace$rows))))) {
+    works <- unless_refused(keeps_rows(paired) && (is_open || agrees(paired, model, trace$rows)))
+    if (isTRUE(works)) {
       return(paired)
     }
   }
-  if (isTRUE(attempt(keeps_rows(trace) && agrees(trace, model, trace$rows)))) {
+  if (isTRUE(unless_refused(keeps_rows(trace) && agrees(trace, model, trace$rows)))) {
     return(trace)
   }
   stop_tnr(
@@ -82,8 +82,7 @@ replay_node <- function(node, twin, operands, traced, input, keep_statistics) {
   x <- operands[[1]]
   from <- traced[[1]]$shape
   counting <- if (!is.null(twin)) which(node$shape != twin$shape)
-  is_whole_slice <- node$op == "slice" && identical(node$shape, from) && node$attrs$step == 1
-  if (is_whole_slice) {
+  if (is_whole_slice(node, from)) {
     x
   } else if (node$op == "reshape") {
     if (is.null(twin)) counting <- reshaped_rows(x, from, node$shape)
@@ -99,6 +98,10 @@ replay_node <- function(node, twin, operands, traced, input, keep_statistics) {
   } else if (is.null(twin) || identical(node$attrs, twin$attrs)) {
     apply_node(node, operands)
   }
+}
+
+is_whole_slice <- function(node, from) {
+  node$op == "slice" && identical(node$shape, from) && node$attrs$step == 1
 }
 
 # The axes of `x` that are open, or not as in `shape`.

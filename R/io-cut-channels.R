@@ -1,4 +1,4 @@
-# Finds where a traced model has its channels, by following the axis that its windows take them from.
+# Finds where a traced model has its channels, by following the axis on which windows read them.
 
 check_channels_first <- function(x) {
   if (!is.null(x) && !(is.logical(x) && length(x) %in% 1:2 && !anyNA(x))) {
@@ -45,7 +45,8 @@ channels_made <- function(graph) {
     if (node$op == "permute") axis <- match(axis, node$attrs$axes)
     # Across a change of rank, only the second axis keeps its meaning.
     if (node$op == "reshape" && !axis %in% 2) axis <- NA
-    axes[i] <- if (node$op %in% c(window_ops, mixing_ops, "batch_norm")) length(node$shape) else axis
+    if (node$op %in% c(window_ops, mixing_ops, "batch_norm")) axis <- length(node$shape)
+    axes[i] <- axis
   }
   axes
 }

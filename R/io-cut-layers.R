@@ -14,7 +14,7 @@ tnr_layers <- function(model, size = NULL) {
   layers <- layer_values(model)
   if (!is.null(size)) sized_inputs(model, size)
   shapes <- function(rows, stand_in) {
-    tryCatch(tnr_error = function(e) NULL, {
+    unless_refused({
       inputs <- sized_inputs(model, if (is.null(size)) stand_in else size, !is.null(size))
       values <- c(input_placeholders(inputs, rows), model$weights)
       lapply(evaluate_model(model, values, layers), function(x) if (!has_data(x)) extents(x))

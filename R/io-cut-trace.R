@@ -7,7 +7,7 @@ stand_in_rows <- c(11, 13)
 stand_in_sizes <- c(224, 225, 157)
 
 # list(graph, rows, twin, inputs, weights, any_size, layer). The graph's outputs are the result,
-# then the placeholders of `inputs` and of `weights`. `twin` is the graph for another batch, or NULL.
+# then the placeholders of `inputs` and of `weights`. Any `twin` is the graph for another batch.
 trace_model <- function(model, size) {
   inputs <- sized_inputs(model, if (is.null(size)) stand_in_sizes[1] else size, !is.null(size))
   any_size <- is.null(size) && any(unlist(lapply(inputs, `[[`, "open")))
@@ -24,11 +24,13 @@ trace_model <- function(model, size) {
   }
   trace[c("rows", "graph")] <- list(rows, graph_for(rows))
   for (other in if (any_size) stand_in_sizes[-1]) {
-    graph <- tryCatch(graph_for(rows, sized_inputs(model, other, FALSE)), tnr_error = function(e) NULL)
+    graph <- unless_refused(graph_for(rows, sized_inputs(model, other, FALSE)))
     if (!identical(steps_of(graph), steps_of(trace$graph))) stop_needs_size(model)
   }
   for_any_batch(trace, graph_for, model)
 }
+
+unless_refused <- function(code) tryCatch(code, tnr_error = function(e) NULL)
 
 # What a graph does, whatever its shapes.
 steps_of <- function(graph, parts = c("op", "inputs", "ports", "attrs", "data")) {
@@ -68,7 +70,7 @@ sized_input <- function(input, name, size) {
   open <- is.na(input$shape[-1])
   usable <- is_whole(size) && length(size) %in% c(1, sum(open)) && all(size >= 1 & size < 2^31)
   if (any(open) && !usable) {
-    wanted <- paste0("1", if (sum(open) > 1) paste(" or", sum(open), "whole numbers") else " whole number")
+    wanted <- paste0(if (sum(open) > 1) "1 or ", count_of(sum(open), "whole number"))
     stop_argument("size", paste0(wanted, " from 1 for the input `", name, "`"), size)
   }
   shape <- as.double(input$shape)
@@ -88,7 +90,7 @@ stop_needs_size <- function(model) {
   stop_tnr(
     "argument", "The input `", name, "` is ", gsub(" n", " ?", describe_shape(shape)),
     ", and the model's layers depend on what is left open.",
-    fix = "Give tnr_cut() the `size` of your data: the length of a sequence, or of an image's sides."
+    fix = "Give tnr_cut() the `size` of your data: a sequence's length, or an image's sides."
   )
 }
 

@@ -1,6 +1,6 @@
 # Decides which of a trace's weights learn, from the way that its graph uses them.
 
-# A network's weights, each under the number of the node that it replaces. The others stay constants.
+# A network's weights, each under the number of the node that it replaces. The rest are constants.
 trained_weights <- function(trace, training) {
   graph <- trace$graph
   leaves <- graph$outputs$nodes[-1]

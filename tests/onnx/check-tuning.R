@@ -71,7 +71,10 @@ minilm <- function() {
   }
   unseen <- c(13:16, 29:32)
   first <- tnr_cut(model, size = 4)[, 1, ]
-  frozen <- tnr_fit(tokens(unseen), matrix(0, 8, 384), first, freeze = TRUE, epochs = 1, scale = FALSE)
+  frozen <- tnr_fit(
+    tokens(unseen), matrix(0, 8, 384), first,
+    freeze = TRUE, epochs = 1, scale = FALSE
+  )
   set.seed(1)
   fit <- tnr_fit(tokens(-unseen), kind[-unseen], tnr_dense(first, 2), epochs = 4, batch_size = 8)
   accuracy <- mean(predict(fit, tokens(unseen)) == kind[unseen])

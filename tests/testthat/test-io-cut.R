@@ -122,7 +122,7 @@ test_that("several integer inputs and shapes computed from the batch work for an
     expect_predicts(fit, x, expected)
     expect_named(tnr_weights(fit), c("table", "token"))
   }
-  expect_error(tnr_cut(small_text_model()), "`ids` is n x \\?.*`size`", class = "tnr_error_argument")
+  expect_error(tnr_cut(small_text_model()), "`ids` is n x \\?.*`size`", class = "tnr_error")
   expect_error(tnr_cut(small_text_model(), "shape", 4), "does not depend")
 })
 
