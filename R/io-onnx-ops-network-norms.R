@@ -7,7 +7,10 @@ onnx_norm_ops <- function() {
       list(epsilon = 1e-5, momentum = 0.9, training_mode = 0, spatial = 1, is_test = 0),
       inputs = 5, outputs = 5, since = 6, check = check_onnx_batch_norm
     ),
-    InstanceNormalization = operator(onnx_instance_norm, list(epsilon = 1e-5), inputs = 3, since = 6),
+    InstanceNormalization = operator(
+      onnx_instance_norm, list(epsilon = 1e-5),
+      inputs = 3, since = 6
+    ),
     GroupNormalization = operator(
       onnx_group_norm, list(epsilon = 1e-5, num_groups = NULL, stash_type = 1), "num_groups",
       inputs = 3, since = 18, check = check_onnx_stash
@@ -24,7 +27,7 @@ onnx_norm_ops <- function() {
       onnx_lp_norm, list(axis = -1, p = 2),
       check = function(attrs, node) unless_among(attrs, "p", 1:2)
     ),
-    MeanVarianceNormalization = operator(onnx_mean_variance_norm, list(axes = c(0, 2, 3)), since = 9),
+    MeanVarianceNormalization = operator(onnx_mvn, list(axes = c(0, 2, 3)), since = 9),
     LRN = operator(
       onnx_lrn, list(alpha = 1e-4, beta = 0.75, bias = 1, size = NULL), "size",
       check = function(attrs, node) unless_from(attrs, "size", 1)
@@ -88,14 +91,14 @@ onnx_rms_norm <- function(x, attrs, node) {
   cast_value(broadcasting("multiply", y, x[[2]]), dtype_of(x[[2]]))
 }
 
-# A run of zeros stays zero.
+# A run of zeros gives NaN, as in ONNX's own cases; ONNX Runtime gives 0.
 onnx_lp_norm <- function(x, attrs, node) {
   along <- list(axes = from_zero(attrs[["axis"]], rank_of(x[[1]])), keep = TRUE)
   norm <- p_norm(x[[1]], attrs[["p"]], function(parts) apply_op("sum", parts, attrs = along))
-  apply_op("divide", x[[1]], apply_op("where", apply_op("equal", norm, 0), 1, norm))
+  apply_op("divide", x[[1]], norm)
 }
 
-onnx_mean_variance_norm <- function(x, attrs, node) {
+onnx_mvn <- function(x, attrs, node) {
   rank <- rank_of(x[[1]])
   axes <- if (length(attrs[["axes"]]) > 0) from_zero(attrs[["axes"]], rank) else seq_len(rank)
   moments <- moments_over(x[[1]], sort(unique(axes)))

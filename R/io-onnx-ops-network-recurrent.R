@@ -6,7 +6,7 @@ onnx_recurrent_ops <- function() {
   )
   layer <- function(kind, inputs, outputs, ...) {
     operator(
-      function(x, attrs, node) onnx_recurrent(kind, x, attrs), c(shared, list(...)),
+      function(x, attrs, node) onnx_recurrent(kind, x, attrs, node), c(shared, list(...)),
       inputs = c(3, inputs), outputs = outputs, since = 7,
       check = function(attrs, node) check_onnx_recurrent(kind, attrs)
     )
@@ -79,7 +79,9 @@ onnx_activations <- function(kind, attrs, d) {
 
 onnx_cell <- function(kind, x, attrs, d) {
   order <- onnx_cells[[kind]]$gates
-  reordered <- function(w) engine_apply("concat", gates_of(w, length(order))[order], list(axis = rank_of(w)))
+  reordered <- function(w) {
+    engine_apply("concat", gates_of(w, length(order))[order], list(axis = rank_of(w)))
+  }
   kernels <- lapply(x[2:3], function(w) permute_to(part_of(w, 1, d), 2:1))
   biases <- if (is.null(x[[4]])) {
     rep(list(broadcast_to(constant_like(0, x[[1]]), extents(x[[3]])[2])), 2)
@@ -112,16 +114,18 @@ check_onnx_cell_shapes <- function(kind, x, attrs) {
   }
 }
 
-onnx_recurrent <- function(kind, x, attrs) {
+onnx_recurrent <- function(kind, x, attrs, node) {
   length(x) <- 8
   steps_first <- attrs[["layout"]] == 0
   swapped <- function(v) if (steps_first && !is.null(v)) permute_to(v, c(2, 1, 3)) else v
   x[c(1, 6, 7)] <- lapply(x[c(1, 6, 7)], swapped)
   check_onnx_cell_shapes(kind, x, attrs)
+  initial <- x[if (kind == "lstm") 6:7 else 6]
   passes <- lapply(seq_len(onnx_directions(attrs)), function(d) {
-    state <- lapply(x[if (kind == "lstm") 6:7 else 6], function(v) if (!is.null(v)) part_of(v, 2, d))
+    state <- lapply(initial, function(v) if (!is.null(v)) part_of(v, 2, d))
     reverse <- d == 2 || attrs[["direction"]] == "reverse"
-    run_recurrent(x[[1]], onnx_cell(kind, x, attrs, d), state, x[[5]], reverse)
+    cell <- onnx_cell(kind, x, attrs, d)
+    run_recurrent(x[[1]], cell, state, x[[5]], reverse, needs_c = isTRUE(node$wanted[3]))
   })
   joined <- function(k, axis) stack_along(lapply(passes, `[[`, k), axis)
   y <- joined(1, 3)

@@ -30,7 +30,9 @@ onnx_resize_defaults <- list(
 # Sizes and nearest neighbours hang on the last bit, and runtimes work them out in float32.
 as_single <- function(x) readBin(writeBin(as.double(x), raw(), 4), "double", length(x), 4)
 
-# Where the results `i` lie in the input. `axis` is list(from, to, scale, start, end).
+# Where the results `i` lie in the input. `axis` is list(from, to, length, scale, start, end).
+# A scale can make `length` fractional: ONNX's own cases align corners by that, and ONNX Runtime
+# by `to`.
 onnx_coordinates <- list(
   asymmetric = function(i, axis) i / axis$scale,
   tf_half_pixel_for_nn = function(i, axis) (i + 0.5) / axis$scale,
@@ -109,9 +111,6 @@ resize_by_onnx_rules <- function(x, attrs, scales, sizes = NULL, region = NULL) 
   if (length(region) != 2 * length(axes) || anyDuplicated(axes)) {
     stop_tnr("shape", "It needs distinct axes, and a start and an end for each.")
   }
-  if (attrs[["mode"]] != "nearest" && !startsWith(dtype_of(x), "float")) {
-    stop_tnr("format", "Only floats can be interpolated, not ", dtype_of(x), ".")
-  }
   plans <- lapply(seq_along(axes), function(k) {
     list(
       number = axes[k], from = from[k], to = new$to[k], scale = new$scale[k],
@@ -119,9 +118,15 @@ resize_by_onnx_rules <- function(x, attrs, scales, sizes = NULL, region = NULL) 
       start = region[k], end = region[k + length(axes)]
     )
   })
-  plans <- Filter(function(axis) !isTRUE(axis$scale == 1 && axis$start == 0 && axis$end == 1), plans)
+  changes <- function(axis) !isTRUE(all(axis$scale == 1, axis$start == 0, axis$end == 1))
   # Axes that shrink go first, which leaves the others less to do.
-  plans <- plans[order(vapply(plans, `[[`, 0, "scale"))]
+  resize_onnx_axes(x, Filter(changes, plans[order(new$scale)]), attrs)
+}
+
+resize_onnx_axes <- function(x, plans, attrs) {
+  if (attrs[["mode"]] != "nearest" && !is_float(x)) {
+    stop_tnr("format", "Only floats can be interpolated, not ", dtype_of(x), ".")
+  }
   for (axis in plans) x <- resize_onnx_axis(x, axis, attrs)
   if (attrs[["coordinate_transformation_mode"]] == "tf_crop_and_resize") {
     for (axis in plans) x <- fill_outside_region(x, axis, attrs[["extrapolation_value"]])
@@ -131,7 +136,7 @@ resize_by_onnx_rules <- function(x, attrs, scales, sizes = NULL, region = NULL) 
 
 resize_onnx_axis <- function(x, axis, attrs) {
   if (!isTRUE(axis$from > 0 && axis$to < 2^31)) {
-    stop_tnr("shape", "It cannot resize axis ", axis$number, " from ", axis$from, " to ", axis$to, ".")
+    stop_tnr("shape", "It cannot resize an axis of ", axis$from, " to ", axis$to, ".")
   }
   at <- onnx_coordinates[[attrs[["coordinate_transformation_mode"]]]](seq_len(axis$to) - 1, axis)
   if (attrs[["mode"]] == "nearest") {
@@ -139,7 +144,10 @@ resize_onnx_axis <- function(x, axis, attrs) {
     rounding <- c(attrs[["nearest_mode"]], if (axis$scale < 1) "ceil" else "floor")[1]
     return(read_positions(x, axis$number, onnx_roundings[[rounding]](as_single(at))))
   }
-  filter <- if (attrs[["mode"]] == "linear") linear_filter() else cubic_filter(attrs[["cubic_coeff_a"]])
+  filter <- switch(attrs[["mode"]],
+    linear = linear_filter(),
+    cubic = cubic_filter(attrs[["cubic_coeff_a"]])
+  )
   stretch <- if (attrs[["antialias"]] != 0) max(1 / axis$scale, 1) else 1
   resample_axis(x, axis$number, at, filter, stretch, attrs[["exclude_outside"]] != 0)
 }

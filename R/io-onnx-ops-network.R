@@ -1,6 +1,9 @@
 # ONNX's operators for the layers of networks. Each family has a file.
 onnx_network_ops <- function() {
-  c(onnx_window_ops(), onnx_norm_ops(), onnx_recurrent_ops(), onnx_attention_ops(), onnx_resize_ops())
+  c(
+    onnx_window_ops(), onnx_norm_ops(), onnx_recurrent_ops(), onnx_attention_ops(),
+    onnx_resize_ops()
+  )
 }
 
 # Words for the attribute `name` unless it is absent or all its values are among `choices`.

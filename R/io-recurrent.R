@@ -10,12 +10,13 @@
 #   forgets as much as it takes in.
 
 # `state` is a list of (n, units): h, and c for an LSTM, each NULL for zeros. Returns the outputs
-# of all steps, which are zero beyond `lengths`, and then the parts of the last state.
-run_recurrent <- function(x, cell, state, lengths = NULL, reverse = FALSE) {
+# of all steps, which are zero beyond `lengths`, and then the parts of the last state, of which c
+# may be left out unless it `needs_c`.
+run_recurrent <- function(x, cell, state, lengths = NULL, reverse = FALSE, needs_c = TRUE) {
   units <- extents(cell$weights[[2]])[1]
   state <- lapply(state, function(part) if (is.null(part)) zero_state(x, units) else part)
   if (!is.null(lengths)) {
-    return(run_within_lengths(x, cell, state, lengths, reverse))
+    return(run_within_lengths(x, cell, state, lengths, reverse, needs_c))
   }
   steps <- extents(x)[2]
   directed <- function(v) if (reverse) slice_of(v, 2, steps - 1, steps, -1) else v
@@ -56,7 +57,7 @@ run_fused <- function(x, cell, state) {
 }
 
 # Padding follows the values, also once they are reversed, so it never reaches their outputs.
-run_within_lengths <- function(x, cell, state, lengths, reverse) {
+run_within_lengths <- function(x, cell, state, lengths, reverse, needs_c) {
   shape <- extents(x)
   step <- constant_like(seq_len(shape[2]) - 1, lengths, c(1, shape[2], 1))
   last <- apply_op("subtract", reshape_to(lengths, c(shape[1], 1, 1)), 1L)
@@ -66,7 +67,7 @@ run_within_lengths <- function(x, cell, state, lengths, reverse) {
   directed <- function(v) if (reverse) at_steps(v, mirrored) else v
   x <- directed(apply_op("where", is_padding, 0, x))
   # The fused kernel keeps only h for every step.
-  fuses <- is_usual_cell(cell) && length(state) == 1
+  fuses <- is_usual_cell(cell) && !(needs_c && cell$kind == "lstm")
   history <- if (fuses) run_fused(x, cell, state)[1] else run_by_steps(x, cell, state)
   history <- lapply(history, function(v) apply_op("where", is_padding, 0, v))
   ends <- lapply(history, function(v) part_of(at_steps(v, apply_op("maximum", last, 0L)), 2, 1))

@@ -85,8 +85,9 @@ grid_taps <- function(at, mode) {
   weights <- if (mode == "linear") {
     list(1 - past, past)
   } else {
-    a <- -0.75
-    list(cubic_far(1 + past, a), cubic_near(past, a), cubic_near(1 - past, a), cubic_far(2 - past, a))
+    pieces <- list(cubic_far, cubic_near, cubic_near, cubic_far)
+    distances <- list(1 + past, past, 1 - past, 2 - past)
+    Map(function(piece, distance) piece(distance, -0.75), pieces, distances)
   }
   offsets <- seq_along(weights) - length(weights) / 2
   Map(function(offset, weight) list(at = below + offset, weight = weight), offsets, weights)

@@ -49,7 +49,8 @@ def make_model(op, opset, inputs, outputs, attrs):
         ],
         [helper.make_empty_tensor_value_info(name) for name in results],
     )
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10), feeds
+    opsets = [helper.make_opsetid("", opset)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=10), feeds
 
 
 def by_runtime(*case):
@@ -64,6 +65,9 @@ def by_reference(*case):
 
 def write(op, opset, inputs, outputs=1, oracle=by_runtime, label="", **attrs):
     expected = oracle(op, opset, inputs, outputs, attrs)
+    # The tolerance is relative, so a result that nearly cancels would compare only rounding.
+    if not label and any(((y != 0) & (abs(y) < 2e-4)).any() for y in expected):
+        return
     model, feeds = make_model(op, opset, inputs, outputs, attrs)
     for value, y in zip(model.graph.output, expected):
         kind = helper.np_dtype_to_tensor_dtype(y.dtype)
@@ -145,11 +149,13 @@ def pools():
     spans = (np.array(size) - 1) * attrs.get("dilations", 1) + 1
     places = (space + pads - spans) // attrs["strides"] + 1
     x = floats(2, 2 * np.prod(size), places.prod())
-    write("Col2Im", 18, [x, np.array(space), np.array(size)], **attrs)
+    # ONNX Runtime mixes up the axes of some volumes.
+    oracle = by_reference if len(size) == 3 else by_runtime
+    write("Col2Im", 18, [x, np.array(space), np.array(size)], 1, oracle, **attrs)
 
 
 def norms():
-    x = floats(3, 6, *ints(2, 3, pick(1, 2, 3)))
+    x = floats(3, 6, *pick([7], [3, 2], [2, 3, 2]))
     weights = [floats(6), floats(6), floats(6), floats(6, low=0.5)]
     epsilon = pick(1e-5, 0.1)
     write("BatchNormalization", pick(9, 14, 15), [x] + weights, epsilon=epsilon)
@@ -163,14 +169,16 @@ def norms():
     inputs = [x, floats(*shape)] + [floats(*shape)] * coin()
     write("LayerNormalization", 17, inputs, pick(1, 3), axis=axis, epsilon=epsilon)
     write("RMSNormalization", 23, inputs[:2], axis=axis, epsilon=epsilon)
-    write("LpNormalization", 13, [x * (x > 0.2)], axis=axis, p=pick(1, 2))
+    write("LpNormalization", 13, [x], axis=axis, p=pick(1, 2))
     write("MeanVarianceNormalization", 13, [x], axes=pick([0, 2], [1], [1, 2]))
     write("LRN", 13, [floats(2, 5, 2, 3)], size=pick(1, 3, 5, 13), alpha=0.5, beta=0.6, bias=1.5)
 
 
 def batch_first(op, opset, inputs, outputs, attrs):
     """ONNX Runtime lacks layout 1, so it is given the same problem in layout 0."""
-    inputs = [x.swapaxes(0, 1) if i in (0, 5, 6) and x is not None else x for i, x in enumerate(inputs)]
+    inputs = [
+        x.swapaxes(0, 1) if i in (0, 5, 6) and x is not None else x for i, x in enumerate(inputs)
+    ]
     y, *last = by_runtime(op, opset, inputs, outputs, {**attrs, "layout": 0})
     return [y.transpose(2, 0, 1, 3)] + [part.swapaxes(0, 1) for part in last]
 
@@ -194,7 +202,8 @@ def recurrent(op, gates, activations):
     if op == "GRU":
         attrs["linear_before_reset"] = coin()
     if op == "LSTM":
-        inputs += [pick(None, floats(*state)), pick(None, floats(d, 3 * units)) if unusual else None]
+        peepholes = pick(None, floats(d, 3 * units)) if unusual else None
+        inputs += [pick(None, floats(*state)), peepholes]
         attrs["input_forget"] = unusual * coin()
     if unusual and coin():
         attrs["clip"] = 0.4
@@ -205,7 +214,7 @@ def recurrent(op, gates, activations):
         attrs["activations"] = [pick(*names) for _ in range(d * activations)]
         attrs["activation_alpha"] = floats(6, low=0.2).tolist()[: d if op == "RNN" else 6]
         attrs["activation_beta"] = floats(6, low=0.2).tolist()[: d if op == "RNN" else 6]
-    outputs = 3 if op == "LSTM" else 2
+    outputs = pick(2, 3) if op == "LSTM" else 2
     write(op, pick(14, 22), inputs, outputs, batch_first if layout else by_runtime, **attrs)
 
 
@@ -224,7 +233,8 @@ def attention():
         return floats(n, steps, count * features) if flat else floats(n, count, steps, features)
 
     attrs = {"q_num_heads": heads, "kv_num_heads": kv_heads} if flat else {}
-    attrs["is_causal"] = coin()
+    # ONNX Runtime lets a lone query see every key.
+    attrs["is_causal"] = coin() * (queries > 1)
     mask = floats(*pick((), (n, 1), (n, heads)), queries, past + keys)
     mask = pick(None, mask, (mask > 0) | (np.arange(past + keys) == 0))
     if mask is None and not attrs["is_causal"]:
@@ -250,10 +260,16 @@ def attention():
 def resize():
     x = floats(2, 2, *ints(4, 9, 2))
     mode = pick("nearest", "nearest", "linear", "cubic")
-    rule = pick("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_crop_and_resize")
+    rule = pick(
+        "half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric",
+        "tf_crop_and_resize",
+    )
     attrs = {"mode": mode, "coordinate_transformation_mode": rule}
     if mode == "nearest":
         attrs["nearest_mode"] = pick("round_prefer_floor", "round_prefer_ceil", "floor", "ceil")
+    if mode == "nearest" and rule == "half_pixel_symmetric":
+        # Rounding errors would decide its ties.
+        attrs["mode"] = "linear"
     if mode == "cubic":
         attrs.update(cubic_coeff_a=pick(-0.5, -0.75), exclude_outside=coin())
     sizes = np.array([2, 2] + ints(2, 14, 2))
@@ -261,12 +277,11 @@ def resize():
     inputs = pick([x, None, scales], [x, None, None, sizes])
     oracle = by_runtime
     if rule == "tf_crop_and_resize":
-        # ONNX Runtime does not crop an axis that keeps its length.
+        # ONNX's reference code is the specification for cropping and antialiasing.
         region = np.r_[0, 0, floats(2, low=-0.2, high=0.4), 1, 1, floats(2, low=0.6, high=1.2)]
         inputs, oracle = [x, region.astype(np.float32), None, sizes], by_reference
         attrs["extrapolation_value"] = 5.0
     elif mode != "nearest" and coin():
-        # Its antialiasing also departs from ONNX's own cases.
         inputs, oracle = [x, None, None, sizes], by_reference
         attrs["antialias"] = 1
     elif rule == "align_corners":
@@ -274,7 +289,8 @@ def resize():
         inputs = [x, None, None, sizes]
     elif len(inputs) == 4 and coin():
         inputs[3] = sizes[:1:-1]
-        attrs.update(axes=[3, 2], keep_aspect_ratio_policy=pick("stretch", "not_larger", "not_smaller"))
+        policy = pick("stretch", "not_larger", "not_smaller")
+        attrs.update(axes=[3, 2], keep_aspect_ratio_policy=policy)
     write("Resize", 19, inputs, 1, oracle, **attrs)
     return x, scales
 
@@ -283,10 +299,12 @@ def resampling():
     for _ in range(4):
         x, scales = resize()
     write("Resize", 10, [x, scales], mode=pick("nearest", "linear"))
-    write("Upsample", 9, [x, np.maximum(scales, 1.25) ** (scales != 1)], mode=pick("nearest", "linear"))
+    scales[2:] = np.maximum(scales[2:], 1.25)
+    write("Upsample", 9, [x, scales], mode=pick("nearest", "linear"))
     for rank in (2, pick(2, 3)):
         mode = pick("nearest", "linear", *["cubic"] * (rank == 2))
-        inputs = [floats(2, 2, *ints(2, 5, rank)), floats(2, *ints(1, 4, rank), rank, low=-2, high=2)]
+        grid = floats(2, *ints(1, 4, rank), rank, low=-2, high=2)
+        inputs = [floats(2, 2, *ints(2, 5, rank)), grid]
         outside = pick("zeros", "border", "reflection")
         write("GridSample", 20, inputs, mode=mode, padding_mode=outside, align_corners=coin())
     size = np.array([2, 1] + ints(2, 4, rank))
@@ -296,7 +314,8 @@ def resampling():
 def refusals():
     x = floats(1, 2, 4, 4)
     refuse("MaxPool", 12, [x], kernel_shape=[2, 2], auto_pad="VALID", ceil_mode=1)
-    refuse("MaxUnpool", 11, [x, np.zeros(x.shape, np.int64), np.array([1, 2, 5, 5])], kernel_shape=[2, 2])
+    indices = np.zeros(x.shape, np.int64)
+    refuse("MaxUnpool", 11, [x, indices, np.array([1, 2, 5, 5])], kernel_shape=[2, 2])
     refuse("BatchNormalization", 9, [x] + [floats(2)] * 4, 5)
     refuse("BatchNormalization", 7, [x] + [floats(2, 4, 4)] * 4, spatial=0)
     refuse("RNN", 14, [floats(1, 1, 1)] * 3, hidden_size=1, activations=["Swish"])
