@@ -119,6 +119,7 @@ void move_plane(int64_t size, Plane to, Plane from, int64_t width, int64_t heigh
 void move_elements(Context& context, const tnr_view& to, const tnr_view& from) {
   const int64_t size = element_size(to.dtype);
   StridedLoop loop({&to, &from});
+  loop.set_aside_short_axis();
   const bool straight = loop.step(1, 0) == size || loop.step(1, 0) == 0;
   loop.cut_for_cache(straight ? 16384 : 1024);
   loop.share(context, (straight ? 0.025 : 0.1) * static_cast<double>(size),

@@ -78,6 +78,12 @@ int StridedLoop::crossing_axis() const {
   return 0;
 }
 
+void StridedLoop::set_aside_short_axis() {
+  constexpr int64_t kShort = 8;
+  const int crossing = crossing_axis();
+  if (crossing > 1 && extent(0) < kShort && extent(1) > extent(0)) std::swap(axes_[0], axes_[1]);
+}
+
 void StridedLoop::cut_for_cache(int64_t elements) {
   constexpr int64_t kSide = 32;
   const int crossing = crossing_axis();

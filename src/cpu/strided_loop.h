@@ -47,6 +47,10 @@ class StridedLoop {
   // Tiles of at most `elements`, nearly square if the operands lie in different orders.
   void cut_for_cache(int64_t elements);
 
+  // For a transposition whose axis 0 is too short to fill a tile's rows, such as an image's three
+  // colours: axis 1 then runs across, and tiles that share cache lines follow each other.
+  void set_aside_short_axis();
+
   int64_t tile_count() const { return tile_count_; }
   Tile tile(int64_t index) const;
 

@@ -52,6 +52,19 @@ TEST(CpuCopy, MovesAndConvertsBetweenAnyStrides) {
   for_many_shapes(check_copy<float, int64_t>);
 }
 
+TEST(CpuCopy, PutsTheChannelsOfRsImagesLast) {
+  std::mt19937 random(1);
+  on_every_cpu([&](Cpu& cpu) {
+    for (const int64_t n : {2, 16, 37}) {
+      const Extents shape{n, 5, 70, 3};
+      const auto x = Array<float>(shape, Extents{1, 3 * n, 15 * n, n}).randomize(random, 0, 1);
+      const Array<float> y(shape);
+      cpu.run({TNR_KERNEL_COPY, {x.view()}, {y.view()}});
+      for (int64_t i = 0; i < y.size(); ++i) ASSERT_EQ(y[i], x[i]) << i;
+    }
+  });
+}
+
 template <class To, class From>
 tnr_status convert(From value, To* result = nullptr) {
   const auto x = vector_of<From>({value});
