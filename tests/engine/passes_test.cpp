@@ -238,6 +238,33 @@ TEST(CancelPermutes, ChangesNoBitOfResultsOrGradients) {
   }
 }
 
+TEST(PrepareWeights, KeepsProductsOfAnyLayout) {
+  const Value w = noise({131, 150}, 1) * 0.1;
+  const Value turned = transpose(noise({131, 150}, 2) * 0.1);
+  const auto network = [&](const Values& x) {
+    const Value hidden = relu(apply_op("linear", {x[0], w, noise({150}, 3)}));
+    return Values{matmul(matmul(hidden, turned), w), matmul(x[0], slice(w, 1, 3, 140)),
+                  matmul(slice(hidden, 1, 2, 131), w), matmul(x[0], x[1])};
+  };
+  for (const int64_t rows : {1, 7, 24, 100, 300})
+    compare(Pass::prepare_weights, network, {noise({rows, 131}, 4), w}, 1e-5);
+}
+
+TEST(PrepareWeights, PacksAFixedMatrixOnceAndNoVariable) {
+  Device& device = cpu_device();
+  if (device.option("instruction_set") == 0) GTEST_SKIP() << "The portable kernels pack nothing.";
+  const Value w = noise({128, 128}, 1);
+  Recorder recorder(std::make_shared<Arena>(device));
+  const Value x(recorder.input({DType::float32, {2, 128}}, row_major(2)));
+  const Value y = matmul(matmul(matmul(x, w), w), Value(recorder.variable(w.tensor())));
+  Program program = recorder.finish({y.tensor()});
+  const std::vector<tnr_call> calls = program.calls();
+  ASSERT_EQ(calls.size(), 3U);
+  EXPECT_EQ(calls[0].kernel, TNR_KERNEL_CONV_PREPARED);
+  EXPECT_EQ(calls[1].inputs[1].data, calls[0].inputs[1].data);
+  EXPECT_EQ(calls[2].kernel, TNR_KERNEL_MATMUL);
+}
+
 TEST(Passes, LeaveTrainingAsItWas) {
   const Model model = image_classifier();
   const Tensors data = labelled_data(model, 16);

@@ -23,8 +23,9 @@ inline const WinogradForm* winograd_form(const PlaneConv& conv, bool prepared) {
   constexpr double kMultiplyAdd = 0.55;  // of a vector
   constexpr double kMixing = 6;          // of one point's vector of x or y
   constexpr double kPreparation = 10;    // of one point's vector of w
-  constexpr double kFetch = 1;           // of a weight from memory, during the products
   constexpr double kLeastCost = 1e5;     // below this, exact whole numbers are worth more
+  // Of a weight from memory, during the products.
+  constexpr double kFetch = kLanes<float> == 16 ? 0.8 : 1;
   const auto vectors = [](int64_t count) {
     return static_cast<double>(ceil_divide(count, kLanes<float>));
   };
@@ -118,6 +119,12 @@ inline void conv_prepared(Context& context, const tnr_call& call) {
                  conv_epilogue(call));
 }
 
+// With many rows, a plain matrix product repays its own packing. In AVX2 it also skips zeros.
+inline bool is_long_product(const PlaneConv& conv) {
+  constexpr int64_t kMostRows = kLanes<float> == 16 ? 256 : 24;
+  return conv.taps() == 1 && conv.y.width == conv.y.pixels() && conv.y.width > kMostRows;
+}
+
 // Few weights cost little to pack at each call, and the direct sum then saves copying patches.
 inline bool takes_prepared(const tnr_call& call) {
   constexpr int64_t kFewestWeights = 16'384;
@@ -126,7 +133,8 @@ inline bool takes_prepared(const tnr_call& call) {
   const PlaneConv plane(window, call.inputs[0], call.outputs[0]);
   const int64_t points = call.inputs[1].shape[0];
   if (const WinogradForm* form = winograd_form(plane, true)) return points == form->points();
-  return points == plane.taps() && points * plane.x.channels * plane.y.channels >= kFewestWeights;
+  return points == plane.taps() && !is_long_product(plane) &&
+         points * plane.x.channels * plane.y.channels >= kFewestWeights;
 }
 
 }  // namespace tnr::cpu::TNR_ISA
