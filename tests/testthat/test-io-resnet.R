@@ -89,7 +89,8 @@ test_that("a failed download leaves nothing, and says how to do it by hand", {
   }
   failed(tnr_resnet(50, verbose = FALSE), "timm/resnet50.a1_in1k/resolve/main/model.safetensors")
   interrupt <- structure(list(), class = c("interrupt", "condition"))
-  failed(read_cached(remote, function(path) signalCondition(interrupt), verbose = FALSE), "interrupted")
+  interrupted <- function(path) signalCondition(interrupt)
+  failed(read_cached(remote, interrupted, verbose = FALSE), "interrupted")
   writeLines("<html>Please sign in</html>", remote$source)
   failed(fetch(remote), "another file")
   said <- function(words) stop_failed_download(remote, c(words, "cannot open URL 'x'"))
