@@ -1,6 +1,7 @@
 test_that("all that is unsupported is listed at once, with counts", {
   body <- wire_graph(wire_node("Bend", "x", "r"), NULL, "r")
   branches <- lapply(c("then_branch", "else_branch"), wire_attribute, 5, wire(6, body))
+  words <- wire_tensor("", 0, type = 8)
   nodes <- list(
     wire_node("Relu", "x", "a", domain = "com.example"),
     do.call(wire_node, c(list("If", "x", "b"), branches)),
@@ -10,7 +11,7 @@ test_that("all that is unsupported is listed at once, with counts", {
     wire_node("Add", c("", "x"), "g"),
     wire_node("Cast", "x", "h"),
     wire_node("Gelu", "x", "i", wire_attribute("approximate", 3, wire(4, "roughly"))),
-    wire_node("Constant", NULL, "y", wire_attribute("value", 4, wire(5, wire_tensor("", 0, type = 8))))
+    wire_node("Constant", NULL, "y", wire_attribute("value", 4, wire(5, words)))
   )
   inputs <- list(wire_port("x"), c(wire(1, "list"), wire(2, wire(4, raw()))), wire_port("u", 1, 2))
   weights <- list(wire_tensor("w", 0, type = 3), wire_tensor("deep", rep(0, 13)))
@@ -106,6 +107,7 @@ test_that("a file that is cut short is refused, and a changed one raises only cl
   cuts <- vapply(seq_along(bytes), function(n) outcome(bytes[seq_len(n - 1)]), "")
   expect_identical(unique(cuts), "tnr_error_format")
   withr::local_seed(1)
-  changes <- replicate(150, outcome(replace(bytes, sample(length(bytes), 1), as.raw(sample(255, 1)))))
-  expect_identical(setdiff(c("list", "tnr_error_format", "tnr_error_unsupported"), changes), character())
+  change <- function() replace(bytes, sample(length(bytes), 1), as.raw(sample(255, 1)))
+  usual <- c("list", "tnr_error_format", "tnr_error_unsupported")
+  expect_identical(setdiff(usual, replicate(150, outcome(change()))), character())
 })

@@ -66,9 +66,9 @@ struct Target {
   }
 };
 
-constexpr Target kOnnx{"onnx", parse_onnx};
-constexpr Target kNumbers{"numbers", recode_numbers};
-constexpr std::array kTargets{kOnnx, kNumbers};
+inline constexpr Target kOnnx{"onnx", parse_onnx};
+inline constexpr Target kNumbers{"numbers", recode_numbers};
+inline constexpr std::array kTargets{kOnnx, kNumbers};
 
 }  // namespace tnr::fuzz
 
