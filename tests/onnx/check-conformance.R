@@ -70,13 +70,13 @@ differences <- function(model, folder) {
 # c(verdict, reason)
 judge <- function(folder) {
   model <- tryCatch(tnr_read_onnx(file.path(folder, "model.onnx")), error = identity)
-  if (inherits(model, "error")) {
-    verdict <- if (inherits(model, "tnr_error_unsupported")) "refused" else "error"
-    return(c(verdict, conditionMessage(model)))
+  if (inherits(model, "tnr_error_unsupported")) {
+    return(c("refused", toString(model$unsupported)))
   }
   sets <- list.files(folder, "^test_data_set_", full.names = TRUE)
   tryCatch(
     {
+      if (inherits(model, "error")) stop(model)
       stopifnot(length(sets) > 0)
       found <- unlist(lapply(sets, differences, model = model))
       if (length(found) == 0) c("passed", "") else c("wrong", paste0(names(found), ": ", found)[1])
@@ -109,7 +109,8 @@ check_onnx_cases <- function(pattern) {
   cases <- judge_all(vapply(fields, `[`, "", 1))
   in_scope <- vapply(fields, `[`, "", 2) == "True"
   failed <- cases$verdict %in% c("wrong", "error")
-  show_cases(cases[cases$verdict == "refused" & in_scope, ])
+  refusals <- table(cases$reason[cases$verdict == "refused" & in_scope])
+  writeLines(sprintf("%3d refused for %s", refusals, names(refusals)))
   show_cases(cases[failed, ])
   show_counts(cases, "of ONNX's cases")
   show_counts(cases[in_scope, ], "that are deterministic and use tnr's five types")
