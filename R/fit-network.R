@@ -178,6 +178,7 @@ operations_per_row <- function(graph) {
     shape_of <- function(input) graph$nodes[[node$inputs[input]]]$shape
     products <- switch(node$op,
       linear = , conv = , matrix_product = c(node$shape, utils::head(shape_of(2), -1)),
+      matmul = c(node$shape, utils::tail(shape_of(1), 1)),
       recurrent_layer = c(shape_of(1)[2], prod(shape_of(2)) + prod(shape_of(3))),
       attention = c(2, node$shape, shape_of(2)[2]),
       0

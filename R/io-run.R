@@ -29,9 +29,26 @@
 #' tnr_run(model, rbind(c(2.5, 100), c(3.5, 180)))
 #' @export
 tnr_run <- function(model, inputs, outputs = NULL, device = "auto") {
-  results <- run_model(check_given(model), check_given(inputs), outputs, device)
+  results <- withCallingHandlers(
+    run_model(check_given(model), check_given(inputs), outputs, device),
+    tnr_error_index = stop_model_index
+  )
   for (i in seq_along(results)) results[[i]] <- result_array(results[[i]], names(results)[i])
   results
+}
+
+# The engine's message counts from 1, as R does.
+stop_model_index <- function(e) {
+  message <- conditionMessage(e)
+  extent <- regmatches(message, regexec("from 1 to ([0-9]+)", message))[[1]][2]
+  if (is.na(extent)) {
+    return()
+  }
+  stop_tnr(
+    c("index", "shape"), "The model met a code or position that is out of range",
+    if (!is.null(e$node)) paste0(", in `", e$node, "`"), ".",
+    fix = paste0("Check its inputs: these run from 0 to ", format_count(as.double(extent) - 1), ".")
+  )
 }
 
 model_plans_kept <- 8
@@ -49,7 +66,8 @@ run_model <- function(model, inputs, outputs = NULL, device = "auto") {
   }
   check_input_shapes(model$inputs, inputs)
   wanted <- wanted_values(model, outputs)
-  device <- resolve_device(device, model_work(model, inputs, wanted))
+  has_choice <- identical(device, "auto") && !is_forked() && engine_has_driver()
+  device <- resolve_device(device, if (has_choice) model_work(model, inputs, wanted) else 0)
   plan <- plan_model(model, state, inputs, wanted, device)
   before <- engine_live_bytes()
   results <- run_plan(plan, model, state, inputs)
@@ -91,10 +109,16 @@ evaluate_on <- function(model, state, inputs, wanted, device) {
   evaluate_model(model, c(inputs, state$weights[[device]]), unname(wanted), device)
 }
 
-# A rough count of operations, for choosing a device: each weight meets each observation once.
+# The operations of one run. Failing a trace, each weight is taken to meet each observation once.
 model_work <- function(model, inputs, wanted) {
+  count <- function() {
+    values <- c(lapply(inputs, engine_placeholder), model$weights)
+    operations_per_row(engine_graph(evaluate_model(model, values, unname(wanted))))
+  }
   rows <- vapply(inputs, function(x) as.double(shape_of(x)[1]), 0)
-  2 * weight_count(model) * max(rows, 1)
+  has_graph <- vapply(model$nodes, function(node) any(vapply(node$attrs, is_graph, NA)), NA)
+  rough <- 2 * weight_count(model) * max(rows, 1)
+  if (any(has_graph)) rough else tryCatch(count(), tnr_error_unknown_values = function(e) rough)
 }
 
 weight_count <- function(model) sum(vapply(model$weights, function(x) prod(extents(x)), 0))
