@@ -16,7 +16,8 @@ onnx_attention_ops <- function() {
   )
 }
 
-# ONNX 1.20 and ONNX Runtime give different answers for the last two combinations.
+# ONNX 1.20 caps after masking and ONNX Runtime before. With padded keys, it is not settled where
+# the causal diagonal starts.
 check_onnx_attention <- function(attrs, node) {
   causal <- isTRUE(attrs[["is_causal"]] != 0)
   masked <- causal || gives_input(node, 4) || gives_input(node, 7)
@@ -112,6 +113,7 @@ onnx_attention <- function(x, attrs, node) {
   shares <- attention_shares(capped, bias, attrs[["softmax_precision"]])
   y <- cast_value(product_by_head(shares, memory[[2]]), dtype_of(queries))
   biased <- function(v) if (is.null(bias)) v else v + bias
+  # Mode 1 is as in ONNX 1.20; ONNX Runtime shows the capped scores there.
   shown <- if (isTRUE(node$wanted[4])) {
     switch(attrs[["qk_matmul_output_mode"]] + 1, scores, biased(scores), biased(capped), shares)
   }

@@ -94,7 +94,7 @@ onnx_resized_extents <- function(from, scales, sizes, policy) {
   if (length(scales) > 0) {
     return(list(to = floor(as_single(from * scales)), scale = scales))
   }
-  scale <- ifelse(is.na(from) & is.na(sizes), 1, as_single(sizes / from))
+  scale <- ifelse(mapply(identical, from, sizes), 1, as_single(sizes / from))
   if (policy == "stretch") {
     return(list(to = sizes, scale = scale))
   }
