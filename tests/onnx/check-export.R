@@ -46,7 +46,9 @@ write_case <- function(place, case) {
   }
   model <- tnr_read_onnx(path)
   for (run in runs) {
-    plain <- lapply(run$inputs, function(x) structure(as.double(x), dim = dim(x)))
+    plain <- lapply(run$inputs, function(x) {
+      structure(replace(as.double(x), is.na(x), NaN), dim = dim(x))
+    })
     result <- as.double(tnr_run(model, plain)[[1]])
     same <- all.equal(result, as.double(run$outputs[[1]]), tolerance = 2e-5)
     if (!isTRUE(same)) stop("read back: ", same)

@@ -1,0 +1,103 @@
+# tests/onnx/check-export.R checks many more files, in ONNX Runtime.
+
+read_back <- function(fit, inputs, ...) {
+  path <- withr::local_tempfile(fileext = ".onnx")
+  tnr_write_onnx(fit, path, ...)
+  tnr_run(tnr_read_onnx(path), inputs)
+}
+
+test_that("every operator of the engine has a rule for ONNX, or a reason for none", {
+  covered <- c(names(export_rules()), unlist(unexported_ops, use.names = FALSE))
+  expect_setequal(covered, union(engine_ops()$name, "constant"))
+  expect_false(anyDuplicated(covered) > 0)
+})
+
+test_that("whole numbers are written as protocol buffers define", {
+  expect_identical(proto_varints(c(1, 150, 2^32)), as.raw(c(1, 0x96, 1, rep(0x80, 4), 0x10)))
+  expect_identical(proto_varints(c(-2, 0)), as.raw(c(0xfe, rep(0xff, 8), 1, 0)))
+  expect_identical(proto_strings(2, c("\u00e9", "")), as.raw(c(0x12, 2, 0xc3, 0xa9, 0x12, 0)))
+})
+
+test_that("a table's columns go in as they are", {
+  withr::local_seed(1)
+  d <- transform(airquality[!is.na(airquality$Ozone), ], Month = month.name[Month])
+  d$date <- as.Date("2020-01-01") + 5 * seq_len(nrow(d))
+  fit <- tnr_fit(Ozone ~ Solar.R + log(Wind) + Month + date, d, epochs = 3, members = 2)
+  path <- withr::local_tempfile(fileext = ".onnx")
+  file <- expect_invisible(tnr_write_onnx(fit, path))
+  expect_setequal(file$inputs$name, c("Solar.R", "Wind", "Month", "date"))
+  expect_output(print(file), "Month +text +n +categories")
+
+  d$Month[1:2] <- c("Smarch", NA)
+  inputs <- list(
+    Solar.R = replace(d$Solar.R, is.na(d$Solar.R), NaN), Wind = d$Wind,
+    Month = match(d$Month, file$levels$Month, 0), date = as.double(d$date)
+  )
+  expect_equal(
+    as.vector(read_back(fit, inputs, categories = "codes")$prediction),
+    suppressWarnings(predict(fit, d)),
+    tolerance = 1e-5
+  )
+})
+
+test_that("an old convolutional fit, and its file, are written with the same results", {
+  saved <- readRDS(test_path("fixtures", "fit-version-1.rds"))$convolutional
+  path <- withr::local_tempfile(fileext = ".onnx")
+  tnr_write_onnx(saved$fit, path)
+  for (source in list(saved$fit, tnr_read_onnx(path))) {
+    results <- read_back(source, list(x = saved$newdata))
+    expect_equal(results$probabilities, unname(saved$predictions), tolerance = 1e-5)
+    expect_equal(as.vector(results$class_index), max.col(saved$predictions) - 1)
+  }
+})
+
+test_that("sequences may have any length", {
+  withr::local_seed(1)
+  x <- lapply(rep(2:5, 4), function(steps) matrix(rnorm(2 * steps), steps))
+  net <- tnr_input(c(NA, 2)) |> tnr_attention(1) |> tnr_lstm(3, bidirectional = TRUE) |> tnr_dense(1)
+  fit <- tnr_fit(x, rnorm(16), model = net, epochs = 1, validation = 0)
+  new <- array(rnorm(36), c(2, 9, 2))
+  expect_equal(
+    as.vector(read_back(fit, list(x = new, x_lengths = c(9, 3)))$prediction),
+    predict(fit, list(new[1, , ], new[2, 1:3, ])),
+    tolerance = 1e-5
+  )
+})
+
+test_that("all that ONNX lacks is named at once, and nothing is written", {
+  withr::local_seed(1)
+  sqrt <- function(x) x + 1
+  net <- function(x) tnr_dense(lgamma(x * x + 1), 1)
+  fit <- tnr_fit(mpg ~ sqrt(wt) + cut(hp, c(0, 99, 999)) + qsec, mtcars, model = net, epochs = 1)
+  path <- withr::local_tempfile()
+  expect_error(
+    tnr_write_onnx(fit, path), "sqrt\\(wt\\).*cut\\(\\).*lgamma",
+    class = "tnr_error_unsupported"
+  )
+  expect_false(file.exists(path))
+})
+
+test_that("float32 inputs that would lose digits get a warning", {
+  withr::local_seed(1)
+  x <- matrix(1e9 + rnorm(40), 20)
+  fit <- tnr_fit(x, x[, 1], model = function(x) tnr_dense(x, 1), epochs = 1)
+  expect_warning(tnr_write_onnx(fit, withr::local_tempfile()), "float64")
+  result <- expect_no_warning(read_back(fit, list(x = x), dtype = "float64"))
+  expect_equal(as.vector(result$prediction) - 1e9, predict(fit, x) - 1e9, tolerance = 1e-5)
+})
+
+test_that("a model's open shapes are asked for, and bad arguments are refused", {
+  model <- onnx_model(onnx_node("Relu", "a", "b"), list(a = c(NA, NA)), "b")
+  path <- withr::local_tempfile()
+  expect_error(tnr_write_onnx(model, path), "shapes = ", class = "tnr_error_argument")
+  expect_error(tnr_write_onnx(model, path, shapes = list(a = 1:3)), class = "tnr_error_argument")
+  expect_error(tnr_write_onnx(model, path, shapes = list(z = 1)), class = "tnr_error_argument")
+  expect_error(tnr_write_onnx(lm(mpg ~ wt, mtcars), path), class = "tnr_error_argument")
+  shapes <- list(a = c(NA, 2))
+  expect_error(tnr_write_onnx(model, file.path(path, "a"), shapes = shapes), class = "tnr_error_io")
+  a <- matrix(c(-1, 2, 3, -4, 5, 6), 3)
+  expect_equal(read_back(model, list(a = a), shapes = shapes)$b, pmax(a, 0))
+
+  plan <- draft_model(model, shapes)
+  expect_error(encode_onnx(plan$draft, plan$inputs, plan$outputs, NULL, most_bytes = 10), "2 GB")
+})
