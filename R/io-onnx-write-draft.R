@@ -157,7 +157,8 @@ wire_slice <- function(x, axis, start, count, step = 1) {
   end <- start + (count - 1) * step + sign(step)
   # An end of -1 would count from the back.
   if (count == 0) end <- start else if (end < 0) end <- -2^52
-  do.call(emit, c(list("Slice", x), lapply(c(start, end, axis - 1, step), numbers_wire, beside = x)))
+  bounds <- lapply(c(start, end, axis - 1, step), numbers_wire, beside = x)
+  do.call(emit, c(list("Slice", x), bounds))
 }
 
 # One more position at the end of an axis, which holds `fill`.
@@ -178,7 +179,8 @@ wire_expand <- function(x, shape, like) {
     x <- wire_unsqueeze(x, seq(length(x$shape) + 1, length(shape)))
   }
   parts <- lapply(seq_along(shape), function(i) {
-    if (is.na(shape[i]) && !same[i]) wire_extent(like, i) else numbers_wire(x, c(shape[i], 1)[same[i] + 1])
+    extent <- if (same[i]) 1 else shape[i]
+    if (is.na(extent)) wire_extent(like, i) else numbers_wire(x, extent)
   })
   with_extents(emit("Expand", x, wire_concat(parts, 1)), shape)
 }

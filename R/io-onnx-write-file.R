@@ -1,6 +1,7 @@
 # The bytes of an ONNX file. The numbers of the fields are those of onnx.proto.
 
 written_opset <- 17
+written_ir_version <- 8
 exported_types <- c(float32 = 1, int32 = 6, int64 = 7, text = 8, bool = 9, float64 = 11)
 
 # `inputs` and `outputs` are lists of list(name, dtype, shape, axes, meaning), and `metadata` is a
@@ -16,7 +17,8 @@ encode_onnx <- function(draft, inputs, outputs, metadata, most_bytes = 2^31 - 1)
   )
   reads_text <- "LabelEncoder" %in% vapply(nodes, `[[`, "", "op")
   pieces <- c(
-    list(proto_integers(1, 8), proto_strings(2, "tnr"), proto_strings(3, getNamespaceVersion("tnr"))),
+    list(proto_integers(1, written_ir_version)),
+    list(proto_strings(2, "tnr"), proto_strings(3, getNamespaceVersion("tnr"))),
     proto_pieces(7, graph),
     list(proto_bytes(8, proto_strings(1, ""), proto_integers(2, written_opset))),
     if (reads_text) list(proto_bytes(8, proto_strings(1, "ai.onnx.ml"), proto_integers(2, 2))),
@@ -75,7 +77,8 @@ encode_onnx_port <- function(port, field) {
     extent <- port$shape[i]
     proto_bytes(1, if (is.na(extent)) proto_strings(2, port$axes[i]) else proto_integers(1, extent))
   })
-  type <- proto_bytes(1, proto_integers(1, exported_types[[port$dtype]]), proto_bytes(2, unlist(axes)))
+  element <- proto_integers(1, exported_types[[port$dtype]])
+  type <- proto_bytes(1, element, proto_bytes(2, unlist(axes)))
   proto_bytes(
     field, proto_strings(1, port$name), proto_bytes(2, type), proto_strings(3, port$meaning)
   )

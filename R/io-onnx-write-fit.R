@@ -74,7 +74,7 @@ draft_model <- function(model, shapes) {
     function(name, input, shape) list(name = name, dtype = input$dtype, shape = shape, axes = "n"),
     names(model$inputs), model$inputs, exported_shapes(model$inputs, shapes)
   )
-  symbols <- Map(function(port, i) leaf_symbol(i, port$dtype, port$shape), inputs, seq_along(inputs))
+  symbols <- Map(function(x, i) leaf_symbol(i, x$dtype, x$shape), inputs, seq_along(inputs))
   results <- withCallingHandlers(
     evaluate_model(model, c(symbols, model$weights)),
     tnr_error = function(e) {
@@ -103,9 +103,10 @@ exported_shapes <- function(inputs, shapes) {
     stop_argument("shapes", paste("a list with names among", quote_names(names(inputs))), shapes)
   }
   Map(function(name, input) {
-    shape <- if (name %in% names(shapes)) checked_shape_of(name, shapes[[name]], input$shape) else input$shape
+    shape <- input$shape
+    if (name %in% names(shapes)) shape <- checked_shape_of(name, shapes[[name]], shape)
     if (is.null(shape) || anyNA(shape[-1])) {
-      example <- if (is.null(shape)) c(NA, 10) else c(shape[1], replace(shape, is.na(shape), 16)[-1])
+      example <- if (is.null(shape)) c(NA, 32) else c(shape[1], ifelse(is.na(shape), 32, shape)[-1])
       stop_tnr(
         "argument", "The model leaves the shape of `", name, "` open beyond its first axis.",
         fix = paste0("Fix it, as in shapes = list(`", name, "` = c(", toString(example), ")).")

@@ -43,19 +43,19 @@ translate_graph <- function(draft, graph, leaves, open = logical(length(graph$no
 
 # A refusal is noted and the work goes on, so that all of them can be listed.
 translate_node <- function(node, x, rules) {
-  draft <- x[[1]]$draft
   if (all(vapply(x, is_constant_wire, NA)) && !anyNA(node$shape)) {
     y <- apply_node(node, lapply(x, `[[`, "data"))
     return(lapply(if (is.list(y)) y else list(y), with_data, x = x[[1]]))
   }
-  y <- tryCatch(apply_export_rule(node, x, rules[[node$op]]), tnr_error_export_refused = function(e) {
-    draft$refused <- union(draft$refused, paste0("`", node$op, "`: ", conditionMessage(e)))
-    rep(list(new_wire(draft, "refused", node$dtype, node$shape)), 3)
+  y <- tryCatch(apply_export_rule(node, x, rules), tnr_error_export_refused = function(e) {
+    note_refusal(x[[1]]$draft, node$op, conditionMessage(e))
+    rep(list(new_wire(x[[1]]$draft, "refused", node$dtype, node$shape)), 3)
   })
   if (is.null(names(y))) y else list(y)
 }
 
-apply_export_rule <- function(node, x, rule) {
+apply_export_rule <- function(node, x, rules) {
+  rule <- rules[[node$op]]
   if (is.null(rule)) {
     reasons <- names(Filter(function(ops) node$op %in% ops, unexported_ops))
     refuse_export(c(reasons, "tnr has no rule for it")[1])
@@ -96,6 +96,11 @@ leaf_symbol <- function(place, dtype, shape) {
   has_rows <- length(shape) > 0 && is.na(shape[1])
   attrs <- list(shape = if (has_rows) shape[-1] else shape, dtype = dtype, name = paste(place))
   engine_apply(if (has_rows) "input" else "weight", list(), attrs)
+}
+
+# `holder` is a draft or an intake.
+note_refusal <- function(holder, name, reason) {
+  holder$refused <- union(holder$refused, paste0("`", name, "`: ", reason))
 }
 
 stop_if_refused <- function(refused) {

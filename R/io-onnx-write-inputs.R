@@ -17,7 +17,10 @@ declare_input <- function(intake, name, dtype, shape, meaning, levels = NULL, op
     name = as_utf8(name), dtype = dtype, shape = c(NA, as.double(shape)), axes = "n",
     meaning = meaning, levels = levels
   )
-  if (open) port[c("shape", "axes")] <- list(replace(port$shape, 2, NA), c("n", paste0(port$name, "_steps")))
+  if (open) {
+    port$shape[2] <- NA
+    port$axes[2] <- paste0(port$name, "_steps")
+  }
   place <- match(port$name, intake$names, length(intake$names) + 1)
   if (place > length(intake$names)) {
     intake$names[place] <- port$name
@@ -26,7 +29,7 @@ declare_input <- function(intake, name, dtype, shape, meaning, levels = NULL, op
   }
   kind <- c("dtype", "shape", "levels")
   if (!identical(intake$ports[[place]][kind], port[kind])) {
-    intake$refused <- union(intake$refused, paste0("`", port$name, "`: it is read in two ways"))
+    note_refusal(intake, port$name, "it is read in two ways, such as numbers and categories")
     return(leaf_symbol(place, sub("text", "int64", dtype), c(NA, shape)))
   }
   intake$symbols[[place]]
@@ -110,8 +113,10 @@ steps_note <- function(graph, input, open) {
     return(NULL)
   }
   least <- least_steps(graph, input)
-  most <- most_steps(graph, input)
-  c(if (least > 1) paste("at least", least, "steps"), if (!is.null(most)) paste("at most", most, "steps"))
+  c(
+    if (least > 1) paste("padded to at least", count_of(least, "step")),
+    sprintf("at most %.0f steps", most_steps(graph, input))
+  )
 }
 
 prepared_array <- function(intake, spec, name, open, note) {
@@ -119,9 +124,7 @@ prepared_array <- function(intake, spec, name, open, note) {
     found <- declare_categories(intake, name, spec, spec$shape, open)
     return(looked_up_levels(found, spec["levels"], "float32")$codes)
   }
-  meaning <- c(
-    if (spec$kind == "images") "pixels from 0 to 1, as height x width x channels" else "numbers", note
-  )
+  meaning <- c(if (spec$kind == "images") "pixels from 0 to 1, channels last" else "numbers", note)
   if (spec$kind != "array" || length(spec$shape) > 1 || isTRUE(spec$open_steps)) {
     meaning <- paste(meaning, collapse = "; ")
     return(declare_input(intake, name, intake$dtype, spec$shape, meaning, open = open))
@@ -130,7 +133,8 @@ prepared_array <- function(intake, spec, name, open, note) {
     spec$encodings <- list(list(kind = "numeric", width = spec$shape))
     spec <- lay_out_older(spec)
   }
-  x <- declare_input(intake, name, intake$dtype, spec$encodings[[1]]$width, "numbers; NaN if missing")
+  width <- spec$encodings[[1]]$width
+  x <- declare_input(intake, name, intake$dtype, width, "numbers; NaN if missing")
   filled_numbers(x, spec$encodings)
 }
 

@@ -45,7 +45,7 @@ export_unary_rules <- function() {
     expm1 = function(x, attrs) emit("Sub", emit("Exp", x), 1),
     log1p = function(x, attrs) emit("Log", emit("Add", x, 1)),
     trunc = function(x, attrs) emit("Mul", emit("Sign", x), emit("Floor", emit("Abs", x))),
-    is_nan = function(x, attrs) emit_test("IsNaN", if (is_float_wire(x)) x else wire_cast(x, "float32")),
+    is_nan = function(x, attrs) emit_test("IsNaN", wire_cast(x, "float32")),
     is_finite = function(x, attrs) emit_test("Less", emit("Abs", x), Inf),
     silu = function(x, attrs) emit("Mul", x, emit("Sigmoid", x)),
     gelu = function(x, attrs) {
@@ -59,7 +59,9 @@ export_unary_rules <- function() {
     },
     softmax = function(x, attrs) emit("Softmax", x, axis = attrs$axis - 1),
     log_softmax = function(x, attrs) emit("LogSoftmax", x, axis = attrs$axis - 1),
-    cumsum = function(x, attrs) emit("CumSum", x, numbers_wire(x, attrs$axis - 1, shape = numeric()))
+    cumsum = function(x, attrs) {
+      emit("CumSum", x, numbers_wire(x, attrs$axis - 1, shape = numeric()))
+    }
   )
 }
 
@@ -126,9 +128,10 @@ export_atan2 <- function(x, ...) {
 # The result's shape tells whether a vector stood for a row or for a column.
 export_matrix_product <- function(x, attrs, node) {
   is_single <- utils::tail(node$shape, 2) %in% 1
-  if (length(x[[1]]$shape) < 2) x[[1]] <- wire_reshape(x[[1]], if (is_single[1]) c(1, -1) else c(-1, 1))
-  if (length(x[[2]]$shape) < 2) x[[2]] <- wire_reshape(x[[2]], if (is_single[2]) c(-1, 1) else c(1, -1))
-  emit("MatMul", x[[1]], x[[2]])
+  as_matrix <- function(x, is_row) {
+    if (length(x$shape) > 1) x else wire_reshape(x, if (is_row) c(1, -1) else c(-1, 1))
+  }
+  emit("MatMul", as_matrix(x[[1]], is_single[1]), as_matrix(x[[2]], !is_single[2]))
 }
 
 wire_reduce <- function(op, x, axes, keep = TRUE) {

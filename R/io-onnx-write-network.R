@@ -95,7 +95,9 @@ export_pool <- function(op, x, attrs) {
 }
 
 export_dilated_pool <- function(op, x, attrs, window) {
-  over_taps <- function(op, x, fill) wire_reduce(op, wire_unfold(x, attrs, fill), window$rank, FALSE)
+  over_taps <- function(op, x, fill) {
+    wire_reduce(op, wire_unfold(x, attrs, fill), window$rank, keep = FALSE)
+  }
   if (op == "MaxPool") {
     return(over_taps("ReduceMax", x, -Inf))
   }
@@ -127,7 +129,8 @@ export_fold <- function(x, attrs, node) {
   size <- prod(attrs$space)
   none <- wire_expand(numbers_wire(x, 0, x$dtype, c(1, 1, 1)), replace(shape, 2, size + 1), x)
   index <- wire_expand(wire_reshape(tap_positions(x, attrs, attrs$space), c(1, -1, 1)), shape, x)
-  sums <- emit("ScatterElements", none, index, export_reshape(x, shape), axis = 1, reduction = "add")
+  taps <- export_reshape(x, shape)
+  sums <- emit("ScatterElements", none, index, taps, axis = 1, reduction = "add")
   wire_reshape(wire_slice(sums, 2, 0, size), c(0, node$shape[-1]))
 }
 

@@ -29,7 +29,8 @@ emit_recurrent <- function(cell, x, weights, lengths = NULL, state = list(), rev
   })
   bias <- wire_unsqueeze(wire_concat(lapply(weights[3:4], wire_take, columns, 1), 1), 1)
   results <- do.call(emit, c(
-    list(exported_cells[[cell]]$op, wire_permute(x, c(2, 1, 3))), kernels, list(bias, lengths), state,
+    list(exported_cells[[cell]]$op, wire_permute(x, c(2, 1, 3))), kernels,
+    list(bias, lengths), state,
     list(
       hidden_size = units, direction = if (reverse) "reverse", results = 2 + (cell == "lstm"),
       linear_before_reset = if (cell == "gru") 1, activations = if (cell == "relu") "Relu"
@@ -68,12 +69,13 @@ export_attention <- function(x, attrs, node) {
   scores <- wire_head_scores(x[[1]], x[[2]], attrs$heads)
   scores <- emit("Mul", scores, sqrt(attrs$heads / node$shape[3]))
   key <- wire_positions(x[[1]], 2)
-  last_seen <- list(
-    if (attrs$causal) wire_unsqueeze(key, 2),
+  last_seen <- if (attrs$causal) list(wire_unsqueeze(key, 2))
+  if (length(x) > 3) {
     # Every step sees the first, so that no softmax is taken over nothing.
-    if (length(x) > 3) wire_unsqueeze(emit("Max", emit("Sub", wire_cast(x[[4]], "int64"), 1), 0), 2:4)
-  )
-  for (last in Filter(length, last_seen)) {
+    ends <- emit("Max", emit("Sub", wire_cast(x[[4]], "int64"), 1), 0)
+    last_seen <- c(last_seen, list(wire_unsqueeze(ends, 2:4)))
+  }
+  for (last in last_seen) {
     scores <- wire_where(emit_test("LessOrEqual", key, last), scores, -Inf)
   }
   wire_head_mix(emit("Softmax", scores, axis = -1), x[[3]], attrs$heads)

@@ -7,7 +7,7 @@ export_shape_rules <- function() {
     permute = function(x, attrs, node) wire_permute(x[[1]], attrs$axes),
     broadcast = export_broadcast,
     slice = function(x, attrs, node) {
-      if (attrs$start > 0 || is.na(attrs$count) || is.na(attrs$start)) fixed_extents(x[[1]], attrs$axis)
+      if (anyNA(attrs) || attrs$start > 0) fixed_extents(x[[1]], attrs$axis)
       wire_slice(x[[1]], attrs$axis, attrs$start, attrs$count, attrs$step)
     },
     unslice = export_unslice,
@@ -54,7 +54,8 @@ export_reshape <- function(x, shape) {
     return(x)
   }
   if (any(shape %in% 0)) refuse_export("it makes an array without elements")
-  wanted <- replace(shape, is.na(shape), ifelse(which(is.na(shape)) <= shared_axes(x$shape, shape), 0, -1))
+  open <- which(is.na(shape))
+  wanted <- replace(shape, open, ifelse(open <= shared_axes(x$shape, shape), 0, -1))
   if (sum(wanted == -1) > 1) refuse_export("it moves several axes whose lengths may vary")
   with_extents(wire_reshape(x, wanted), shape)
 }
@@ -89,8 +90,9 @@ export_unslice <- function(x, attrs, node) {
 export_scatter <- function(x, attrs, node) {
   picked <- replace(node$shape, attrs$axis, x[[2]]$shape[attrs$axis])
   like <- if (is.na(picked[attrs$axis])) x[[2]] else x[[1]]
+  index <- wire_expand(x[[2]], picked, x[[1]])
   emit(
-    "ScatterElements", x[[1]], wire_expand(x[[2]], picked, x[[1]]), wire_expand(x[[3]], picked, like),
+    "ScatterElements", x[[1]], index, wire_expand(x[[3]], picked, like),
     axis = attrs$axis - 1, reduction = if (attrs$add) "add"
   )
 }

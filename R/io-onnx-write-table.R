@@ -5,10 +5,10 @@ prepared_table <- function(intake, spec, prefix) {
   encodings <- spec$encodings
   table <- list(intake = intake, spec = spec, prefix = prefix)
   parts <- Map(function(expression, encoding, name) {
-    tryCatch(prepared_variable(table, expression, encoding), tnr_error_export_refused = function(e) {
-      intake$refused <- union(intake$refused, paste0("`", name, "`: ", conditionMessage(e)))
-      NULL
-    })
+    tryCatch(
+      prepared_variable(table, expression, encoding),
+      tnr_error_export_refused = function(e) note_refusal(intake, name, conditionMessage(e))
+    )
   }, spec$expressions, encodings, names(encodings))
   if (length(intake$refused) > 0) {
     return(leaf_symbol(1, "float64", c(NA, spec$shape)))
@@ -39,7 +39,8 @@ prepared_variable <- function(table, expression, encoding) {
   part
 }
 
-column_input <- function(table, column, meaning = "numbers", shape = NULL, dtype = table$intake$dtype) {
+column_input <- function(table, column, meaning = "numbers", shape = NULL,
+                         dtype = table$intake$dtype) {
   name <- paste0(table$prefix, as.character(column))
   declare_input(table$intake, name, dtype, shape, paste0(meaning, "; NaN if missing"))
 }

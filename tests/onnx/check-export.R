@@ -72,6 +72,7 @@ fit_case <- function(fit, news, feed = function(x) list(x = x), first = first_ro
 
 random <- function(...) array(rnorm(prod(...), 1, 2), c(...))
 
-for (part in c("tables", "networks")) source(paste0("tests/onnx/export-", part, ".R"), encoding = "UTF-8")
+source("tests/onnx/export-tables.R")
+source("tests/onnx/export-networks.R")
 status <- system2(Sys.getenv("TNR_PYTHON", "python3"), c("tests/onnx/run_exported.py", folder))
 quit(status = as.integer(status != 0 || failures > 0))

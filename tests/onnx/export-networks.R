@@ -1,4 +1,5 @@
 # The cases of check-export.R for layers, arithmetic, sequences and imported models.
+# nolint start: object_usage_linter. That script defines the helpers.
 
 array_case <- function(name, shape, body, steps = NULL) {
   check_case(name, function() {
@@ -37,30 +38,34 @@ array_case("arithmetic", 4, function(x) {
     log(u + 1), log1p(u), sin(x), cos(x), tan(u), asin(u), acos(u), atan(x), sinh(u), cosh(u),
     asinh(x), acosh(u + 2), atanh(u), x %% 0.7, x %% -0.7, x %/% 0.3, -x / (u + 2), x * x[, 1],
     tnr_pmin(x, u), tnr_pmax(x, 0), tnr_where(x > 0 & u <= 0.5 | !(x != 1), x, u), is.na(x) + x,
-    is.finite(x) * x, (x >= 0) == (u < 0.2), tnr:::apply_op("atan2", x, u[, 4:1]), x %*% random(4, 2)
+    is.finite(x) * x, (x >= 0) == (u < 0.2), tnr:::apply_op("atan2", x, u[, 4:1]),
+    x %*% random(4, 2)
   )
 })
 array_case("axes", c(5, 4), function(x) {
   along <- function(op, ...) tnr:::apply_op(op, x, attrs = list(...))
+  taps <- along("unfold", size = 3, after = 1)
   replaced <- x
   replaced[, c(4, 1, 2), ] <- 0.5 * x[, 1:3, ]
   parts <- c(
     lapply(c("sum", "product", "mean", "min", "max"), along, axes = 2),
     lapply(c("argmin", "argmax", "cumsum", "cumprod", "cummin", "cummax", "sort"), along, axis = 2),
     list(
-      along("argsort", axis = 3, descending = TRUE), along("unslice", axis = 3, start = 1, step = 2, extent = 9),
+      along("argsort", axis = 3, descending = TRUE),
+      along("unslice", axis = 3, start = 1, step = 2, extent = 9),
       x[, 5:1, c(1, 4, 2)], x[, c(1, 3, 5), -2], aperm(x, c(1, 3, 2)), replaced,
       tnr:::reshape_value(x, c(NA, 2, 10)),
       tnr:::apply_op("gather", x, along("argmax", axis = 2, keep = TRUE), attrs = list(axis = 2)),
-      tnr:::broadcast_to(x[, 1, , drop = FALSE], c(NA, 3, 4)), along("max_pool", size = 2, dilation = 2),
+      tnr:::broadcast_to(x[, 1, , drop = FALSE], c(NA, 3, 4)),
+      along("max_pool", size = 2, dilation = 2),
       along("mean_pool", size = 2, dilation = 2, before = 1),
-      tnr:::apply_op("fold", along("unfold", size = 3, after = 1), attrs = list(size = 3, after = 1, space = 5))
+      tnr:::apply_op("fold", taps, attrs = list(size = 3, after = 1, space = 5))
     )
   )
   do.call(cbind, lapply(parts, function(part) tnr_flatten(part * 1)))
 })
 array_case("attention", c(6, 4), function(x) {
-  x |> tnr_position("learned") |> tnr_attention(2, causal = TRUE) |> tnr_position() |> tnr_attention(1)
+  x |> tnr_position("learned") |> tnr_attention(2, TRUE) |> tnr_position() |> tnr_attention(1)
 })
 array_case("any-steps", c(NA, 3), steps = c(4, 30), function(x) {
   x |> tnr_conv(4, 3) |> tnr_position() |> tnr_lstm(3, TRUE, TRUE) |> tnr_gru(3, FALSE, TRUE)
@@ -97,13 +102,21 @@ sequence_case("sequences-windows", {
     tnr_pool(2, "mean", padding = "same") |> tnr_global_pool("max") |> tnr_dense(3)
 })
 sequence_case("sequences-attention", {
-  steps |> tnr_dense(4) |> tnr_position("learned", 30) |> tnr_attention(2, TRUE) |> tnr_position() |>
-    tnr_attention(2) |> tnr_layer_norm() |> tnr_global_pool() |> tnr_dense(3, "softmax")
+  steps |> tnr_dense(4) |> tnr_position("learned", 30) |> tnr_attention(2, TRUE) |>
+    tnr_position() |> tnr_attention(2) |> tnr_layer_norm() |> tnr_global_pool() |> tnr_dense(3, "softmax")
 })
 words <- function(steps) sample(c(letters[1:5], if (steps > 10) "unseen"), steps, TRUE)
 sequence_case("sequences-text", NULL, words)
 sequence_case("sequences-codes", NULL, words, categories = "codes")
 
+check_case("images", function() {
+  files <- file.path(tempdir(), sprintf("%d.png", 1:12))
+  for (file in files) png::writePNG(array(runif(192), c(8, 8, 3)), file)
+  images <- tnr_images(files, size = 8)
+  fit <- tnr_fit(images, factor(rep(1:2, 6)), epochs = 1, validation = 0)
+  pixels <- function(x) aperm(simplify2array(lapply(as.character(x), png::readPNG)), c(4, 1:3))
+  fit_case(fit, list(images), function(x) list(x = pixels(x)), function(x) x[1])
+})
 check_case("resnet", function() {
   model <- tnr_resnet(18, pretrained = FALSE)
   runs <- lapply(1:2, function(n) {
@@ -112,3 +125,4 @@ check_case("resnet", function() {
   })
   list(fit = model, runs = runs, shapes = lapply(model$inputs, function(x) c(NA, 32, 32, 3)))
 })
+# nolint end

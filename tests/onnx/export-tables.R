@@ -1,4 +1,5 @@
 # The cases of check-export.R for tables and matrices.
+# nolint start: object_usage_linter. That script defines the helpers.
 
 awkward <- function(n) {
   gaps <- function(x) replace(x, sample(n, n / 10), NA)
@@ -41,7 +42,9 @@ check_case("table-codes", function() {
 })
 check_case("table-indicators", function() table_case(y ~ ., model = dense(1)))
 check_case("table-classes", function() table_case(factor(whole) ~ a + b + kind))
-check_case("table-float32", function() table_case(y ~ a + b + day + two, export = list(dtype = "float32")))
+check_case("table-float32", function() {
+  table_case(y ~ a + b + day + two, export = list(dtype = "float32"))
+})
 check_case("table-counts", function() table_case(whole ~ a + b, loss = "poisson"))
 check_case("table-outcomes", function() table_case(cbind(y, whole) ~ a + b))
 check_case("table-quantiles", function() {
@@ -79,7 +82,9 @@ for (version in 1:2) {
   for (name in names(saved)) {
     check_case(paste("version", version, name, sep = "-"), function() {
       new <- saved[[name]]$newdata
-      fit_case(saved[[name]]$fit, list(new), if (is.array(new)) function(x) list(x = x) else identity)
+      feed <- if (is.array(new)) function(x) list(x = x) else identity
+      fit_case(saved[[name]]$fit, list(new), feed)
     })
   }
 }
+# nolint end

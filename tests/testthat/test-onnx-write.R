@@ -54,8 +54,8 @@ test_that("an old convolutional fit, and its file, are written with the same res
 test_that("sequences may have any length", {
   withr::local_seed(1)
   x <- lapply(rep(2:5, 4), function(steps) matrix(rnorm(2 * steps), steps))
-  net <- tnr_input(c(NA, 2)) |> tnr_attention(1) |> tnr_lstm(3, bidirectional = TRUE) |> tnr_dense(1)
-  fit <- tnr_fit(x, rnorm(16), model = net, epochs = 1, validation = 0)
+  net <- tnr_input(c(NA, 2)) |> tnr_attention(1) |> tnr_lstm(3, bidirectional = TRUE)
+  fit <- tnr_fit(x, rnorm(16), model = tnr_dense(net, 1), epochs = 1, validation = 0)
   new <- array(rnorm(36), c(2, 9, 2))
   expect_equal(
     as.vector(read_back(fit, list(x = new, x_lengths = c(9, 3)))$prediction),
@@ -71,7 +71,7 @@ test_that("all that ONNX lacks is named at once, and nothing is written", {
   fit <- tnr_fit(mpg ~ sqrt(wt) + cut(hp, c(0, 99, 999)) + qsec, mtcars, model = net, epochs = 1)
   path <- withr::local_tempfile()
   expect_error(
-    tnr_write_onnx(fit, path), "sqrt\\(wt\\).*cut\\(\\).*lgamma",
+    tnr_write_onnx(fit, path), "sqrt\\(wt\\).*cut\\(hp.*lgamma",
     class = "tnr_error_unsupported"
   )
   expect_false(file.exists(path))
