@@ -16,7 +16,8 @@ from_zero <- function(axes, rank) {
 
 distinct_axes <- function(axes, rank) {
   found <- from_zero(axes, rank)
-  if (anyDuplicated(found)) stop_tnr("shape", "It names axis ", axes[duplicated(found)][1], " twice.")
+  repeated <- axes[duplicated(found)]
+  if (length(repeated) > 0) stop_tnr("shape", "It names axis ", repeated[1], " twice.")
   found
 }
 
@@ -95,7 +96,7 @@ known <- function(x, absent = NULL) {
   }
   if (!has_data(x)) {
     stop_tnr(
-      c("unknown_values", "shape"), "The shapes inside this model depend on the numbers in its data."
+      c("unknown_values", "shape"), "The shapes inside this model depend on its data."
     )
   }
   as.double(engine_array(reshape_to(x, prod(extents(x)))))

@@ -19,6 +19,12 @@ onnx_control_ops <- function() {
     Scan = operator(
       onnx_scan, scan, c("body", "num_scan_inputs"),
       inputs = c(1, Inf), outputs = Inf, since = 9
+    ),
+    # The type `optional` is refused, so these only meet an array or nothing.
+    OptionalGetElement = operator(function(x, attrs, node) x[[1]], since = 18),
+    OptionalHasElement = operator(
+      function(x, attrs, node) constant(!is.null(x[[1]]), "bool", node$device, numeric()),
+      inputs = 0:1, since = 18
     )
   )
 }
@@ -29,7 +35,7 @@ subgraph_function <- function(graph, node) {
   outer <- list2env(weights, parent = node$scope$values)
   function(inputs) {
     if (length(inputs) != length(graph$inputs)) {
-      stop_tnr("format", "Its graph takes ", length(graph$inputs), " inputs, not ", length(inputs), ".")
+      stop_tnr("format", "Its graph does not take ", count_of(length(inputs), "input"), ".")
     }
     scope <- node$scope
     scope$values <- list2env(stats::setNames(inputs, names(graph$inputs)), parent = outer)
@@ -86,7 +92,7 @@ onnx_scan <- function(x, attrs, node) {
     each_or_zero(attrs$scan_input_directions, sequences)
   )
   count <- unique(vapply(sequences, function(x) extents(x)[1], 0))
-  if (length(count) != 1) stop_tnr("shape", "Its sequences have the lengths ", enumerate(count), ".")
+  if (length(count) != 1) stop_tnr("shape", "Its sequences have lengths ", enumerate(count), ".")
   check_planned_turns(count)
   body <- subgraph_function(attrs$body, node)
   turns <- vector("list", count)

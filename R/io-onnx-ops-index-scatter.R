@@ -75,7 +75,8 @@ running_by_row <- function(op, rows, updates) {
     neutral <- if (op == "multiply") 1L else later(updates)
     same <- apply_op("equal", earlier(rows), later(rows))
     combined <- apply_op(op, later(updates), apply_op("where", same, earlier(updates), neutral))
-    updates <- apply_op("concat", slice_of(updates, 1, 0, distance), combined, attrs = list(axis = 1))
+    settled <- slice_of(updates, 1, 0, distance)
+    updates <- apply_op("concat", settled, combined, attrs = list(axis = 1))
     distance <- 2 * distance
   }
   updates

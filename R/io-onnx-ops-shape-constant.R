@@ -43,5 +43,6 @@ onnx_eye_like <- function(x, attrs, node) {
 # For the last two axes, each element's column minus its row.
 diagonal_numbers <- function(x, device) {
   shape <- extents(x)[keep_observations_apart(from_zero(-2:-1, rank_of(x)), x)]
-  apply_op("subtract", counting_along(2, 2, shape[2], device), counting_along(1, 2, shape[1], device))
+  columns <- counting_along(2, 2, shape[2], device)
+  apply_op("subtract", columns, counting_along(1, 2, shape[1], device))
 }

@@ -21,8 +21,9 @@ declared_lines <- function(values, most = 20) {
   }
   shown <- utils::head(values, most)
   types <- vapply(shown, function(value) c(value$dtype, "")[1], "")
+  shapes <- vapply(shown, describe_declared, "")
   c(
-    paste("", format(names(shown)), format(types), vapply(shown, describe_declared, ""), sep = "  "),
+    paste("", format(names(shown)), format(types), shapes, sep = "  "),
     if (length(values) > most) paste("  and", length(values) - most, "more")
   )
 }

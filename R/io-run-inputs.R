@@ -105,7 +105,7 @@ integer64_tensor <- function(x, name) {
 }
 
 check_input_shapes <- function(declared, inputs) {
-  for (name in names(declared)) check_declared_shape(declared[[name]], extents(inputs[[name]]), name)
+  Map(check_declared_shape, declared, lapply(inputs, extents), names(declared))
   shaped <- names(Filter(function(input) length(input$axes) > 0, declared))
   axes <- lapply(declared[shaped], `[[`, "axes")
   owners <- rep(shaped, lengths(axes))

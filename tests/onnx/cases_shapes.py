@@ -168,12 +168,14 @@ def write(folder, planned, op, inputs, opset, outputs, attrs):
     names = [f"y{i}" for i in range(outputs)]
 
     def declare(name, x):
-        return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
+        kind = helper.np_dtype_to_tensor_dtype(x.dtype)
+        return helper.make_tensor_value_info(name, kind, x.shape)
 
     def model(results):
         given = [declare(name, x) for name, x in fed.items()]
         whole = helper.make_graph([node(op, arrays, names, **attrs)], op, given, results, weights)
-        return helper.make_model(whole, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
+        imports = [helper.make_opsetid("", opset)]
+        return helper.make_model(whole, opset_imports=imports, ir_version=10)
 
     untyped = model([onnx.ValueInfoProto(name=name) for name in names]).SerializeToString()
     options = onnxruntime.SessionOptions()

@@ -27,7 +27,7 @@ numbers <- function(x) as.double(if (tnr_dtype(x) == "int32") tnr_tensor(x, "flo
 
 # The array that a user would give, unless only the tensor is exact.
 as_input <- function(x) {
-  if (anyNA(x) && tnr_dtype(x) == "int32" || tnr_dtype(x) == "int64" && any(abs(numbers(x)) > 2^52)) {
+  if (!tnr:::is_float(x) && (anyNA(x) || any(abs(numbers(x)) > 2^52))) {
     return(x)
   }
   if (tnr:::rank_of(x) == 0) as.vector(x) else array(as.vector(x), tnr:::extents(x))
@@ -35,8 +35,9 @@ as_input <- function(x) {
 
 # Words for how a result differs, or NULL. The result is an R array, and `tensor` is from a rerun.
 difference <- function(result, tensor, expected) {
-  if (!identical(as.double(dim(result)), tnr:::extents(expected))) {
-    return(sprintf("shape (%s), not (%s)", toString(dim(result)), toString(tnr:::extents(expected))))
+  shape <- tnr:::extents(expected)
+  if (!identical(as.double(dim(result)), shape)) {
+    return(sprintf("shape (%s), not (%s)", toString(dim(result)), toString(shape)))
   }
   if (tnr_dtype(tensor) != tnr_dtype(expected)) {
     return(paste0("type ", tnr_dtype(tensor), ", not ", tnr_dtype(expected)))
@@ -47,7 +48,7 @@ difference <- function(result, tensor, expected) {
   if (tnr:::is_float(expected)) {
     close <- close | is.finite(want) & abs(got - want) <= 1e-7 + 1e-3 * abs(want)
   } else if (tnr_dtype(expected) == "int64") {
-    close <- close & as.logical(tnr:::apply_op("equal", tnr_tensor(tensor, device = "cpu"), expected))
+    close <- close & as.logical(tnr_tensor(tensor, device = "cpu") == expected)
   }
   bad <- which(is.na(close) | !close)
   if (length(bad) > 0) {
@@ -67,7 +68,7 @@ differences <- function(model, folder) {
   unlist(Map(difference, results, tnr:::run_model(model, inputs, device = device), expected))
 }
 
-# c(verdict, reason)
+# A verdict, and the reason for it.
 judge <- function(folder) {
   model <- tryCatch(tnr_read_onnx(file.path(folder, "model.onnx")), error = identity)
   if (inherits(model, "tnr_error_unsupported")) {

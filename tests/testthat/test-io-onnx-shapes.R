@@ -19,7 +19,8 @@ test_that("shapes change in row-major order", {
 test_that("slices and pads keep to the array's ends", {
   one <- function(x) onnx_tensor(array(x))
   lowest <- tnr_tensor(-2^63, "int64")
-  expect_equal(run_onnx_op("Slice", list(grid, one(9L), lowest, one(1L), one(-2L))), grid[, c(4, 2)])
+  backwards <- run_onnx_op("Slice", list(grid, one(9L), lowest, one(1L), one(-2L)))
+  expect_equal(backwards, grid[, c(4, 2)])
   expect_equal(dim(run_onnx_op("Slice", list(grid, one(2L), one(1L)))), c(0, 4))
   expect_equal(run_onnx_op("Split", list(1:5), num_outputs = 2, n_outputs = 2), list(1:3, 4:5))
   pad <- function(mode, pads) run_onnx_op("Pad", list(1:3, pads, 9L), mode = mode)

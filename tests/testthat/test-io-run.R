@@ -129,7 +129,8 @@ test_that("a model saved in version 1 still runs, and a newer one is refused", {
 })
 
 test_that("the work that decides the device counts each use of a weight", {
-  model <- onnx_model(onnx_node("Conv", c("x", "w"), "y"), "x", "y", list(w = array(0, c(4, 2, 3, 3))))
+  weights <- list(w = array(0, c(4, 2, 3, 3)))
+  model <- onnx_model(onnx_node("Conv", c("x", "w"), "y"), "x", "y", weights)
   inputs <- list(x = tnr_zeros(c(5, 2, 12, 12)))
   expect_equal(model_work(model, inputs, "y"), 2 * (5 * 4 * 10 * 10) * (2 * 3 * 3))
 })
