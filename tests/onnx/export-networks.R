@@ -103,7 +103,8 @@ sequence_case("sequences-windows", {
 })
 sequence_case("sequences-attention", {
   steps |> tnr_dense(4) |> tnr_position("learned", 30) |> tnr_attention(2, TRUE) |>
-    tnr_position() |> tnr_attention(2) |> tnr_layer_norm() |> tnr_global_pool() |> tnr_dense(3, "softmax")
+    tnr_position() |> tnr_attention(2) |> tnr_layer_norm() |> tnr_global_pool() |>
+    tnr_dense(3, "softmax")
 })
 words <- function(steps) sample(c(letters[1:5], if (steps > 10) "unseen"), steps, TRUE)
 sequence_case("sequences-text", NULL, words)
@@ -116,6 +117,24 @@ check_case("images", function() {
   fit <- tnr_fit(images, factor(rep(1:2, 6)), epochs = 1, validation = 0)
   pixels <- function(x) aperm(simplify2array(lapply(as.character(x), png::readPNG)), c(4, 1:3))
   fit_case(fit, list(images), function(x) list(x = pixels(x)), function(x) x[1])
+})
+check_case("sequences-fixed", function() {
+  net <- tnr_input(c(6, 3)) |> tnr_gru(2, TRUE) |> tnr_flatten() |> tnr_dense(1)
+  fit <- tnr_fit(lapply(rep(1:6, 3), random, 3), rnorm(18), model = net, epochs = 1)
+  fit_case(fit, list(lapply(c(2, 6, 4), random, 3)), padded)
+})
+check_case("fine-tuned", function() {
+  body <- tnr_cut(tnr_resnet(18, pretrained = FALSE), "layer1", size = 16)
+  net <- body |> tnr_global_pool() |> tnr_dense(2)
+  fit <- tnr_fit(random(8, 16, 16, 3), factor(rep(1:2, 4)), model = net, epochs = 1, validation = 0)
+  fit_case(fit, list(random(3, 16, 16, 3)))
+})
+check_case("fine-tuned-recurrent", function() {
+  x <- random(12, 5, 4)
+  net <- tnr_input(c(5, 4)) |> tnr_attention(2) |> tnr_lstm(3, TRUE, TRUE) |> tnr_gru(2)
+  file <- tnr_write_onnx(tnr_fit(x, random(12, 2), model = net, epochs = 1), tempfile())
+  net <- tnr_dense(tnr_cut(tnr_read_onnx(file$path)), 1)
+  fit_case(tnr_fit(x, rnorm(12), model = net, epochs = 1), list(x))
 })
 check_case("resnet", function() {
   model <- tnr_resnet(18, pretrained = FALSE)

@@ -1,4 +1,4 @@
-"""Checks each model.onnx under a folder, and compares ONNX Runtime's results with those in case.json."""
+"""Checks each model.onnx under a folder, and ONNX Runtime's results against case.json."""
 import json
 import sys
 from pathlib import Path
