@@ -53,6 +53,7 @@ agrees <- function(trace, model, rows) {
 replay_trace <- function(trace, inputs, weights = list(), keep_statistics = TRUE) {
   graph <- trace$graph
   leaves <- c(inputs, trace$weights)
+  outer <- rep(1, length(graph$nodes))
   rule <- function(i, operands) {
     node <- graph$nodes[[i]]
     given <- weights[[as.character(i)]]
@@ -63,7 +64,14 @@ replay_trace <- function(trace, inputs, weights = list(), keep_statistics = TRUE
       return(leaves[[match(i, graph$outputs$nodes[-1])]])
     }
     twin <- trace[["twin"]]$nodes[[i]]
-    y <- replay_node(node, twin, operands, graph$nodes[node$inputs], inputs[[1]], keep_statistics)
+    traced <- graph$nodes[node$inputs]
+    outer[i] <<- max(outer[node$inputs])
+    if (is.null(twin) && node$op == "reshape") {
+      place <- reshaped_rows(operands[[1]], traced[[1]]$shape, node$shape, outer[i])
+      outer[i] <<- place$outer
+      return(reshape_to(operands[[1]], replace(node$shape, place$axis, NA)))
+    }
+    y <- replay_node(node, twin, operands, traced, inputs[[1]], keep_statistics)
     if (is.null(y)) stop_tnr("shape", "The `", node$op, "` depends on the size of the batch.")
     y
   }
@@ -85,7 +93,6 @@ replay_node <- function(node, twin, operands, traced, input, keep_statistics) {
   if (is_whole_slice(node, from)) {
     x
   } else if (node$op == "reshape") {
-    if (is.null(twin)) counting <- reshaped_rows(x, from, node$shape)
     if (length(counting) < 2) reshape_to(x, replace(node$shape, counting, NA))
   } else if (node$op == "broadcast") {
     own <- other_axes(x, from)
@@ -110,15 +117,19 @@ other_axes <- function(x, shape) {
   if (length(now) == length(shape)) which(is.na(now) | now != shape) else which(is.na(now))
 }
 
-# The first axis of the shape `to` that has as many elements before it as the observations had.
-reshaped_rows <- function(x, from, to) {
+# Where a reshape takes the observations: their `axis`, and the `outer` extent that comes before
+# them in it, as the steps do in (steps x n, features). They keep the number of elements before them.
+reshaped_rows <- function(x, from, to, outer) {
   axis <- other_axes(x, from)
   if (length(axis) == 0) {
-    return(integer())
+    return(list(axis = integer(), outer = 1))
   }
-  found <- match(prod(from[seq_len(axis[1] - 1)]), cumprod(c(1, to))[seq_along(to)])
-  if (is.na(found)) stop_tnr("shape", "A reshape mixes the observations with other axes.")
-  found
+  before <- outer * prod(from[seq_len(axis[1] - 1)])
+  starts <- cumprod(c(1, to))[seq_along(to)]
+  # Features on the last axis are the least likely to be joined with them.
+  fits <- starts == before & (seq_along(to) < max(length(to), 2) | to == 1)
+  axis <- if (any(fits)) which(fits)[1] else max(1, which(starts < before))
+  list(axis = axis, outer = before / starts[axis])
 }
 
 # `x` with its one position on each of `axes` repeated for every observation of `input`.
