@@ -16,7 +16,8 @@ parse_einsum <- function(equation) {
   single <- setdiff(used, unlist(inputs)[duplicated(unlist(inputs))])
   implied <- c(".", sort(single, method = "radix"))
   output <- if (length(sides) == 2) strsplit(sides[2], "")[[1]] else implied
-  if (!anyDuplicated(output) && all(output %in% c(used, "."))) list(inputs = inputs, output = output)
+  is_sound <- !anyDuplicated(output) && all(output %in% c(used, "."))
+  if (is_sound) list(inputs = inputs, output = output)
 }
 
 einsum <- function(equation, values) {
@@ -35,8 +36,8 @@ einsum <- function(equation, values) {
 
 # An ellipsis's axes are numbered from the last, as they broadcast.
 spell_ellipsis <- function(labels, count) {
-  spelt <- lapply(labels, function(one) if (one == ".") sprintf(".%d", rev(seq_len(count))) else one)
-  as.character(unlist(spelt))
+  unnamed <- sprintf(".%d", rev(seq_len(count)))
+  as.character(unlist(lapply(labels, function(label) if (label == ".") unnamed else label)))
 }
 
 einsum_term <- function(value, labels) {
@@ -92,7 +93,8 @@ arranged_term <- function(term, labels) permute_to(term$value, match(labels, ter
 contract_terms <- function(a, b, needed) {
   a <- summed_term(a, c(needed, b$labels))
   b <- summed_term(b, c(needed, a$labels))
-  sizes <- function(labels) c(extents(a$value), extents(b$value))[match(labels, c(a$labels, b$labels))]
+  both <- c(extents(a$value), extents(b$value))
+  sizes <- function(labels) both[match(labels, c(a$labels, b$labels))]
   shared <- intersect(a$labels, b$labels)
   batch <- intersect(shared, needed)
   inner <- setdiff(shared, needed)

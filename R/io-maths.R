@@ -28,8 +28,8 @@ c_quotient <- function(a, b) {
     return(broadcasting("divide", a, b))
   }
   floored <- broadcasting("floor_divide", a, b)
-  inexact <- apply_op("not_equal", broadcasting("modulo", a, b), 0L)
-  plus(floored, apply_op("and", inexact, apply_op("less", floored, 0L)))
+  inexact <- broadcasting("not_equal", broadcasting("modulo", a, b), 0L)
+  plus(floored, broadcasting("and", inexact, broadcasting("less", floored, 0L)))
 }
 
 # The result has the sign of `a`.
@@ -61,10 +61,10 @@ is_small_power <- function(exponent, base) {
 
 # A double holds the root of any int64 exactly, though not the power itself.
 integer_power <- function(base, exponent) {
-  half <- apply_op("floor_divide", exponent, 2L)
+  half <- broadcasting("floor_divide", exponent, 2L)
   root <- apply_op("round", broadcasting("power", cast_value(base, "float64"), half))
   root <- cast_value(root, dtype_of(base))
-  is_odd <- apply_op("equal", apply_op("modulo", exponent, 2L), 1L)
+  is_odd <- broadcasting("equal", broadcasting("modulo", exponent, 2L), 1L)
   times(times(root, root), either(is_odd, base, 1L))
 }
 
@@ -83,10 +83,10 @@ bitwise_not <- function(x) minus(-1L, x)
 bitwise_and <- function(a, b) {
   worth <- constant_like(2^(0:if (dtype_of(a) == "int32") 30 else 62), a)
   bits <- function(x) {
-    apply_op("modulo", broadcasting("floor_divide", reshape_to(x, c(extents(x), 1)), worth), 2L)
+    broadcasting("modulo", broadcasting("floor_divide", reshape_to(x, c(extents(x), 1)), worth), 2L)
   }
   shared <- times(times(bits(a), bits(b)), worth)
-  is_negative <- apply_op("less", broadcasting("maximum", a, b), 0L)
+  is_negative <- broadcasting("less", broadcasting("maximum", a, b), 0L)
   plus(reduce_over("sum", shared, rank_of(shared)), either(is_negative, lowest_like(a), 0L))
 }
 
@@ -96,12 +96,12 @@ bitwise_or <- function(a, b) bitwise_not(bitwise_and(bitwise_not(a), bitwise_not
 c_cast <- function(x, dtype) {
   from <- dtype_of(x)
   if (dtype == "bool" && from != "bool") {
-    return(apply_op("not_equal", x, 0L))
+    return(broadcasting("not_equal", x, 0L))
   }
   if (dtype == "int32" && from == "int64") {
     span <- scalar_like(2^32, x)
-    x <- apply_op("modulo", x, span)
-    x <- either(apply_op("greater", x, .Machine$integer.max), minus(x, span), x)
+    x <- broadcasting("modulo", x, span)
+    x <- either(broadcasting("greater", x, .Machine$integer.max), minus(x, span), x)
   }
   cast_value(x, dtype)
 }
@@ -117,8 +117,8 @@ round_to_half <- function(x, format) {
   x <- apply_op("stop_gradient", live)
   # The logarithm errs only beside a power of 2, to which both spacings round.
   exponent <- apply_op("floor", times(apply_op("log", apply_op("abs", x)), 1 / log(2)))
-  spacing <- apply_op("power", 2, minus(clipped_to(exponent, 1 - top, top), bits))
-  y <- times(apply_op("round", apply_op("divide", x, spacing)), spacing)
-  y <- either(apply_op("less", apply_op("abs", y), 2^(top + 1)), y, times(y, Inf))
+  spacing <- broadcasting("power", 2, minus(clipped_to(exponent, 1 - top, top), bits))
+  y <- times(apply_op("round", broadcasting("divide", x, spacing)), spacing)
+  y <- either(broadcasting("less", apply_op("abs", y), 2^(top + 1)), y, times(y, Inf))
   cast_value(minus(y, either(apply_op("is_finite", x), minus(x, live), 0)), "float32")
 }

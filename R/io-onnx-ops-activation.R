@@ -11,7 +11,7 @@ onnx_activation_ops <- function() {
     ),
     PRelu = operator(onnx_prelu, inputs = 2),
     ThresholdedRelu = onnx_unary(
-      function(x, attrs) either(apply_op("greater", x, attrs$alpha), x, 0), list(alpha = 1)
+      function(x, attrs) either(broadcasting("greater", x, attrs$alpha), x, 0), list(alpha = 1)
     ),
     Elu = onnx_unary(onnx_elu, list(alpha = 1)),
     Selu = onnx_unary(
@@ -63,14 +63,14 @@ onnx_prelu <- function(x, attrs, node) {
   if (node$opset < 7 && rank_of(slope) == 1 && rank_of(x) > 2) {
     slope <- starting_at_axis(slope, 2, rank_of(x))
   }
-  times(x, either(apply_op("less", x, 0L), slope, 1L))
+  times(x, either(broadcasting("less", x, 0L), slope, 1L))
 }
 
 onnx_elu <- function(x, attrs) apply_op("elu", x, attrs = list(alpha = attrs$alpha))
 
 onnx_celu <- function(x, attrs) {
-  positive <- apply_op("greater", x, 0)
-  curve <- apply_op("expm1", apply_op("divide", either(positive, 0, x), attrs$alpha))
+  positive <- broadcasting("greater", x, 0)
+  curve <- apply_op("expm1", broadcasting("divide", either(positive, 0, x), attrs$alpha))
   either(positive, x, times(curve, attrs$alpha))
 }
 
@@ -85,8 +85,8 @@ onnx_gelu <- function(x, attrs) {
 
 onnx_shrink <- function(x, attrs) {
   through_floats(x, function(x) {
-    above <- either(apply_op("greater", x, attrs$lambd), minus(x, attrs$bias), 0)
-    either(apply_op("less", x, -attrs$lambd), plus(x, attrs$bias), above)
+    above <- either(broadcasting("greater", x, attrs$lambd), minus(x, attrs$bias), 0)
+    either(broadcasting("less", x, -attrs$lambd), plus(x, attrs$bias), above)
   })
 }
 
@@ -113,7 +113,7 @@ onnx_dropout <- function(x, attrs, node) {
     return(if (is_tensor(y)) y else dropout_layer(y, known(x[[2]], attrs$ratio)))
   }
   # A broadcast could not fill a symbol's observations.
-  mask <- apply_op("or", apply_op("is_nan", y), TRUE)
+  mask <- broadcasting("or", apply_op("is_nan", y), TRUE)
   list(y, if (node$opset < 10) cast_value(mask, dtype_of(y)) else mask)
 }
 

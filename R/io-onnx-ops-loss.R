@@ -29,9 +29,10 @@ onnx_likelihood_loss <- function(x, attrs, node) {
     )
   }
   ignored <- if (is.null(attrs$ignore_index)) NaN else scalar_like(attrs$ignore_index, labels)
-  counts <- apply_op("not_equal", labels, ignored)
+  counts <- broadcasting("not_equal", labels, ignored)
   labels <- either(counts, labels, 0L)
-  picked <- apply_op("gather", x[[1]], reshape_to(labels, append(shape, 1, 1)), attrs = list(axis = 2))
+  index <- reshape_to(labels, append(shape, 1, 1))
+  picked <- apply_op("gather", x[[1]], index, attrs = list(axis = 2))
   weights <- if (is.null(x[[3]])) {
     cast_value(counts, dtype_of(picked))
   } else {

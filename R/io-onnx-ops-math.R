@@ -26,7 +26,7 @@ onnx_unary_ops <- function() {
     lapply(same, function(op) onnx_unary(function(x, attrs) apply_op(op, x))),
     list(
       Erf = onnx_unary(function(x, attrs) through_floats(x, function(x) apply_op("erf", x))),
-      Reciprocal = onnx_unary(function(x, attrs) apply_op("divide", 1, x)),
+      Reciprocal = onnx_unary(function(x, attrs) broadcasting("divide", 1, x)),
       BitwiseNot = onnx_unary(function(x, attrs) bitwise_not(x)),
       IsInf = onnx_unary(onnx_is_inf, list(detect_negative = 1, detect_positive = 1))
     )
@@ -35,8 +35,8 @@ onnx_unary_ops <- function() {
 
 onnx_is_inf <- function(x, attrs) {
   # Nothing equals NaN.
-  matches <- function(flag, target) apply_op("equal", x, if (flag != 0) target else NaN)
-  apply_op("or", matches(attrs$detect_negative, -Inf), matches(attrs$detect_positive, Inf))
+  matches <- function(flag, target) broadcasting("equal", x, if (flag != 0) target else NaN)
+  broadcasting("or", matches(attrs$detect_negative, -Inf), matches(attrs$detect_positive, Inf))
 }
 
 onnx_binary_ops <- function() {
@@ -91,7 +91,7 @@ onnx_variadic_ops <- function() {
     Min = folding("minimum"),
     Max = folding("maximum"),
     Sum = folding("add"),
-    Mean = variadic(function(x) apply_op("divide", Reduce(plus, x), length(x))),
+    Mean = variadic(function(x) broadcasting("divide", Reduce(plus, x), length(x))),
     Where = operator(function(x, attrs, node) either(x[[1]], x[[2]], x[[3]]), inputs = 3)
   )
 }

@@ -22,11 +22,9 @@ onnx_product_ops <- function() {
 
 onnx_gemm <- function(x, attrs, node) {
   offset <- if (attrs$beta != 0) x[[3]]
-  if (rank_of(x[[1]]) != 2 || rank_of(x[[2]]) != 2 || (!is.null(offset) && rank_of(offset) > 2)) {
-    stop_tnr("shape", "It needs matrices, which have 2 axes.")
-  }
-  a <- permute_to(x[[1]], if (attrs$transA != 0) 2:1 else 1:2)
-  b <- permute_to(x[[2]], if (attrs$transB != 0) 2:1 else 1:2)
+  if (!is.null(offset)) check_matrix_rank(offset, 0:2)
+  a <- gemm_operand(x[[1]], attrs$transA)
+  b <- gemm_operand(x[[2]], attrs$transB)
   if (attrs$alpha == 1 && attrs$beta == 1) {
     return(matmul_plus(a, b, offset))
   }
@@ -34,4 +32,15 @@ onnx_gemm <- function(x, attrs, node) {
     y <- scaled_by(y, attrs$alpha)
     if (is.null(offset)) y else plus(y, scaled_by(cast_value(offset, dtype_of(y)), attrs$beta))
   })
+}
+
+gemm_operand <- function(x, transposed) {
+  check_matrix_rank(x, 2)
+  if (transposed != 0) permute_to(x, 2:1) else x
+}
+
+check_matrix_rank <- function(x, ranks) {
+  if (!rank_of(x) %in% ranks) {
+    stop_tnr("shape", "It needs a matrix, not the shape ", describe_shape(extents(x)), ".")
+  }
 }

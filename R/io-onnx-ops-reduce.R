@@ -4,12 +4,12 @@ onnx_reduce_ops <- function() {
   plain <- function(op) function(x, ...) reduce_over(op, x, ...)
   in_floats <- function(f) function(x, ...) through_floats(x, function(x) f(x, ...))
   total <- plain("sum")
-  squares <- function(x, ...) total(times(x, x), ...)
   rules <- list(
     ReduceSum = total, ReduceProd = plain("product"), ReduceMean = plain("mean"),
-    ReduceMin = plain("min"), ReduceMax = plain("max"), ReduceSumSquare = squares,
+    ReduceMin = plain("min"), ReduceMax = plain("max"),
+    ReduceSumSquare = function(x, ...) total(times(x, x), ...),
     ReduceL1 = function(x, ...) total(apply_op("abs", x), ...),
-    ReduceL2 = in_floats(function(x, ...) apply_op("sqrt", squares(x, ...))),
+    ReduceL2 = in_floats(euclidean_norm_over),
     ReduceLogSum = in_floats(function(x, ...) apply_op("log", total(x, ...))),
     ReduceLogSumExp = in_floats(log_sum_exp_over)
   )

@@ -8,9 +8,7 @@ onnx_signal_ops <- function() {
     DFT = operator(
       onnx_dft,
       attrs = list(axis = 1, inverse = 0, onesided = 0), inputs = c(1, 3), fixed = 2:3,
-      check = function(attrs, node) {
-        if (attrs$inverse != 0 && attrs$onesided != 0) "both `inverse` and `onesided`"
-      }
+      check = function(attrs, node) if (attrs$inverse != 0) "`inverse`"
     ),
     STFT = operator(onnx_stft, attrs = list(onesided = 1), inputs = c(2, 4), fixed = c(2, 4))
   )
@@ -43,7 +41,7 @@ onnx_dft <- function(x, attrs, node) {
   if (axis == rank) stop_tnr("shape", "Its `axis` is the one for real and imaginary parts.")
   moved <- c(seq_len(rank)[-c(axis, rank)], keep_observations_apart(axis, x[[1]]), rank)
   size <- one_known(x[[2]], "dft_length", extents(x[[1]])[axis])
-  y <- fourier(permute_to(x[[1]], moved), size, attrs$onesided != 0, attrs$inverse != 0)
+  y <- fourier(permute_to(x[[1]], moved), size, attrs$onesided != 0)
   permute_to(y, order(moved))
 }
 
@@ -62,19 +60,19 @@ onnx_stft <- function(x, attrs, node) {
 
 # Along the last axis but one, which is cut or padded with zeros to `size`. It is one product, in
 # double precision, with a matrix that grows as the square of `size`.
-fourier <- function(x, size, onesided, inverse = FALSE) {
+fourier <- function(x, size, onesided) {
   shape <- extents(x)
   rank <- length(shape)
   parts <- shape[rank]
-  if (!parts %in% 1:2) stop_tnr("shape", "Its signal's last extent must be 1 or 2, not ", parts, ".")
+  if (!parts %in% 1:2) stop_tnr("shape", "Its last extent must be 1 or 2, not ", parts, ".")
   used <- min(fourier_length(size, most = 4096), shape[rank - 1])
   bins <- if (onesided) size %/% 2 + 1 else size
-  half_turns <- outer(seq_len(bins) - 1, seq_len(used) - 1) * (if (inverse) 2 else -2) / size
+  half_turns <- outer(seq_len(bins) - 1, seq_len(used) - 1) * -2 / size
   real <- as.vector(cospi(half_turns))
   imaginary <- as.vector(sinpi(half_turns))
   basis <- matrix(rbind(real, imaginary), 2 * bins)
   if (parts == 2) basis <- rbind(basis, matrix(rbind(-imaginary, real), 2 * bins))
-  basis <- constant_like(basis / if (inverse) size else 1, x, c(used * parts, 2 * bins), "float64")
+  basis <- constant_like(basis, x, c(used * parts, 2 * bins), "float64")
   lead <- shape[seq_len(rank - 2)]
   rows <- reshape_to(slice_of(cast_value(x, "float64"), rank - 1, 0, used), c(lead, used * parts))
   cast_value(reshape_to(numpy_matmul(rows, basis), c(lead, bins, 2)), dtype_of(x))

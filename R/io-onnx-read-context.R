@@ -10,13 +10,14 @@ onnx_half_type <- function(code) {
 # Those of a graph's weights and inputs.
 onnx_half_values <- function(proto, scope) {
   input_code <- function(input) input[["type"]][["tensor_type"]][["elem_type"]]
-  codes <- c(lapply(proto[["initializer"]], `[[`, "data_type"), lapply(proto[["input"]], input_code))
-  names(codes) <- onnx_value_names(c(proto[["initializer"]], proto[["input"]]), scope)
+  weights <- proto[["initializer"]]
+  codes <- c(lapply(weights, `[[`, "data_type"), lapply(proto[["input"]], input_code))
+  names(codes) <- onnx_value_names(c(weights, proto[["input"]]), scope)
   lapply(codes, function(code) onnx_half_type(onnx_integer(code)))
 }
 
 # Gives each CastLike of a linked graph its `half`, and notes what is not supported. `facts` has
-# list(half, value) for each value so far: its half type, "unknown" or NULL, and any constant tensor.
+# list(half, value) for each value so far: its half type, "unknown" or NULL, and any constant.
 settle_onnx_context <- function(graph, file, outer = emptyenv()) {
   facts <- new.env(parent = outer)
   for (name in c(names(graph$inputs), names(graph$weights))) {

@@ -46,7 +46,8 @@ matmul_plus <- function(a, b, offset) {
   }
   check_conformable(a, b)
   units <- extents(b)[2]
-  if (suits_linear(a, b) && identical(c(rep(1, 2 - rank_of(offset)), extents(offset)), c(1, units))) {
+  is_row <- identical(c(rep(1, 2 - rank_of(offset)), extents(offset)), c(1, units))
+  if (is_row && suits_linear(a, b)) {
     return(apply_op("linear", a, b, reshape_to(offset, units)))
   }
   plus(numpy_matmul(a, b), offset)
@@ -65,11 +66,12 @@ determinants <- function(x) {
     chosen <- extreme_position("argmax", apply_op("abs", slice_of(x, across, 0, 1)), down, TRUE)
     row <- rows_of(x, chosen)
     pivot <- slice_of(row, across, 0, 1)
-    result <- times(result, either(apply_op("modulo", chosen, 2L), times(pivot, -1), pivot))
+    result <- times(result, either(broadcasting("modulo", chosen, 2L), times(pivot, -1), pivot))
     if (left == 0) break
     others <- constant_like(seq_len(left) - 1, chosen, c(left, 1))
     x <- rows_of(x, plus(others, broadcasting("less_equal", chosen, others)))
-    shares <- c_quotient(slice_of(x, across, 0, 1), either(apply_op("equal", pivot, 0), 1, pivot))
+    divisor <- either(broadcasting("equal", pivot, 0), 1, pivot)
+    shares <- c_quotient(slice_of(x, across, 0, 1), divisor)
     x <- minus(slice_of(x, across, 1, left), times(shares, slice_of(row, across, 1, left)))
   }
   reshape_to(result, extents(result)[-c(down, across)])

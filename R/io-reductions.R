@@ -20,6 +20,13 @@ reduce_over <- function(op, x, axes, keep = FALSE) {
   cast_value(y, dtype_of(x))
 }
 
+# The gradient at a zero vector is 0, where the square root's would be infinite.
+euclidean_norm_over <- function(x, axes, keep = FALSE) {
+  squares <- reduce_over("sum", times(x, x), axes, keep)
+  is_zero <- broadcasting("equal", squares, 0)
+  either(is_zero, 0, apply_op("sqrt", either(is_zero, 1, squares)))
+}
+
 log_sum_exp_over <- function(x, axes, keep = FALSE) {
   peak <- apply_op("stop_gradient", reduce_over("max", x, axes, keep = TRUE))
   peak <- either(apply_op("is_finite", peak), peak, 0)
@@ -35,7 +42,8 @@ reversed_along <- function(x, axis) {
 # `op` is "argmin" or "argmax". Positions count from 0, and ties go to the first or the `last`.
 extreme_position <- function(op, x, axis, keep = FALSE, last = FALSE) {
   attrs <- list(axis = keep_observations_apart(axis, x), keep = keep)
-  found <- cast_value(apply_op(op, if (last) reversed_along(x, axis) else x, attrs = attrs), "int64")
+  if (last) x <- reversed_along(x, axis)
+  found <- cast_value(apply_op(op, x, attrs = attrs), "int64")
   if (last) minus(scalar_like(extents(x)[axis] - 1, found), found) else found
 }
 

@@ -118,6 +118,22 @@ def unary():
     case("Clip", [SPECIAL], 10, min=-1.0)
 
 
+def scalars():
+    ops = "Reciprocal IsInf ThresholdedRelu Selu Celu HardSigmoid HardSwish Softsign Shrink Mean"
+    for op in ops.split():
+        case(op, [F32(0.75)])
+    case("Gelu", [F32(0.75)], approximate="tanh")
+    case("Clip", [F32(2)], 10, max=1.0)
+    case("Dropout", [F32(2)], outputs=2)
+    case("ArgMax", [draw([3])], keepdims=0, select_last_index=1)
+    for op in ["Div", "Pow", "Mod", "BitwiseXor"]:
+        case(op, [I64(-7), I64(2)])
+    for code in [T.BOOL, T.INT32, T.FLOAT16]:
+        nodes = [helper.make_node("Cast", ["x"], ["h"], to=code)]
+        nodes.append(helper.make_node("Cast", ["h"], ["y"], to=T.FLOAT))
+        write("Cast", nodes, {"x": ints(5)}, 21)
+
+
 def binary():
     ops = "Add Sub Mul Div Equal Less Greater LessOrEqual GreaterOrEqual Min Max".split()
     for op, dtype in itertools.product(ops, NUMBERS):
@@ -169,6 +185,8 @@ def casts():
         write("CastLike_weight", like, {"x": x, "w": w}, 21, True, weights=["w"])
         constant = node("Constant", [], ["w"], value=numpy_helper.from_array(w))
         write("CastLike_constant", [constant, *like], {"x": x}, 21, True)
+    halves = [node("Split", ["w"], ["a", "like"], num_outputs=2), *like[1:]]
+    write("CastLike_refused", halves, {"x": x, "w": np.float16([1, 2])}, 21, True)
 
 
 def dropout():
@@ -259,11 +277,11 @@ def losses():
 
 
 def signals():
-    for inverse, onesided, size in [(0, 0, 4), (0, 1, 9), (1, 0, 7), (0, 0, 6)]:
+    for onesided, size in [(0, 4), (1, 9), (0, 7), (1, 6)]:
         x = rng.normal(size=[2, 6, 3, 1 if onesided else 2])
-        y = (np.fft.ifft if inverse else np.fft.fft)(x @ np.array([1, 1j])[: x.shape[3]], size, 1)
+        y = np.fft.fft(x @ np.array([1, 1j])[: x.shape[3]], size, 1)
         y = y[:, : size // 2 + 1] if onesided else y
-        attrs = dict(inverse=inverse, onesided=onesided, expected=[np.stack([y.real, y.imag], -1)])
+        attrs = dict(onesided=onesided, expected=[np.stack([y.real, y.imag], -1)])
         case("DFT", [x, ints(size)], 17, **attrs)
         case("DFT", [x, ints(size), ints(-3)], 20, **attrs)
     for onesided in [0, 1]:
@@ -273,5 +291,6 @@ def signals():
         case(op, [ints(7)], periodic=pick(0, 1), output_datatype=T.DOUBLE)
 
 
-for family in [unary, binary, casts, dropout, reductions, along_axes, products, losses, signals]:
+elementwise = [unary, scalars, binary, casts, dropout]
+for family in [*elementwise, reductions, along_axes, products, losses, signals]:
     family()
