@@ -84,6 +84,7 @@ read_onnx_node <- function(proto, file, scope) {
   node$inputs <- node$inputs[seq_len(max(0, which(nzchar(node$inputs))))]
   if (!nzchar(domain)) attrs <- refuse_wrong_kinds(attrs, op, file)
   if (node$op == "Constant") attrs <- as_constant_value(attrs)
+  node$half <- attrs[["value"]]$half
   node$attrs <- lapply(attrs, `[[`, "value")
   list(node)
 }

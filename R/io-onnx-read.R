@@ -52,6 +52,7 @@ read_onnx_model <- function(proto, file) {
     stop_damaged("it uses the value `", graph$captures[1], "`, which nothing makes")
   }
   lacking <- unsupported_in(graph$nodes, operator_table("onnx"), opset)
+  graph <- settle_onnx_context(graph, file)
   refuse_unsupported(c(file$unsupported, lacking), file$path)
   new_model(
     "onnx", basename(file$path), opset, graph$inputs, graph$outputs, graph$weights, graph$nodes

@@ -39,6 +39,34 @@ test_that("casts cut toward zero, and round to half precision", {
   expect_equal(as.vector(slope), c(1, 1, 1))
 })
 
+# A file with one node from `inputs`, which are ONNX's type codes by name, to a float32 `y`.
+one_node_file <- function(op, inputs) {
+  port <- function(field, name, code) {
+    type <- proto_bytes(2, proto_bytes(1, proto_integers(1, code)))
+    proto_bytes(field, proto_strings(1, name), type)
+  }
+  reads <- proto_strings(1, names(inputs))
+  node <- proto_bytes(1, reads, proto_strings(2, "y"), proto_strings(4, op))
+  ports <- unlist(Map(port, 11, names(inputs), inputs))
+  path <- tempfile(fileext = ".onnx")
+  opset <- proto_bytes(8, proto_integers(2, 21))
+  writeBin(c(proto_bytes(7, node, ports, port(12, "y", 1)), opset), path)
+  path
+}
+
+test_that("CastLike rounds to a half type that reading has widened", {
+  cast_like <- function(code) {
+    model <- tnr_read_onnx(one_node_file("CastLike", c(x = 1, like = code)))
+    as.vector(tnr_run(model, list(x = 2049, like = 0))$y)
+  }
+  expect_identical(c(cast_like(10), cast_like(1)), c(2048, 2049))
+})
+
+test_that("Dropout that may be training is refused on reading", {
+  path <- one_node_file("Dropout", c(x = 1, ratio = 1, training = 9))
+  expect_error(tnr_read_onnx(path), "training_mode", class = "tnr_error_unsupported")
+})
+
 test_that("Softmax joins the later axes before opset 13", {
   x <- array(sin(1:24), 2:4)
   old <- run_onnx_op("Softmax", list(x), opset = 11)
