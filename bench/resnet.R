@@ -3,8 +3,9 @@
 
 library(tnr)
 source("measure.R")
+peer_script <- c(python, "time_onnxruntime.py")
 
-turns <- 5
+turns <- 11
 tolerance <- 1e-4
 # Long enough for the other side's threads to stop spinning.
 pause <- 0.1
@@ -12,8 +13,8 @@ pause <- 0.1
 start_peer <- function(folder, threads, images) {
   writeBin(as.vector(aperm(images)), file.path(folder, "input"), size = 4)
   channel <- tempfile("replies", folder)
-  output_of("mkfifo", channel)
-  command <- shQuote(c(python, "time_onnxruntime.py", folder, threads, dim(images)))
+  system2("mkfifo", shQuote(channel))
+  command <- shQuote(c(peer_script, folder, threads, dim(images)))
   requests <- pipe(paste(c(command, ">", shQuote(channel)), collapse = " "), "w")
   list(requests = requests, replies = fifo(channel, "r", blocking = TRUE))
 }
