@@ -8,8 +8,9 @@
 #' The first axis of each input counts the observations, and may have any length. Print the result
 #' to see the inputs of your file.
 #'
-#' * A fit on a matrix, array or images has one input, `x`, shaped as `x` was. Images are
-#'   n x height x width x channels, from 0 to 1, already resized. Several inputs keep their names.
+#' * A fit on a matrix, array or images has one input, shaped as `x` was. It is called `x`, unless
+#'   the network names it. Images are n x height x width x channels, from 0 to 1, already resized.
+#'   Several inputs keep their names, and the columns of a table among them are `table.column`.
 #' * A fit on sequences takes them padded to a common length, and their lengths as `x_lengths`.
 #'   That common length is free unless the network needs a fixed one.
 #' * A fit on a formula or data frame has an input for each column, under the column's name.

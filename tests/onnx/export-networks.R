@@ -127,7 +127,7 @@ check_case("fine-tuned", function() {
   body <- tnr_cut(tnr_resnet(18, pretrained = FALSE), "layer1", size = 16)
   net <- body |> tnr_global_pool() |> tnr_dense(2)
   fit <- tnr_fit(random(8, 16, 16, 3), factor(rep(1:2, 4)), model = net, epochs = 1, validation = 0)
-  fit_case(fit, list(random(3, 16, 16, 3)))
+  fit_case(fit, list(random(3, 16, 16, 3)), function(x) list(images = x))
 })
 check_case("fine-tuned-recurrent", function() {
   x <- random(12, 5, 4)
