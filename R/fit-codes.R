@@ -4,8 +4,8 @@
 
 # For each of the `parts` of the predictors, what the user's network asks of it: the `shape` of its
 # input (NA for any number of steps), the `least` and `most` steps, and the `limits` of its codes,
-# each NULL where there is nothing to say, and whether an `imported` model reads it. For the default
-# network the demand itself is NULL.
+# each NULL where there is nothing to say, and whether an `imported` model reads it, perhaps as
+# `whole` numbers. For the default network the demand itself is NULL.
 input_demands <- function(parts, rows, model, arguments = NULL) {
   demands <- if (inherits(model, "tnr_symbol")) {
     graph_demands(engine_graph(list(model)))
@@ -23,13 +23,17 @@ graph_demands <- function(graph) {
     code_positions(graph), embedding_levels(graph)
   )
   imported <- imported_inputs(graph)
+  whole <- whole_inputs(graph)
   lapply(seq_along(inputs), function(i) {
     shape <- inputs[[i]]$shape[-1]
     if (has_open_steps(graph, i)) shape[1] <- NA
     least <- if (anyNA(shape)) least_steps(graph, i)
     most <- if (length(shape) > 0) most_steps(graph, i)
     own <- if (!all(is.na(limits[[i]]))) limits[[i]]
-    list(shape = shape, least = least, most = most, limits = own, imported = imported[i])
+    list(
+      shape = shape, least = least, most = most, limits = own, imported = imported[i],
+      whole = whole[i]
+    )
   })
 }
 
@@ -45,7 +49,7 @@ try_shapes <- function(shapes, model, arguments) {
       graph_demands(engine_graph(list(symbol)))
     })), error = function(e) NULL)
     if (!is.null(demands)) {
-      return(lapply(demands, `[`, c("most", "limits", "imported")))
+      return(lapply(demands, `[`, c("most", "limits", "imported", "whole")))
     }
   }
   NULL
@@ -162,6 +166,7 @@ check_no_indicators <- function(spec) {
 
 # `x` is an encoded matrix or array, and `rows` (NULL for all) those that count.
 check_codes <- function(spec, x, rows, what) {
+  if (isTRUE(spec[["whole"]])) check_whole_numbers(x, what)
   limits <- spec$code_limits
   size <- length(x) / max(length(limits), 1)
   for (j in which(!is.na(limits))) {

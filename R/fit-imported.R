@@ -19,6 +19,25 @@ inside_imported <- function(graph) {
 
 imported_inputs <- function(graph) inside_imported(graph)[input_nodes(graph)]
 
+# For each input, whether an imported model reads it as whole numbers.
+whole_inputs <- function(graph) {
+  graph <- without_operator(graph, "any_size")
+  casts <- graph$nodes[node_ops(graph) == "cast" & inside_imported(graph)]
+  casts <- Filter(function(node) !node$dtype %in% float_dtypes, casts)
+  input_nodes(graph) %in% unlist(lapply(casts, `[[`, "inputs"))
+}
+
+check_whole_numbers <- function(x, what) {
+  wrong <- which(x != trunc(x) | abs(x) > 2^24)
+  if (length(wrong) > 0) {
+    stop_tnr(
+      "data", what, " has the value ", format(x[wrong[1]], digits = 15),
+      ", but the model takes whole numbers there, of at most 16,777,216.",
+      fix = "Give the codes that the model was made for, such as those of its tokenizer."
+    )
+  }
+}
+
 # The imported weights that each of `names` stands for, where it stands for any: "layer1" has
 # "layer1.0.conv1.weight", but not "layer10.weight".
 imported_parts <- function(graph, names) {

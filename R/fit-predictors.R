@@ -89,6 +89,7 @@ learn_input <- function(x, rows, scale, demand, what, validation) {
   }
   spec <- learned$spec
   if (inherits(x, "tnr_variables")) spec$from_vector <- x[["from_vector"]]
+  if (isTRUE(demand$whole)) spec$whole <- TRUE
   check_codes(spec, learned$x, learned$rows, what)
   list(spec = spec, observations = array_observations(spec, learned$x, learned$rows))
 }

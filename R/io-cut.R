@@ -108,6 +108,6 @@ cut_input <- function(name, declared, moves, any_size) {
   x <- tnr_input(if (length(shape) == 0) 1 else shape[order], name)
   open <- which(declared$open[order]) + 1
   if (any_size && length(open) > 0) x <- apply_op("any_size", x, attrs = list(axes = open))
-  if (length(shape) == 0) x <- reshape_to(x, NA)
-  cast_value(if (moves) channels_first(x) else x, declared$dtype)
+  x <- cast_value(x, declared$dtype)
+  if (length(shape) == 0) reshape_to(x, NA) else if (moves) channels_first(x) else x
 }

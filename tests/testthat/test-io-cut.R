@@ -114,6 +114,30 @@ test_that("a file for one observation takes batches", {
   expect_error(tnr_cut(onnx_model(turned, list(x = c(NA, 3)), "y")), "first axis")
 })
 
+test_that("a batch of one is followed where it is joined with the steps", {
+  nodes <- list(
+    onnx_node("Transpose", "x", "steps_first", perm = c(1, 0, 2)),
+    onnx_node("Reshape", c("steps_first", "joined"), "rows"),
+    onnx_node("MatMul", c("rows", "w"), "product"),
+    onnx_node("Reshape", c("product", "parted"), "steps"),
+    onnx_node("ReduceMax", c("steps", "first"), "y", keepdims = 0)
+  )
+  w <- matrix(stats::rnorm(21), 7)
+  weights <- list(w = w, joined = c(5L, 7L), parted = c(5L, 1L, 3L), first = array(0L))
+  net <- tnr_cut(onnx_model(nodes, list(x = c(1, 5, 7)), "y", weights))
+  x <- pixels[, , , 1]
+  expect_predicts(unmoved_fit(x, net), x, t(apply(x, 1, function(one) apply(one %*% w, 2, max))))
+})
+
+test_that("two cuts of one model keep their weights apart", {
+  cut <- function(name) {
+    model <- onnx_model(onnx_node("MatMul", c(name, "w"), "y"), name, "y", list(w = diag(2) + 2))
+    tnr_cut(model, size = 2, name = paste0(name, "_body"))
+  }
+  x <- list(a = pixels[, 1, 1, ], b = pixels[, 2, 1, ])
+  expect_named(tnr_weights(unmoved_fit(x, cut("a") - cut("b"))), c("a_body.w", "b_body.w"))
+})
+
 test_that("several integer inputs and shapes computed from the batch work for any batch", {
   x <- list(mask = matrix(rep(c(1, 1, 0), length.out = 20), 5), ids = matrix(0:19 %% 7, 5))
   expected <- tnr_run(small_text_model(), x)$row
@@ -122,6 +146,8 @@ test_that("several integer inputs and shapes computed from the batch work for an
     expect_predicts(fit, x, expected)
     expect_named(tnr_weights(fit), c("table", "token"))
   }
+  x$ids[2] <- 1.5
+  expect_error(predict(fit, x), "ids` has the value 1.5", class = "tnr_error_data")
   expect_error(tnr_cut(small_text_model()), "`ids` is n x \\?.*`size`", class = "tnr_error")
   expect_error(tnr_cut(small_text_model(), "shape", 4), "does not depend")
 })
