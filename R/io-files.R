@@ -123,7 +123,10 @@ file_beside <- function(path, name) {
   }
   if (grepl("^$|^[/\\\\]|:|(^|[/\\\\])[.][.]([/\\\\]|$)", name)) outside()
   folder <- sub("/*$", "/", normalizePath(dirname(path), winslash = "/"))
-  named <- paste0(folder, chartr("\\", "/", name))
+  relative <- chartr("\\", "/", name)
+  # Except on Windows a name is bytes, which must not be translated to the locale's letters.
+  if (.Platform$OS.type != "windows") Encoding(folder) <- Encoding(relative) <- "unknown"
+  named <- paste0(folder, relative)
   if (!isTRUE(tryCatch(utils::file_test("-f", named), warning = function(w) FALSE))) {
     stop_tnr(
       c("io", "format"), "The file ", quote_path(path), " keeps its weights in ", quote_path(name),

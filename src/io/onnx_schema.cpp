@@ -2,6 +2,7 @@
 
 namespace tnr::io::onnx {
 
+// NOLINTNEXTLINE(readability-function-size): it is one table
 const Schema& schema() {
   using K = FieldKind;
   constexpr bool kRepeated = true;

@@ -44,7 +44,7 @@ uint8_t as_flag(uint8_t byte) { return byte != 0 ? 1 : 0; }
 
 template <class To, class From>
 To exactly(From value) {
-  const auto result = static_cast<To>(value);
+  const auto result = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse)
   if (static_cast<From>(result) != value || (result > 0) != (value > 0)) {
     fail(ErrorKind::data, {"The number ", static_cast<double>(value), " does not fit its type."});
   }

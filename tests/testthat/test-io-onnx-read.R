@@ -143,3 +143,12 @@ test_that("external data is read from the model's folder, and from nowhere else"
   expect_damaged(external_model(location = "link.bin"), "not in its own folder", folder)
   expect_damaged(external_model(location = "up/my model.bin"), "not in its own folder", folder)
 })
+
+test_that("external data with a name beyond ASCII is found in any locale", {
+  skip_on_os("windows")
+  folder <- withr::local_tempdir()
+  withr::local_locale(c(LC_CTYPE = "C"))
+  writeBin(wire_floats(1:2), paste0(folder, "/", rawToChar(charToRaw("gr\u00f6\u00dfe"))))
+  model <- read_wire(external_model(location = "gr\u00f6\u00dfe"), folder)
+  expect_identical(as.vector(model$weights$w), c(1, 2))
+})
