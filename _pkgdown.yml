@@ -54,6 +54,8 @@ reference:
       - tnr_attention
       - tnr_position
       - tnr_shared
+      - tnr_cut
+      - tnr_layers
       - tnr_symbol
       - plot.tnr_symbol
   - title: Tensors

@@ -37,7 +37,8 @@ learn_from <- function(source, given, validation_x = NULL) {
     y <- take_given(source$y, source$rows)
     loss <- read_loss(given$loss, y)
     learned <- learn_predictors(source$x, source$rows, given$scale, given$model, validation_x)
-    outcome <- learn_outcome(y, given$scale, source$what, loss, isTRUE(source$is_sample))
+    scale <- given$scale && !ends_as_imported(given$model)
+    outcome <- learn_outcome(y, scale, source$what, loss, isTRUE(source$is_sample))
     outcome <- with_outcome_shape(outcome, y, source$y_shape)
     outcome$label <- source$label
     list(

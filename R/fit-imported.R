@@ -17,6 +17,12 @@ inside_imported <- function(graph) {
   inside
 }
 
+# Without new layers, a model already gives its outcomes in their own units.
+ends_as_imported <- function(model) {
+  graph <- if (inherits(model, "tnr_symbol")) engine_graph(list(model))
+  !is.null(graph) && inside_imported(graph)[graph$outputs$nodes]
+}
+
 imported_inputs <- function(graph) inside_imported(graph)[input_nodes(graph)]
 
 # For each input, whether an imported model reads it as whole numbers.
@@ -118,8 +124,8 @@ imported_shape_fix <- function(spec) {
     return("Set `size` and `channels` in tnr_images(), or see `size` in ?tnr_cut.")
   }
   c(
-    if (length(spec$shape) > 1) "Channels go last: aperm() moves them.",
-    "See `size` and `channels_first` in ?tnr_cut."
+    "Give the data that shape, or see `size` and `channels_first` in ?tnr_cut.",
+    if (length(spec$shape) > 1) "If their channels are not last, aperm() moves them."
   )
 }
 

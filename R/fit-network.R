@@ -166,7 +166,8 @@ check_network_output <- function(graph, outcome) {
 # which gives the same probabilities as the user's softmax alone.
 without_final_softmax <- function(graph) {
   last <- graph$outputs$nodes
-  while (graph$nodes[[last]]$op == "layer") last <- graph$nodes[[last]]$inputs
+  passes <- node_ops(graph) == "layer" | node_ops(graph) == "cast" & inside_imported(graph)
+  while (passes[last]) last <- graph$nodes[[last]]$inputs
   if (graph$nodes[[last]]$op == "softmax") graph$nodes[[last]]$op <- "log_softmax"
   graph
 }

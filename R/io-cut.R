@@ -7,6 +7,7 @@
 #' The network takes its data as the rest of tnr does, with observations first and channels last.
 #' They are never scaled, so give the numbers that the model was made for. Token numbers are the
 #' file's own, which mostly start at 0. Several inputs go in a list, under the file's names.
+#' Outcomes are scaled only where you add layers.
 #'
 #' A file that was written for one observation at a time is opened up to batches. Its results are
 #' then compared with the file's, and it is refused if they differ.
@@ -62,6 +63,7 @@ tnr_cut <- function(model, at = NULL, size = NULL, channels_first = NULL, rate =
   y <- replay_trace(trace, inputs, trained_weights(trace, training), !training$updates)
   y <- cast_value(output_in_order(y, trace, layout$output), "float32")
   detail <- paste0("to ", shorten(at, 30), ", rate ", signif(training$rate, 3))
+  if (trace$any_size) detail <- paste0(detail, ", any size")
   apply_op("layer", y, attrs = list(kind = "imported", name = name, detail = detail))
 }
 

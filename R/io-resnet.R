@@ -68,7 +68,7 @@ tnr_resnet <- function(depth = 18, pretrained = TRUE, verbose = TRUE) {
   } else {
     stop_argument("pretrained", "TRUE, FALSE or the path of a safetensors file", pretrained)
   }
-  resnet_model(depth, network, weights)
+  replace(resnet_model(depth, network, weights), "trained", !isFALSE(pretrained))
 }
 
 resnet_depths <- c(18, 50)

@@ -62,7 +62,5 @@ unmoved_fit <- function(x, net, ..., outputs = dim(net)[2]) {
   rows <- NROW(if (is.list(x)) x[[1]] else x)
   y <- matrix(0, rows, outputs)
   y[] <- sin(seq_along(y))
-  fit <- tnr_fit(x, y, net, epochs = 1, optimizer = tnr_sgd(1e-30), validation = 0, ...)
-  fit$outcome[c("center", "scale")] <- NULL
-  fit
+  tnr_fit(x, y, net, epochs = 1, optimizer = tnr_sgd(1e-30), validation = 0, ...)
 }

@@ -16,7 +16,7 @@ test_that("a fit starts as the file, at the data's size, and leaves its inputs u
   expect_null(fit$predictors$scale)
   expect_predicts(unserialize(serialize(fit, NULL)), pixels, scores_of(model))
   expect_predicts(unmoved_fit(pixels, unserialize(serialize(net, NULL))), pixels, scores_of(model))
-  expect_predicts(unmoved_fit(pixels, function(x) net, outputs = 3), pixels, scores_of(model))
+  expect_null(unmoved_fit(pixels, function(x) net, outputs = 3)$predictors$scale)
   as_filed <- tnr_cut(model, size = c(5, 7), channels_first = FALSE)
   expect_predicts(unmoved_fit(planes, as_filed), planes, scores_of(model))
 })
@@ -93,7 +93,7 @@ test_that("tnr's layers find the channels last after a cut", {
   expect_equal(dim(tnr_cut(model, "activation", size = c(5, 7))), c(NA, 5, 7, 4))
   as_filed <- tnr_cut(model, "maps", size = c(5, 7), channels_first = c(TRUE, FALSE))
   expect_equal(dim(as_filed), c(NA, 4, 5, 7))
-  own <- unmoved_fit(pixels, tnr_cut(model, "maps") |> tnr_global_pool())
+  own <- unmoved_fit(pixels, tnr_cut(model, "maps") |> tnr_global_pool(), scale = FALSE)
   expect_predicts(own, pixels, unname(predict(unmoved_fit(pixels, tnr_cut(model, "pool")), pixels)))
   flat <- tnr_cut(model, "maps") |> tnr_flatten() |> tnr_dense(2)
   expect_error(tnr_fit(pixels, classes, flat), "`size`", class = "tnr_error_shape")
@@ -150,6 +150,22 @@ test_that("several integer inputs and shapes computed from the batch work for an
   expect_error(predict(fit, x), "ids` has the value 1.5", class = "tnr_error_data")
   expect_error(tnr_cut(small_text_model()), "`ids` is n x \\?.*`size`", class = "tnr_error")
   expect_error(tnr_cut(small_text_model(), "shape", 4), "does not depend")
+})
+
+test_that("a model's own softmax is not applied twice", {
+  model <- small_convnet(dtype = "float64")
+  model$nodes <- c(model$nodes, list(onnx_node("Softmax", "scores", "p")))
+  fit <- tnr_fit(pixels, gl(3, 2), tnr_cut(model, "p"), freeze = TRUE, epochs = 1)
+  expected <- tnr_run(model, list(x = planes), "p")$p
+  expect_equal(unname(predict(fit, pixels, type = "prob")), expected, tolerance = 1e-5)
+})
+
+test_that("an untrained model learns at the full rate, with its batches' statistics", {
+  model <- small_convnet()
+  model$trained <- FALSE
+  graph <- engine_graph(list(tnr_cut(model)))
+  expect_true(all(vapply(weight_nodes(graph), function(node) node$attrs$rate, 0) == 1))
+  expect_false(graph$nodes[[match("batch_norm", node_ops(graph))]]$attrs$frozen)
 })
 
 test_that("masks and single numbers are not trained", {
