@@ -64,7 +64,7 @@ starting_values <- function(graph) {
 }
 
 # The weights that a new fit takes from imported models.
-imported_starts <- function(fit) member_weights(fit, 1)[is_imported_weight(fit$graph)]
+imported_starts <- function(fit) unname(member_weights(fit, 1)[is_imported_weight(fit$graph)])
 
 # The graph in which the readers of each `op` node read its first operand, and no other is kept.
 without_operator <- function(graph, op) {

@@ -118,7 +118,7 @@ other_axes <- function(x, shape) {
 }
 
 # Where a reshape takes the observations: their `axis`, and the `outer` extent that comes before
-# them in it, as the steps do in (steps x n, features). They keep the number of elements before them.
+# them in it, as in (steps x n, features). The number of elements before them does not change.
 reshaped_rows <- function(x, from, to, outer) {
   axis <- other_axes(x, from)
   if (length(axis) == 0) {
