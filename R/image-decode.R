@@ -97,8 +97,8 @@ png_orientation <- function(bytes) {
 
 decode_jpeg <- function(bytes) {
   header <- jpeg_header(bytes)
-  # libjpeg fills in what is missing with grey, and only prints a remark.
-  remarks <- printed_remarks(pixels <- run_decoder(jpeg::readJPEG(bytes), header$pixels))
+  # libjpeg fills in what is missing with grey, and only makes a remark.
+  remarks <- run_decoder(remarks_of(pixels <- jpeg::readJPEG(bytes)), header$pixels)
   ends <- length(grepRaw(as.raw(c(0xff, 0xd9)), bytes, offset = header$end, fixed = TRUE)) > 0
   if (!ends || any(grepl("remature end|bad Huffman|bad arithmetic|instead of RST", remarks))) {
     stop_image("is damaged or cut short")
@@ -111,8 +111,9 @@ decode_jpeg <- function(bytes) {
   list(pixels = pixels, orientation = header$orientation)
 }
 
-# What `code` prints to the stream of messages. capture.output() would end the user's own sink.
-printed_remarks <- function(code) {
+# What `code` warns of, as newer versions of jpeg do, or prints to the stream of messages, as older
+# ones do. capture.output() would end the user's own sink.
+remarks_of <- function(code) {
   before <- sink.number("message")
   stream <- rawConnection(raw(), "w")
   on.exit({
@@ -120,7 +121,7 @@ printed_remarks <- function(code) {
     close(stream)
   })
   sink(stream, type = "message")
-  force(code)
+  withCallingHandlers(code, warning = function(w) writeLines(conditionMessage(w), stream))
   rawToChar(rawConnectionValue(stream))
 }
 
