@@ -75,9 +75,7 @@ Ensemble::Ensemble(const std::vector<Model>& models, const UpdateRule& rule, int
     : device_(device) {
   if (models.empty() || seeds.size() != models.size())
     fail(ErrorKind::argument, {"Training needs a member, and a seed for each."});
-  const int64_t threads = &device == &cpu_device()
-                              ? std::min(device.option("threads"), device.option("usable_cores"))
-                              : 1;
+  const int64_t threads = &device == &cpu_device() ? device.option("workers") : 1;
   const int64_t runners = std::min(threads, static_cast<int64_t>(models.size()));
   for (int64_t i = 0; runners > 1 && i < runners; ++i) {
     Device& runner = runners_.emplace_back(device.backend(), 0, device.name());
@@ -121,7 +119,7 @@ void Ensemble::start_evaluation(const Tensors& data, const Orders& orders) {
 }
 
 void Ensemble::advance(double seconds, const Poll& poll) {
-  // A kernel's rounding may follow its threads, so they must not depend on who finishes first.
+  // The members of the pass decide how threads are shared, not those that happen to be left.
   const auto in_pass = std::count_if(members_.begin(), members_.end(), [](const Trainer& member) {
     return member.steps_done() > 0 || !member.is_done();
   });

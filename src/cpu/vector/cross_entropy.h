@@ -55,16 +55,22 @@ inline void cross_entropy_block(const tnr_call& call, int64_t first, int64_t row
   for (int64_t row = 0; row < rows; ++row) loss[row] += margins[row];
 }
 
-inline void cross_entropy(Context& context, const tnr_call& call) {
+template <void (*kBlock)(const tnr_call&, int64_t, int64_t), int64_t kBlockNumbers = 2048,
+          int64_t kRowCost = 5>
+void over_row_blocks(Context& context, const tnr_call& call) {
   const int64_t rows = call.inputs[0].shape[0];
-  const int64_t classes = call.inputs[0].shape[1];
-  const int64_t block = std::min(ceil_divide(4096, classes), kMostBlockRows);
-  const auto work = static_cast<double>(rows * (10 + classes));
+  const int64_t width = call.inputs[0].shape[1];
+  const int64_t block = std::min(ceil_divide(kBlockNumbers, width), kMostBlockRows);
+  const auto work = static_cast<double>(rows * (kRowCost + width));
   share_items(context, ceil_divide(rows, block), work, [&](Interval blocks, int) {
     for (int64_t first = blocks.first * block; first < blocks.end * block; first += block) {
-      cross_entropy_block(call, first, std::min(block, rows - first));
+      kBlock(call, first, std::min(block, rows - first));
     }
   });
+}
+
+inline void cross_entropy(Context& context, const tnr_call& call) {
+  over_row_blocks<cross_entropy_block, 4096, 10>(context, call);
 }
 
 }  // namespace tnr::cpu::TNR_ISA

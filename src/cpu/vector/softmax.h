@@ -50,19 +50,6 @@ inline void softmax_grad_block(const tnr_call& call, int64_t first, int64_t rows
   }
 }
 
-template <void (*kBlock)(const tnr_call&, int64_t, int64_t)>
-void over_row_blocks(Context& context, const tnr_call& call) {
-  const int64_t rows = call.inputs[0].shape[0];
-  const int64_t width = call.inputs[0].shape[1];
-  const int64_t block = std::min(ceil_divide(2048, width), kMostBlockRows);
-  const auto work = static_cast<double>(rows * (5 + width));
-  share_items(context, ceil_divide(rows, block), work, [&](Interval blocks, int) {
-    for (int64_t first = blocks.first * block; first < blocks.end * block; first += block) {
-      kBlock(call, first, std::min(block, rows - first));
-    }
-  });
-}
-
 }  // namespace tnr::cpu::TNR_ISA
 
 #endif
