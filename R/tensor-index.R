@@ -5,7 +5,8 @@
 #' Assignment recycles `value`, widens the type where it must, and leaves other copies alone.
 #'
 #' Unlike in R, these are errors: an index that is out of range or `NA`, a name, and a `value` that
-#' does not fill its place a whole number of times.
+#' does not fill its place a whole number of times. Under R 4.2 with Matrix loaded, so is an index
+#' that a function passes on although it is missing; give it `TRUE` as its default.
 #'
 #' A symbol's first axis counts observations, and its index must be left empty. In a symbol or a
 #' [compiled function][tnr_compile()], an index computed from the inputs must be positive, except

@@ -63,7 +63,8 @@ Ops.tnr_value <- function(e1, e2) {
   .Call(C_apply, binary_ops[[.Generic]], list(e1, e2), NULL)
 }
 
-# R looks for an S4 method first, and takes twice as long where it finds none.
+# Under R 4.2 a value is an S4 object. R looks for an S4 method first, and takes
+# twice as long where it finds none.
 setMethod("Ops", c("tnr_value", "tnr_value"), Ops.tnr_value)
 setMethod("Ops", c("tnr_value", "numeric"), Ops.tnr_value)
 setMethod("Ops", c("numeric", "tnr_value"), Ops.tnr_value)
@@ -75,6 +76,9 @@ local(for (class in c("factor", "data.frame", "ts")) {
   setMethod("Ops", c("tnr_value", class), pass_operands, where = topenv())
   setMethod("Ops", c(class, "tnr_value"), pass_operands, where = topenv())
 })
+
+#' @rawNamespace if (getRversion() >= "4.3.0") S3method(chooseOpsMethod, tnr_value, prefer_tensor)
+prefer_tensor <- function(x, y, mx, my, cl, reverse) TRUE
 
 # By default, the type that the engine's own functions give for integers.
 as_float <- function(x, dtype = if (engine_info(x)$dtype == "int64") "float64" else "float32") {

@@ -47,7 +47,7 @@ str.tnr_value <- function(object, ...) {
   invisible()
 }
 
-# Values are marked as S4 objects, so the console prints them through show().
+# Under R 4.2 values are marked as S4 objects, so the console prints them through show().
 setMethod("show", "tnr_value", function(object) print(object))
 
 describe_tensor <- function(x) {

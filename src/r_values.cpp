@@ -1,6 +1,7 @@
 #include "r_values.h"
 
 #include <R_ext/Altrep.h>
+#include <Rversion.h>
 
 #include <algorithm>
 #include <array>
@@ -188,8 +189,9 @@ SEXP with_attributes(SEXP bare, const Value& value) {
     }
   }
   Rf_setAttrib(vector, R_ClassSymbol, is_symbol ? classes.symbol : classes.tensor);
-  // R 4.2 dispatches %*% on S4 objects alone.
-  SEXP object = Rf_asS4(vector, TRUE, 0);
+  // R 4.2 dispatches %*% on S4 objects alone. Later versions are spared the mark, since an S4
+  // object cannot be passed a missing index once any package has an S4 method for `[`.
+  SEXP object = R_VERSION < R_Version(4, 3, 0) ? Rf_asS4(vector, TRUE, 0) : SEXP(vector);
   MARK_NOT_MUTABLE(object);
   return object;
 }

@@ -76,6 +76,13 @@ test_that("gradients pass through indexing and assignment", {
   }
 })
 
+test_that("a missing index can be passed on, even when another package has S4 methods for `[`", {
+  skip_if(getRversion() < "4.3.0", "R 4.2 needs tensors to be S4 objects")
+  skip_if_not_installed("Matrix")
+  row_of <- function(x, i, j) x[i, j]
+  expect_as_r(row_of(x, 2), x = matrix(1:12 / 2, 3))
+})
+
 test_that("the rarer forms of index work as in R", {
   m <- matrix(1:12 / 2, 3)
   row_of <- function(x, i, j) x[i, j]
