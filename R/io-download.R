@@ -43,8 +43,7 @@ download_to_cache <- function(remote, path, read, verbose) {
   partial <- tempfile("download-", folder, ".tnr-partial")
   on.exit(unlink(partial, expand = FALSE))
   if (!suppressWarnings(file.create(partial))) stop_unwritable_cache(remote)
-  problems <- download_problems(remote, partial, verbose)
-  if (length(problems) > 0) stop_failed_download(remote, problems)
+  download_in_pieces(remote, partial, verbose)
   value <- tryCatch(read(partial), tnr_error_format = function(e) {
     stop_download(
       remote, "what arrived is incomplete, or is another file",
@@ -59,15 +58,51 @@ download_to_cache <- function(remote, path, read, verbose) {
   value
 }
 
+# R's `timeout`, of 60 seconds by default, is for a whole request. Pieces that each take a tenth of
+# it let a slow connection finish, while one that stalls is given up after that time.
+download_in_pieces <- function(remote, path, verbose, least = 5e5) {
+  piece <- paste0(path, "-piece")
+  on.exit(unlink(piece, expand = FALSE))
+  expected <- remote$megabytes * 1e6
+  bar <- if (verbose) utils::txtProgressBar(max = expected, style = 3, file = stderr())
+  if (verbose) on.exit(close(bar), add = TRUE)
+  size <- least
+  # A server may never stop sending.
+  while ((have <- file.size(path)) < 2 * expected) {
+    started <- proc.time()[["elapsed"]]
+    got <- append_piece(remote, path, piece, have, size)
+    if (verbose) utils::setTxtProgressBar(bar, if (got == size) have + got else expected)
+    if (got != size) break
+    growth <- getOption("timeout", 60) / 10 / max(proc.time()[["elapsed"]] - started, 0.001)
+    size <- max(round(size * min(growth, 2)), least)
+  }
+}
+
+# Returns the number of bytes that arrived.
+append_piece <- function(remote, path, piece, from, size) {
+  range <- sprintf("bytes=%.0f-%.0f", from, from + size - 1)
+  problems <- download_problems(remote$url, piece, c(Range = range))
+  # This status means that the piece before ended with the file.
+  if (from > 0 && any(grepl("'416\\b", problems))) {
+    return(0)
+  }
+  if (length(problems) > 0) stop_failed_download(remote, problems)
+  got <- file.size(piece)
+  # A server that knows no ranges sends the whole file.
+  if (got > size) file.create(path)
+  if (!suppressWarnings(file.append(path, piece))) stop_unwritable_cache(remote)
+  got
+}
+
 # What R said, if the download failed. It gives the cause in a warning, before its error.
-download_problems <- function(remote, path, verbose) {
-  # R's limit, of 60 seconds by default, is for the whole file. This one allows for 10 kB a second.
-  old <- options(timeout = max(getOption("timeout"), 100 * remote$megabytes))
-  on.exit(options(old))
+download_problems <- function(url, path, headers) {
   problems <- character()
   note <- function(condition) problems <<- c(problems, conditionMessage(condition))
   status <- withCallingHandlers(
-    tryCatch(utils::download.file(remote$url, path, mode = "wb", quiet = !verbose), error = note),
+    tryCatch(
+      utils::download.file(url, path, mode = "wb", quiet = TRUE, headers = headers),
+      error = note
+    ),
     warning = function(w) {
       note(w)
       invokeRestart("muffleWarning")
@@ -81,6 +116,12 @@ stop_failed_download <- function(remote, problems) {
   quoted <- grep("'[^']*'.*'.+'$", problems, value = TRUE)
   cause <- c(sub("^[^']*'[^']*'[^']*'(.+)'$", "\\1", quoted), problems)[1]
   if (grepl("writing", cause)) stop_unwritable_cache(remote)
+  if (any(grepl("Timeout", problems))) {
+    stop_download(
+      remote, paste("the connection stalled for", getOption("timeout"), "seconds"),
+      "Check your connection and run it again. To wait longer, first run `options(timeout = 600)`."
+    )
+  }
   if (grepl("^[45][0-9]{2}\\b", cause)) {
     stop_download(
       remote, paste("the server answered", trimws(cause)),

@@ -49,7 +49,8 @@ evaluate_node <- function(node, scope) {
   if (is.finite(operator$inputs[2])) length(x) <- operator$inputs[2]
   wanted <- nzchar(node$outputs)
   context <- list(
-    opset = scope$opset, device = scope$device, name = node$name, wanted = wanted, scope = scope
+    opset = scope$opset, device = scope$device, name = node$name, label = node_label(node),
+    wanted = wanted, scope = scope
   )
   results <- withCallingHandlers(
     operator$run(x, with_defaults(node$attrs, operator), context),
@@ -59,12 +60,14 @@ evaluate_node <- function(node, scope) {
   for (k in which(wanted)) scope$values[[node$outputs[k]]] <- results[[k]]
 }
 
+node_label <- function(node) if (nzchar(node$name)) node$name else node$outputs[1]
+
 # R's own errors can only come from attributes or shapes that make no sense for the operator.
 stop_in_node <- function(e, node) {
   if (inherits(e, "tnr_error_unknown_values") || !is.null(e$node)) {
     return()
   }
-  name <- if (nzchar(node$name)) node$name else node$outputs[1]
+  name <- node_label(node)
   kinds <- grep("^tnr_error_", class(e), value = TRUE)
   stop_tnr(
     if (length(kinds) > 0) sub("^tnr_error_", "", kinds) else "format",

@@ -72,7 +72,9 @@ onnx_resize <- function(x, attrs, node) {
     return(onnx_upsample(x, attrs, node))
   }
   crops <- attrs[["coordinate_transformation_mode"]] == "tf_crop_and_resize"
-  resize_by_onnx_rules(x[[1]], attrs, known(x[[3]]), known(x[[4]]), if (crops) known(x[[2]]))
+  resize_by_onnx_rules(
+    x[[1]], attrs, known(x[[3]]), known(x[[4]]), if (crops) known(x[[2]]), node$label
+  )
 }
 
 onnx_upsample <- function(x, attrs, node) {
@@ -102,7 +104,7 @@ onnx_resized_extents <- function(from, scales, sizes, policy) {
   list(to = floor(as_single(from * scale) + 0.5), scale = scale)
 }
 
-resize_by_onnx_rules <- function(x, attrs, scales, sizes = NULL, region = NULL) {
+resize_by_onnx_rules <- function(x, attrs, scales, sizes = NULL, region = NULL, label = NULL) {
   rank <- rank_of(x)
   axes <- if (length(attrs[["axes"]]) > 0) from_zero(attrs[["axes"]], rank) else seq_len(rank)
   from <- extents(x)[axes]
@@ -118,9 +120,26 @@ resize_by_onnx_rules <- function(x, attrs, scales, sizes = NULL, region = NULL) 
       start = region[k], end = region[k + length(axes)]
     )
   })
+  if (attrs[["coordinate_transformation_mode"]] == "align_corners") warn_if_fractional(plans, label)
   changes <- function(axis) !isTRUE(all(axis$scale == 1, axis$start == 0, axis$end == 1))
   # Axes that shrink go first, which leaves the others less to do.
   resize_onnx_axes(x, Filter(changes, plans[order(new$scale)]), attrs)
+}
+
+warn_if_fractional <- function(plans, label) {
+  axis <- Find(function(axis) isTRUE(axis$to > 1 && axis$length != axis$to), plans)
+  if (is.null(axis)) {
+    return()
+  }
+  warn_tnr(
+    "ambiguous", "The model's Resize node `", label, "` scales ", axis$from, " positions to ",
+    signif(axis$length, 7), ", which is not whole, and aligns the corners. ",
+    "tnr follows the ONNX standard here, so its results differ from PyTorch's and ONNX Runtime's.",
+    fix = paste(
+      "Use an input size that scales to a whole number, or export the model with `size` in place",
+      "of `scale_factor`."
+    )
+  )
 }
 
 resize_onnx_axes <- function(x, plans, attrs) {

@@ -15,6 +15,14 @@ largest_onnx_file <- 2^31 - 1
 #' lacking, as does its field `unsupported`. That and a damaged file both have the class
 #' `tnr_error_format`.
 #'
+#' @section Where results differ from ONNX Runtime's:
+#' * A `Resize` that aligns corners, with a scale that makes a length fractional, follows the ONNX
+#'   standard, which ONNX Runtime and PyTorch do not. The first run with such a shape gives a warning
+#'   of class `tnr_warning_ambiguous`.
+#' * `LpNormalization` of a vector of zeros gives `NaN`, not zeros.
+#' * Integer overflow and integer division by zero are errors.
+#' * A model in half precision is run in float32, so its results are rounded less.
+#'
 #' @section Limits:
 #' * The file may have up to 2 GB. A larger model keeps its weights in files of their own
 #'   ("external data"), which must be in the model's folder or below it. Links that lead out of

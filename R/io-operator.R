@@ -2,7 +2,8 @@
 
 # * `run(x, attrs, node)` gives the result, or a list of them. `x` has a value for each input, and
 #   NULL for an absent one. It must serve tensors, placeholders and symbols alike. `node` has
-#   `opset`, `device`, `name`, `wanted` (a flag for each output), and the `scope` for subgraphs.
+#   `opset`, `device`, `name`, a `label` for messages, `wanted` (a flag for each output), and the
+#   `scope` for subgraphs.
 # * `attrs` lists every attribute that is understood, with its default or NULL, and `required`
 #   those that the file must give. Any other attribute is refused when the file is read.
 # * `inputs` is the least and the most inputs, and `outputs` the most outputs.

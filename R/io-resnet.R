@@ -20,7 +20,8 @@
 #' <https://huggingface.co/timm/resnet18.a1_in1k> (47 MB) or
 #' <https://huggingface.co/timm/resnet50.a1_in1k> (102 MB). Later calls need no connection, unless
 #' the copy has been damaged. To use a mirror, set the environment variable `HF_ENDPOINT` to its
-#' address. Where R cannot reach the site, download the file in a browser and give its path.
+#' address. Where R cannot reach the site, download the file in a browser and give its path. A
+#' download that stalls is given up after `getOption("timeout")` seconds, which is 60 by default.
 #'
 #' The copies are kept in the folder `models` of `tools::R_user_dir("tnr", "cache")`, which the
 #' environment variable `R_USER_CACHE_DIR` moves. To delete them, run

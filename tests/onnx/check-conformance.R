@@ -63,7 +63,8 @@ difference <- function(result, tensor, expected) {
 differences <- function(model, folder) {
   inputs <- stats::setNames(lapply(read_tensors(folder, "input"), as_input), names(model$inputs))
   expected <- read_tensors(folder, "output")
-  results <- suppressWarnings(tnr_run(model, inputs, device = device), "tnr_warning_precision")
+  foreseen <- c("tnr_warning_precision", "tnr_warning_ambiguous")
+  results <- suppressWarnings(tnr_run(model, inputs, device = device), foreseen)
   stopifnot(length(expected) > 0, length(results) == length(expected))
   unlist(Map(difference, results, tnr:::run_model(model, inputs, device = device), expected))
 }

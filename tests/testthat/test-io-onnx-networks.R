@@ -191,3 +191,14 @@ test_that("the layers take a batch of unknown size, and have gradients", {
     expect_equal(sum(as.array(tnr_grad(loss)(double(x))) * nudge) / change, 1, tolerance = 1e-5)
   }
 })
+
+test_that("aligning corners on a fractional length warns that runtimes differ", {
+  resized <- function(count) {
+    run_onnx_op(
+      "Resize", list(array(seq_len(count) + 0), NULL, array(1.5)),
+      mode = "linear", coordinate_transformation_mode = "align_corners"
+    )
+  }
+  expect_warning(resized(3), "`y1` scales 3 positions to 4.5", class = "tnr_warning_ambiguous")
+  expect_equal(expect_silent(resized(4)), seq(1, 4, length.out = 6), tolerance = 1e-6)
+})

@@ -96,6 +96,32 @@ test_that("a failed download leaves nothing, and says how to do it by hand", {
   said <- function(words) stop_failed_download(remote, c(words, "cannot open URL 'x'"))
   failed(said("cannot open URL 'x': HTTP status was '403 Forbidden'"), "answered 403 Forbidden")
   failed(said("URL 'x': status was 'Couldn't resolve host name'"), "Couldn't resolve host.*proxy")
+  failed(said("URL 'x': Timeout of 60 seconds was reached"), "stalled.*timeout = ")
   withr::local_envvar(R_USER_CACHE_DIR = remote$source)
   failed(fetch(remote), "could not be written")
+})
+
+test_that("a download comes in pieces, none of which may take longer than R's timeout", {
+  withr::local_options(timeout = 7)
+  remote <- list(url = "site", megabytes = 0.001)
+  downloaded <- function(bytes, knows_ranges = TRUE) {
+    local_mocked_bindings(download_problems = function(url, path, headers) {
+      stopifnot(getOption("timeout") == 7)
+      ends <- as.double(strsplit(headers[["Range"]], "[=-]")[[1]][2:3]) + 1
+      if (!knows_ranges) ends <- c(1, Inf)
+      if (ends[1] > length(bytes)) {
+        return("cannot open URL 'site': HTTP status was '416 Range Not Satisfiable'")
+      }
+      writeBin(bytes[ends[1]:min(ends[2], length(bytes))], path)
+    })
+    path <- withr::local_tempfile()
+    file.create(path)
+    download_in_pieces(remote, path, verbose = FALSE, least = 10)
+    readBin(path, "raw", 1e5)
+  }
+  for (count in c(9, 10, 11, 30, 255)) {
+    expect_identical(downloaded(as.raw(1:count)), as.raw(1:count))
+  }
+  expect_identical(downloaded(as.raw(1:99), knows_ranges = FALSE), as.raw(1:99))
+  expect_lt(length(downloaded(raw(1e5))), 5000)
 })
