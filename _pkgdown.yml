@@ -54,10 +54,17 @@ reference:
       - tnr_attention
       - tnr_position
       - tnr_shared
-      - tnr_cut
-      - tnr_layers
       - tnr_symbol
       - plot.tnr_symbol
+  - title: Models from and for other programs
+    contents:
+      - tnr_resnet
+      - tnr_read_onnx
+      - tnr_run
+      - tnr_cut
+      - tnr_layers
+      - tnr_write_onnx
+      - tnr_read_safetensors
   - title: Tensors
     contents:
       - tnr_tensor
