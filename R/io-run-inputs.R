@@ -37,7 +37,8 @@ only_input <- function(name, inputs) {
 }
 
 input_tensor <- function(x, declared, name) {
-  tensor <- if (inherits(x, "integer64")) integer64_tensor(x, name) else checked_input(x, name)
+  is_wide <- inherits(x, "integer64")
+  tensor <- if (is_wide) integer64_tensor(x, declared$dtype, name) else checked_input(x, name)
   if (!declared$dtype %in% float_dtypes) check_input_numbers(tensor, declared$dtype, name)
   tensor <- engine_tensor(tensor, declared$dtype, if (is_value(x)) "cpu")
   if (is.null(dim(x)) && length(x) == 1 && length(declared$shape) == 0) {
@@ -62,14 +63,13 @@ checked_input <- function(x, name) {
     fix <- if (is.data.frame(x)) "Convert it with as.matrix()."
     stop_argument(name, "a numeric or logical array", x, fix = fix)
   }
-  if (anyNA(x) && any(is.na(x) & !is.nan(x))) stop_missing_input(name, is.na(x) & !is.nan(x))
   x
 }
 
-stop_missing_input <- function(name, is_missing) {
+stop_missing_input <- function(name, is_missing, dtype) {
   stop_tnr(
     "data", "The input `", name, "` has ", count_of(sum(is_missing), "missing value"), ".",
-    fix = "Fill them in, or write NaN if the model was made to take that."
+    fix = paste0("Fill in or remove each one: its type, ", dtype, ", has no NA.")
   )
 }
 
@@ -80,8 +80,9 @@ check_input_numbers <- function(x, dtype, name) {
     }
     x <- engine_array(x)
   }
+  if (anyNA(x)) stop_missing_input(name, is.na(x), dtype)
   limits <- switch(dtype, bool = c(0, 2), int32 = c(-2^31, 2^31), int64 = c(-2^63, 2^63))
-  fits <- !is.na(x) & x == trunc(x) & x >= limits[1] & x < limits[2]
+  fits <- x == trunc(x) & x >= limits[1] & x < limits[2]
   if (!all(fits)) {
     wanted <- if (dtype == "bool") "TRUE or FALSE" else paste("whole numbers of type", dtype)
     stop_tnr(
@@ -92,15 +93,16 @@ check_input_numbers <- function(x, dtype, name) {
 }
 
 # bit64 keeps its integers in the bits of doubles. They are put together from 16 bits at a time.
-integer64_tensor <- function(x, name) {
+integer64_tensor <- function(x, dtype, name) {
   bytes <- writeBin(as.vector(unclass(x)), raw(), endian = "little")
   parts <- readBin(bytes, "integer", 4 * length(x), size = 2, signed = FALSE, endian = "little")
   parts <- matrix(parts, nrow = 4)
   parts[4, ] <- parts[4, ] - 65536L * (parts[4, ] >= 32768L)
   is_missing <- parts[4, ] == -32768L & colSums(parts) == -32768L
-  if (any(is_missing)) stop_missing_input(name, is_missing)
+  if (any(is_missing) && !dtype %in% float_dtypes) stop_missing_input(name, is_missing, dtype)
   total <- engine_tensor(parts[4, ], "int64")
   for (i in 3:1) total <- apply_op("add", apply_op("multiply", total, 65536L), parts[i, ])
+  if (any(is_missing)) total <- apply_op("where", is_missing, NaN, cast_value(total, dtype))
   if (is.null(dim(x))) total else reshape_value(total, dim(x))
 }
 
@@ -144,6 +146,9 @@ shape_advice <- function(shape, wanted) {
   }
   if (length(shape) == 4 && suits(shape[c(1, 4, 2, 3)])) {
     return("Its channels come second: use aperm(x, c(1, 4, 2, 3)).")
+  }
+  if (length(shape) == 4 && suits(shape[c(1, 3, 4, 2)])) {
+    return("Its channels come last: use aperm(x, c(1, 3, 4, 2)).")
   }
   "Print the model to see its inputs."
 }

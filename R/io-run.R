@@ -15,7 +15,7 @@
 #' @param model The result of [tnr_read_onnx()] or [tnr_resnet()].
 #' @param inputs A named list with an R array or tensor for each input, or the array alone where
 #'   there is one input. Each is converted to its declared type. A scalar has no `dim`, and a plain
-#'   vector has one axis. `NA` is an error, but `NaN` is passed on.
+#'   vector has one axis. `NA` becomes `NaN` in an input of floats, and is an error in other types.
 #' @param outputs The names of the results to give. By default these are the model's outputs. Name a
 #'   layer, or any value inside the model, to take features from there.
 #' @param device Where to run: see [tnr_fit()].

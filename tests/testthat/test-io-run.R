@@ -40,6 +40,18 @@ test_that("results have the file's shapes and types", {
   expect_warning(tnr_run(echo_model("int64"), 2^60), class = "tnr_warning_precision")
 })
 
+test_that("NA becomes NaN in floats, and is an error in other types", {
+  for (x in list(c(1, NA), c(1L, NA), c(TRUE, NA))) {
+    for (dtype in c("float32", "float64")) {
+      y <- as.vector(tnr_run(echo_model(dtype), x)$y)
+      expect_identical(list(y[1], is.nan(y[2])), list(1, TRUE))
+    }
+    for (dtype in c("int32", "int64", "bool")) {
+      expect_error(tnr_run(echo_model(dtype), x), "1 missing value", class = "tnr_error_data")
+    }
+  }
+})
+
 test_that("64-bit integers arrive exactly", {
   skip_if_not_installed("bit64")
   pair <- list(a = onnx_value(2, "int64"), b = onnx_value(2, "int64"))
@@ -48,11 +60,13 @@ test_that("64-bit integers arrive exactly", {
   expect_equal(tnr_run(model, list(a = a, b = c(2^53, -2^63)))$y, array(c(1, 1)))
   a[2] <- NA
   expect_error(tnr_run(model, list(a = a, b = 1:2)), class = "tnr_error_data")
+  expect_identical(as.vector(is.nan(tnr_run(echo_model("float32"), a)$y)), c(FALSE, TRUE))
 })
 
 test_that("unsuitable inputs are named", {
   model <- affine_model()
   good <- affine_inputs(2)
+  expect_error(tnr_run(echo_model("float32", c(NA, 4, 4, 3)), array(0, c(1, 3, 4, 4))), "come last")
   run_with <- function(...) tnr_run(model, utils::modifyList(good, list(...)))
   expect_snapshot(error = TRUE, {
     tnr_run(model, good$x)
@@ -61,7 +75,7 @@ test_that("unsuitable inputs are named", {
     run_with(x = 1:3)
     run_with(x = matrix(0, 2, 4))
     run_with(x = matrix(0, 5, 3))
-    run_with(x = matrix(c(NA, 1:5), 2))
+    tnr_run(echo_model("int64"), c(NA, 1:5))
     run_with(x = "a")
     tnr_run(model, good, "layr")
     tnr_run(echo_model("int64"), 1.5)
