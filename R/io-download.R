@@ -60,7 +60,7 @@ download_to_cache <- function(remote, path, read, verbose) {
 
 # R's `timeout`, of 60 seconds by default, is for a whole request. Pieces that each take a tenth of
 # it let a slow connection finish, while one that stalls is given up after that time.
-download_in_pieces <- function(remote, path, verbose, least = 5e5) {
+download_in_pieces <- function(remote, path, verbose, least = 5e5, request = download_problems) {
   piece <- paste0(path, "-piece")
   on.exit(unlink(piece, expand = FALSE))
   expected <- remote$megabytes * 1e6
@@ -70,7 +70,7 @@ download_in_pieces <- function(remote, path, verbose, least = 5e5) {
   # A server may never stop sending.
   while ((have <- file.size(path)) < 2 * expected) {
     started <- proc.time()[["elapsed"]]
-    got <- append_piece(remote, path, piece, have, size)
+    got <- append_piece(remote, path, piece, have, size, request)
     if (verbose) utils::setTxtProgressBar(bar, if (got == size) have + got else expected)
     if (got != size) break
     growth <- getOption("timeout", 60) / 10 / max(proc.time()[["elapsed"]] - started, 0.001)
@@ -79,9 +79,9 @@ download_in_pieces <- function(remote, path, verbose, least = 5e5) {
 }
 
 # Returns the number of bytes that arrived.
-append_piece <- function(remote, path, piece, from, size) {
+append_piece <- function(remote, path, piece, from, size, request) {
   range <- sprintf("bytes=%.0f-%.0f", from, from + size - 1)
-  problems <- download_problems(remote$url, piece, c(Range = range))
+  problems <- request(remote$url, piece, c(Range = range))
   # This status means that the piece before ended with the file.
   if (from > 0 && any(grepl("'416\\b", problems))) {
     return(0)

@@ -105,7 +105,7 @@ test_that("a download comes in pieces, none of which may take longer than R's ti
   withr::local_options(timeout = 7)
   remote <- list(url = "site", megabytes = 0.001)
   downloaded <- function(bytes, knows_ranges = TRUE) {
-    local_mocked_bindings(download_problems = function(url, path, headers) {
+    server <- function(url, path, headers) {
       stopifnot(getOption("timeout") == 7)
       ends <- as.double(strsplit(headers[["Range"]], "[=-]")[[1]][2:3]) + 1
       if (!knows_ranges) ends <- c(1, Inf)
@@ -113,10 +113,11 @@ test_that("a download comes in pieces, none of which may take longer than R's ti
         return("cannot open URL 'site': HTTP status was '416 Range Not Satisfiable'")
       }
       writeBin(bytes[ends[1]:min(ends[2], length(bytes))], path)
-    })
+      character()
+    }
     path <- withr::local_tempfile()
     file.create(path)
-    download_in_pieces(remote, path, verbose = FALSE, least = 10)
+    download_in_pieces(remote, path, verbose = FALSE, least = 10, request = server)
     readBin(path, "raw", 1e5)
   }
   for (count in c(9, 10, 11, 30, 255)) {
