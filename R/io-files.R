@@ -115,13 +115,12 @@ stop_beyond_limit <- function(...) stop_damaged(..., advice = "That is more than
 # The whole path of a file that the file at `path` names. A file must not be able to make tnr read
 # whatever else is on the computer, so it has to be in the same folder or below.
 file_beside <- function(path, name) {
-  outside <- function() {
+  if (grepl("^$|^[/\\\\]|:|(^|[/\\\\])[.][.]([/\\\\]|$)", name)) {
     stop_damaged(
       "it names the file ", quote_path(name), ", which is not in its own folder",
-      advice = "Keep a model and its weights in one folder, as files and not as links."
+      advice = "Keep a model and its weights in one folder."
     )
   }
-  if (grepl("^$|^[/\\\\]|:|(^|[/\\\\])[.][.]([/\\\\]|$)", name)) outside()
   folder <- sub("/*$", "/", normalizePath(dirname(path), winslash = "/"))
   relative <- chartr("\\", "/", name)
   # Except on Windows a name is bytes, which must not be translated to the locale's letters.
@@ -135,6 +134,18 @@ file_beside <- function(path, name) {
     )
   }
   real <- normalizePath(named, winslash = "/")
-  if (!startsWith(real, folder)) outside()
+  if (!startsWith(real, folder)) stop_linked_weights(path, name)
   real
+}
+
+# Hugging Face's cache keeps every file as such a link.
+stop_linked_weights <- function(path, name) {
+  stop_tnr(
+    c("io", "format"), "The file ", quote_path(path), " keeps its weights in ", quote_path(name),
+    ", a link to a file that is not in its own folder.",
+    fix = paste(
+      "Copy the model and its weights to a new folder with file.copy(), which turns links into",
+      "files, and read the copy. In Python, hf_hub_download(local_dir = ) also gives files."
+    )
+  )
 }

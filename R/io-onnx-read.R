@@ -17,8 +17,8 @@ largest_onnx_file <- 2^31 - 1
 #'
 #' @section Where results differ from ONNX Runtime's:
 #' * A `Resize` that aligns corners, with a scale that makes a length fractional, follows the ONNX
-#'   standard, which ONNX Runtime and PyTorch do not. The first run with such a shape gives a warning
-#'   of class `tnr_warning_ambiguous`.
+#'   standard, which ONNX Runtime and PyTorch do not. The first run with such a shape gives a
+#'   warning of class `tnr_warning_ambiguous`.
 #' * `LpNormalization` of a vector of zeros gives `NaN`, not zeros.
 #' * Integer overflow and integer division by zero are errors.
 #' * A model in half precision is run in float32, so its results are rounded less.
@@ -26,7 +26,7 @@ largest_onnx_file <- 2^31 - 1
 #' @section Limits:
 #' * The file may have up to 2 GB. A larger model keeps its weights in files of their own
 #'   ("external data"), which must be in the model's folder or below it. Links that lead out of
-#'   that folder are not followed.
+#'   that folder, as in a Hugging Face cache, are not followed: copy the files to one folder first.
 #' * It may have 100,000 nodes and 2 million parts in all (nodes, names, attributes and so on).
 #' * With its functions written out and shared weights copied, it may take 8 times the size of its
 #'   files, plus 128 MB.

@@ -144,6 +144,20 @@ test_that("external data is read from the model's folder, and from nowhere else"
   expect_damaged(external_model(location = "up/my model.bin"), "not in its own folder", folder)
 })
 
+test_that("a model kept as links is refused with advice that works", {
+  skip_on_os("windows")
+  folders <- file.path(withr::local_tempdir(), c("blobs", "snapshot", "copy"))
+  lapply(folders, dir.create)
+  blobs <- file.path(folders[1], c("a", "b"))
+  writeBin(external_model(location = "w.bin"), blobs[1])
+  writeBin(c(1, 2), blobs[2], size = 4, endian = "little")
+  links <- file.path(folders[2], c("model.onnx", "w.bin"))
+  file.symlink(blobs, links)
+  expect_error(tnr_read_onnx(links[1]), "w.bin.*a link.*file.copy", class = "tnr_error_format")
+  file.copy(links, folders[3])
+  expect_equal(as.vector(tnr_weights(tnr_read_onnx(file.path(folders[3], "model.onnx")))$w), 1:2)
+})
+
 test_that("external data with a name beyond ASCII is found in any locale", {
   skip_on_os("windows")
   folder <- withr::local_tempdir()
