@@ -53,9 +53,12 @@ permute_to <- function(x, axes) {
 channels_last <- function(x) permute_to(x, c(1, seq_len(rank_of(x))[-(1:2)], 2))
 channels_first <- function(x) permute_to(x, c(1, rank_of(x), seq_len(rank_of(x) - 1)[-1]))
 
-# `start` counts from 0, and `axis` from 1.
-slice_of <- function(x, axis, start, count, step = 1) {
-  apply_op("slice", x, attrs = list(axis = axis, start = start, count = count, step = step))
+# The `k`th slice along an axis, without that axis.
+part_of <- function(x, axis, k) reshape_to(slice_value(x, axis, k - 1, 1), extents(x)[-axis])
+
+stack_along <- function(parts, axis) {
+  parts <- lapply(parts, with_new_axes, axis)
+  if (length(parts) == 1) parts[[1]] else engine_apply("concat", parts, list(axis = axis))
 }
 
 # An element-wise operator, with shapes lined up at their last axes. Plain numbers may take part.

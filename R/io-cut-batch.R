@@ -43,7 +43,7 @@ agrees <- function(trace, model, rows) {
     constant(numbers, input$dtype, "cpu", shape)
   })
   apart <- lapply(c(0, rows), function(start) {
-    evaluate_model(model, c(lapply(inputs, slice_of, 1, start, rows), model$weights))[[1]]
+    evaluate_model(model, c(lapply(inputs, slice_value, 1, start, rows), model$weights))[[1]]
   })
   expected <- engine_array(engine_apply("concat", apart, list(axis = 1)))
   isTRUE(all.equal(expected + 0, engine_array(replay_trace(trace, inputs)) + 0, tolerance = 1e-4))
@@ -136,7 +136,7 @@ reshaped_rows <- function(x, from, to, outer) {
 spread_rows <- function(x, axes, input) {
   for (axis in axes) {
     column <- input
-    for (k in seq_len(rank_of(input))[-1]) column <- slice_of(column, k, 0, 1)
+    for (k in seq_len(rank_of(input))[-1]) column <- slice_value(column, k, 0, 1)
     column <- reshape_to(apply_op("equal", column, column), replace(rep(1, rank_of(x)), axis, NA))
     x <- apply_op("where", column, x, x)
   }
@@ -147,7 +147,7 @@ spread_rows <- function(x, axes, input) {
 spread_constant <- function(x, twin, inputs) {
   axis <- other_axes(x, twin$shape)
   if (length(axis) == 1 && extents(x)[axis] == stand_in_rows[1]) {
-    one <- slice_of(x, axis, 0, 1)
+    one <- slice_value(x, axis, 0, 1)
     other <- constant_values(list(version = 1L, nodes = list(twin)), 1L)[[1]]
     is_alike <- function(x) all(engine_array(apply_op("equal", x, one)))
     if (is_alike(x) && is_alike(other)) {

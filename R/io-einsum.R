@@ -57,7 +57,7 @@ diagonal_term <- function(term) {
   moved <- permute_to(term$value, c(seq_along(shape)[-pair], pair))
   flat <- reshape_to(moved, c(shape[-pair], size^2))
   list(
-    value = slice_of(flat, rank_of(flat), 0, size, step = size + 1),
+    value = slice_value(flat, rank_of(flat), 0, size, step = size + 1),
     labels = c(term$labels[-pair], term$labels[pair[1]])
   )
 }

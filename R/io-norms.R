@@ -80,9 +80,9 @@ normalize_locally <- function(x, size, alpha, beta, bias) {
   channels <- extents(x)[2]
   reach <- pmin(c((size - 1) %/% 2, size %/% 2), channels)
   squares <- pad_with_zeros(apply_op("square", x), 2, reach[1], reach[2])
-  total <- slice_of(squares, 2, 0, channels)
+  total <- slice_value(squares, 2, 0, channels)
   for (start in seq_len(sum(reach))) {
-    total <- apply_op("add", total, slice_of(squares, 2, start, channels))
+    total <- apply_op("add", total, slice_value(squares, 2, start, channels))
   }
   base <- apply_op("add", apply_op("multiply", total, alpha / size), bias)
   apply_op("multiply", x, apply_op("power", base, -beta))

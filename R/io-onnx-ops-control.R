@@ -97,7 +97,7 @@ onnx_scan <- function(x, attrs, node) {
   body <- subgraph_function(attrs$body, node)
   turns <- vector("list", count)
   for (turn in seq_len(count)) {
-    steps <- lapply(sequences, function(x) reshape_to(slice_of(x, 1, turn - 1, 1), extents(x)[-1]))
+    steps <- lapply(sequences, part_of, 1, turn)
     results <- body(c(state, steps))
     state <- results[seq_len(carried)]
     turns[[turn]] <- results[seq_along(results) > carried]
@@ -126,14 +126,13 @@ steps_placed <- function(x, axis, direction) {
   permute_to(in_direction(x, direction), axes)
 }
 
-in_direction <- function(x, direction) if (direction == 0) x else slice_between(x, 1, -1, -2^63, -1)
+in_direction <- function(x, direction) if (direction == 0) x else reversed_along(x, 1)
 
 # Each of the `declared` outputs over all turns, along a new first axis.
 stacked_turns <- function(turns, declared, node) {
   lapply(seq_along(declared), function(k) {
     if (length(turns) > 0) {
-      parts <- lapply(turns, function(turn) with_new_axes(turn[[k]], 1))
-      return(engine_apply("concat", parts, list(axis = 1)))
+      return(stack_along(lapply(turns, `[[`, k), 1))
     }
     dtype <- declared[[k]]$dtype
     if (!isTRUE(dtype %in% dtypes)) {

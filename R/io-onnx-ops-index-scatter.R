@@ -70,12 +70,12 @@ running_by_row <- function(op, rows, updates) {
   count <- extents(rows)[1]
   distance <- 1
   while (distance < count) {
-    earlier <- function(x) slice_of(x, 1, 0, count - distance)
-    later <- function(x) slice_of(x, 1, distance, count - distance)
+    earlier <- function(x) slice_value(x, 1, 0, count - distance)
+    later <- function(x) slice_value(x, 1, distance, count - distance)
     neutral <- if (op == "multiply") 1L else later(updates)
     same <- apply_op("equal", earlier(rows), later(rows))
     combined <- apply_op(op, later(updates), apply_op("where", same, earlier(updates), neutral))
-    settled <- slice_of(updates, 1, 0, distance)
+    settled <- slice_value(updates, 1, 0, distance)
     updates <- apply_op("concat", settled, combined, attrs = list(axis = 1))
     distance <- 2 * distance
   }

@@ -29,7 +29,7 @@ onnx_gather <- function(x, attrs, node) {
   axis <- keep_observations_apart(from_zero(attrs$axis, length(shape)), x[[1]])
   at <- if (has_data(x[[2]]) && length(x[[2]]) == 1) known(x[[2]])
   if (isTRUE(at >= -shape[axis] && at < shape[axis])) {
-    one <- slice_of(x[[1]], axis, at %% shape[axis], 1)
+    one <- slice_value(x[[1]], axis, at %% shape[axis], 1)
     return(reshape_to(one, append(shape[-axis], extents(x[[2]]), axis - 1)))
   }
   apply_op("take", x[[1]], wrapped_index(x[[2]], shape[axis]), attrs = list(axis = axis))
@@ -40,7 +40,7 @@ onnx_gather_elements <- function(x, attrs, node) {
   axis <- keep_observations_apart(from_zero(attrs$axis, rank_of(data)), data)
   picked <- check_element_index(x[[2]], data, axis)
   for (other in setdiff(which(picked < extents(data)), axis)) {
-    data <- slice_of(data, other, 0, picked[other])
+    data <- slice_value(data, other, 0, picked[other])
   }
   apply_op("gather", data, wrapped_index(x[[2]], extents(data)[axis]), attrs = list(axis = axis))
 }
@@ -87,7 +87,7 @@ indexed_axes <- function(index, data, batch = integer()) {
 row_numbers <- function(index, shape) {
   strides <- strides_of(shape)
   offsets <- lapply(seq_along(shape), function(k) {
-    offsets_along(slice_of(index, rank_of(index), k - 1, 1), shape[k], strides[k])
+    offsets_along(slice_value(index, rank_of(index), k - 1, 1), shape[k], strides[k])
   })
   Reduce(function(a, b) apply_op("add", a, b), offsets)
 }
@@ -110,7 +110,7 @@ onnx_one_hot <- function(x, attrs, node) {
   index <- if (node$opset >= 11) wrapped_index(x[[1]], depth) else cast_value(x[[1]], "int64")
   levels <- counting_along(axis, rank, depth, node$device)
   is_on <- apply_op("equal", with_new_axes(index, axis), levels)
-  broadcasting("where", is_on, slice_of(x[[3]], 1, 1, 1), slice_of(x[[3]], 1, 0, 1))
+  broadcasting("where", is_on, slice_value(x[[3]], 1, 1, 1), slice_value(x[[3]], 1, 0, 1))
 }
 
 onnx_trilu <- function(x, attrs, node) {

@@ -133,12 +133,13 @@ onnx_rotary <- function(x, attrs, node) {
     reshape_to(table, append(extents(table), 1, 1))
   })
   interleaved <- attrs[["interleaved"]] != 0
-  a <- slice_of(heads, 4, 0, half, 1 + interleaved)
-  b <- slice_of(heads, 4, if (interleaved) 1 else half, half, 1 + interleaved)
+  a <- slice_value(heads, 4, 0, half, 1 + interleaved)
+  b <- slice_value(heads, 4, if (interleaved) 1 else half, half, 1 + interleaved)
   turned <- list(angles[[1]] * a - angles[[2]] * b, angles[[2]] * a + angles[[1]] * b)
   y <- reshape_to(stack_along(turned, 4 + interleaved), c(shape[1:3], width))
   if (width < shape[4]) {
-    y <- apply_op("concat", y, slice_of(heads, 4, width, shape[4] - width), attrs = list(axis = 4))
+    rest <- slice_value(heads, 4, width, shape[4] - width)
+    y <- apply_op("concat", y, rest, attrs = list(axis = 4))
   }
   if (rank_of(x[[1]]) == 3) join_heads(y) else y
 }

@@ -39,7 +39,7 @@ onnx_split <- function(x, attrs, node) {
   if (length(sizes) < parts || any(sizes < 0) || sum(sizes) != extent) {
     stop_tnr("shape", "An extent of ", extent, " does not split into ", enumerate(sizes), ".")
   }
-  Map(slice_of, list(x[[1]]), axis, cumsum(sizes) - sizes, sizes)
+  Map(slice_value, list(x[[1]]), axis, cumsum(sizes) - sizes, sizes)
 }
 
 onnx_slice <- function(x, attrs, node) {
@@ -67,7 +67,7 @@ slice_between <- function(x, axis, start, end, step) {
   start <- min(max(start + (start < 0) * extent, 0), extent - back)
   end <- min(max(end + (end < 0) * extent, -back), extent - back)
   count <- max(ceiling((end - start) / step), 0)
-  slice_of(x, axis, if (count > 0) start else 0, count, if (count > 1) step else 1)
+  slice_value(x, axis, if (count > 0) start else 0, count, if (count > 1) step else 1)
 }
 
 onnx_pad <- function(x, attrs, node) {
@@ -99,7 +99,7 @@ pad_axes <- function(x, axes, pads, mode, fill) {
     if (kept < (mode != "constant" && any(added > 0))) {
       stop_tnr("shape", "Its pads leave nothing of the shape ", describe_shape(extents(x)), ".")
     }
-    if (any(cropped > 0)) x <- slice_of(x, axis, cropped[1], kept)
+    if (any(cropped > 0)) x <- slice_value(x, axis, cropped[1], kept)
     if (any(added > 0)) x <- extend_axis(x, axis, added, mode, fill)
   }
   x

@@ -74,6 +74,7 @@ fourier <- function(x, size, onesided) {
   if (parts == 2) basis <- rbind(basis, matrix(rbind(-imaginary, real), 2 * bins))
   basis <- constant_like(basis, x, c(used * parts, 2 * bins), "float64")
   lead <- shape[seq_len(rank - 2)]
-  rows <- reshape_to(slice_of(cast_value(x, "float64"), rank - 1, 0, used), c(lead, used * parts))
+  rows <- slice_value(cast_value(x, "float64"), rank - 1, 0, used)
+  rows <- reshape_to(rows, c(lead, used * parts))
   cast_value(reshape_to(numpy_matmul(rows, basis), c(lead, bins, 2)), dtype_of(x))
 }

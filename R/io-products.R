@@ -61,18 +61,18 @@ determinants <- function(x) {
     stop_tnr("shape", "It needs square matrices, not the shape ", describe_shape(extents(x)), ".")
   }
   rows_of <- function(x, index) apply_op("gather", x, index, attrs = list(axis = down))
-  result <- reduce_over("product", slice_of(x, down, 0, 0), c(down, across), keep = TRUE)
+  result <- reduce_over("product", slice_value(x, down, 0, 0), c(down, across), keep = TRUE)
   for (left in rev(seq_len(extents(x)[down])) - 1) {
-    chosen <- extreme_position("argmax", apply_op("abs", slice_of(x, across, 0, 1)), down, TRUE)
+    chosen <- extreme_position("argmax", apply_op("abs", slice_value(x, across, 0, 1)), down, TRUE)
     row <- rows_of(x, chosen)
-    pivot <- slice_of(row, across, 0, 1)
+    pivot <- slice_value(row, across, 0, 1)
     result <- times(result, either(broadcasting("modulo", chosen, 2L), times(pivot, -1), pivot))
     if (left == 0) break
     others <- constant_like(seq_len(left) - 1, chosen, c(left, 1))
     x <- rows_of(x, plus(others, broadcasting("less_equal", chosen, others)))
     divisor <- either(broadcasting("equal", pivot, 0), 1, pivot)
-    shares <- c_quotient(slice_of(x, across, 0, 1), divisor)
-    x <- minus(slice_of(x, across, 1, left), times(shares, slice_of(row, across, 1, left)))
+    shares <- c_quotient(slice_value(x, across, 0, 1), divisor)
+    x <- minus(slice_value(x, across, 1, left), times(shares, slice_value(row, across, 1, left)))
   }
   reshape_to(result, extents(result)[-c(down, across)])
 }

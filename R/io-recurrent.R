@@ -19,7 +19,7 @@ run_recurrent <- function(x, cell, state, lengths = NULL, reverse = FALSE, needs
     return(run_within_lengths(x, cell, state, lengths, reverse, needs_c))
   }
   steps <- extents(x)[2]
-  directed <- function(v) if (reverse) slice_of(v, 2, steps - 1, steps, -1) else v
+  directed <- function(v) if (reverse) slice_value(v, 2, steps - 1, steps, -1) else v
   if (is_usual_cell(cell)) {
     results <- run_fused(directed(x), cell, state)
     return(c(list(directed(results[[1]])), results[-1]))
@@ -28,17 +28,9 @@ run_recurrent <- function(x, cell, state, lengths = NULL, reverse = FALSE, needs
   c(list(directed(history[[1]])), lapply(history, part_of, 2, steps))
 }
 
-# The `k`th slice along an axis, without that axis.
-part_of <- function(x, axis, k) reshape_to(slice_of(x, axis, k - 1, 1), extents(x)[-axis])
-
-stack_along <- function(parts, axis) {
-  parts <- lapply(parts, function(x) reshape_to(x, append(extents(x), 1, axis - 1)))
-  if (length(parts) == 1) parts[[1]] else engine_apply("concat", parts, list(axis = axis))
-}
-
 # Made from `x`, because a symbol's number of observations cannot be written down.
 zero_state <- function(x, units) {
-  never <- apply_op("greater", slice_of(part_of(x, 2, 1), 2, 0, 1), Inf)
+  never <- apply_op("greater", slice_value(part_of(x, 2, 1), 2, 0, 1), Inf)
   broadcast_to(cast_value(never, dtype_of(x)), c(NA, units))
 }
 
@@ -109,7 +101,7 @@ clamped <- function(x, low, high) apply_op("minimum", apply_op("maximum", x, low
 # Cuts the last axis into `count` gates.
 gates_of <- function(x, count) {
   units <- extents(x)[rank_of(x)] / count
-  lapply(seq_len(count) - 1, function(k) slice_of(x, rank_of(x), k * units, units))
+  lapply(seq_len(count) - 1, function(k) slice_value(x, rank_of(x), k * units, units))
 }
 
 rnn_step <- function(sums, state, cell) {

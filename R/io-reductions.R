@@ -36,7 +36,7 @@ log_sum_exp_over <- function(x, axes, keep = FALSE) {
 
 reversed_along <- function(x, axis) {
   count <- extents(x)[keep_observations_apart(axis, x)]
-  if (count < 2) x else slice_of(x, axis, count - 1, count, step = -1)
+  if (count < 2) x else slice_value(x, axis, count - 1, count, step = -1)
 }
 
 # `op` is "argmin" or "argmax". Positions count from 0, and ties go to the first or the `last`.
@@ -51,7 +51,7 @@ extreme_position <- function(op, x, axis, keep = FALSE, last = FALSE) {
 running_total <- function(x, axis, exclusive = FALSE) {
   count <- extents(x)[keep_observations_apart(axis, x)]
   if (exclusive && count > 0) {
-    earlier <- slice_of(x, axis, 0, count - 1)
+    earlier <- slice_value(x, axis, 0, count - 1)
     x <- apply_op("unslice", earlier, attrs = list(axis = axis, start = 1, extent = count))
   }
   apply_op("cumsum", x, attrs = list(axis = axis))
@@ -60,6 +60,6 @@ running_total <- function(x, axis, exclusive = FALSE) {
 # The values and their positions. Of equal values, the earlier comes first.
 top_along <- function(x, axis, count, largest = TRUE) {
   attrs <- list(axis = keep_observations_apart(axis, x), descending = largest)
-  positions <- slice_of(apply_op("argsort", x, attrs = attrs), axis, 0, count)
+  positions <- slice_value(apply_op("argsort", x, attrs = attrs), axis, 0, count)
   list(apply_op("gather", x, positions, attrs = list(axis = axis)), cast_value(positions, "int64"))
 }

@@ -32,7 +32,7 @@ read_positions <- function(x, axis, at) {
 # `only_inside`, taps beyond the ends hand their weight to the others.
 resample_axis <- function(x, axis, at, filter, stretch = 1, only_inside = FALSE) {
   if (length(at) == 0) {
-    return(slice_of(x, axis, 0, 0))
+    return(slice_value(x, axis, 0, 0))
   }
   reach <- ceiling(filter$reach * stretch)
   taps <- outer(floor(at), seq(1 - reach, reach), "+")

@@ -108,6 +108,7 @@ take_positions <- function(x, positions, axis) {
   engine_apply("take", list(x, positions), list(axis = axis))
 }
 
+# `start` counts from 0, and `axis` from 1.
 slice_value <- function(x, axis, start, count, step = 1) {
   engine_apply("slice", list(x), list(axis = axis, start = start, count = count, step = step))
 }
