@@ -35,24 +35,24 @@ declare_input <- function(intake, name, dtype, shape, meaning, levels = NULL, op
   intake$symbols[[place]]
 }
 
-# The wire that a port's symbol stands for. Missing text is empty or a space.
+# The wire that a port's symbol stands for.
 port_wire <- function(port, draft) {
   x <- new_wire(draft, port$name, port$dtype, port$shape)
   if (port$dtype != "text") {
     return(x)
   }
-  keys <- c(port$levels[!is.na(port$levels)], setdiff(c("", " "), port$levels))
-  codes <- match(keys, port$levels, match(NA, port$levels))
+  codes <- which(!is.na(port$levels))
   emit(
     "LabelEncoder", x,
-    keys_strings = keys, values_int64s = codes, default_int64 = 0, dtype = "int64"
+    keys_strings = port$levels[codes], values_int64s = codes, default_int64 = 0, dtype = "int64"
   )
 }
 
 # list(levels, codes) for an input of categories. The codes count from 1, and 0 is any other value.
 declare_categories <- function(intake, name, encoding, shape = NULL, open = FALSE) {
   levels <- as_utf8(c(encoding[["order"]], encoding[["levels"]]))
-  levels <- c(unique(levels[!is.na(levels)]), NA)
+  # read.csv() gives blank text for an empty cell, which predict() takes as missing.
+  levels <- unique(c(levels[!is.na(levels)], NA, "", " "))
   if (intake$categories == "text") {
     codes <- declare_input(intake, name, "text", shape, "categories; \"\" if missing", levels, open)
   } else {

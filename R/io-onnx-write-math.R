@@ -42,8 +42,8 @@ export_math_rules <- function() {
 export_unary_rules <- function() {
   list(
     square = function(x, attrs) emit("Mul", x, x),
-    expm1 = function(x, attrs) emit("Sub", emit("Exp", x), 1),
-    log1p = function(x, attrs) emit("Log", emit("Add", x, 1)),
+    expm1 = function(x, attrs) exact_near_zero(x, emit("Sub", emit("Exp", x), 1), 1 / 2, 1 / 6),
+    log1p = function(x, attrs) exact_near_zero(x, emit("Log", emit("Add", x, 1)), -1 / 2, 1 / 3),
     trunc = function(x, attrs) emit("Mul", emit("Sign", x), emit("Floor", emit("Abs", x))),
     is_nan = function(x, attrs) emit_test("IsNaN", wire_cast(x, "float32")),
     is_finite = function(x, attrs) emit_test("Less", emit("Abs", x), Inf),
@@ -99,6 +99,13 @@ wire_countable <- function(x) if (x$dtype == "bool") wire_cast(x, "int32") else 
 
 wire_where <- function(condition, yes, no) {
   emit("Where", wire_cast(condition, "bool"), yes, no, dtype = Find(is.list, list(yes, no))$dtype)
+}
+
+# Adding 1 loses the digits of a small `x`. There `y` gives way to x + second x^2 + third x^3.
+exact_near_zero <- function(x, y, second, third) {
+  factor <- emit("Add", emit("Mul", x, emit("Add", emit("Mul", x, third), second)), 1)
+  is_small <- emit_test("Less", emit("Abs", x), if (x$dtype == "float64") 1e-4 else 1e-2)
+  wire_where(is_small, emit("Mul", x, factor), y)
 }
 
 # The result has the divisor's sign, which ONNX offers for integers only.

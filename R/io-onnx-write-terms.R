@@ -54,8 +54,8 @@ term_functions <- function() {
   and <- function(a, b) apply_op("where", a == 0 | b == 0, 0, not(not(a)) * not(not(b)))
   c(mget(plain, baseenv()), comparisons, list(
     I = identity, "!" = not, "&" = and, "|" = function(a, b) not(and(not(a), not(b))),
-    log = function(x, base = exp(1)) if (missing(base)) log(x) else log(x) / log(base),
-    log2 = function(x) log(x) / log(2), log10 = function(x) log(x) / log(10),
+    log = function(x, base = NULL) if (is.null(base)) log(x) else term_log(x, base),
+    log2 = function(x) term_log(x, 2), log10 = function(x) term_log(x, 10),
     cos = function(x) sin(x + pi / 2), round = function(x) apply_op("round", x),
     is.na = function(x) as_numbers(apply_op("is_nan", x), x),
     pmin = function(a, b) unless_missing(tnr_pmin(a, b), a, b),
@@ -63,6 +63,13 @@ term_functions <- function() {
     ifelse = function(test, yes, no) unless_missing(apply_op("where", test != 0, yes, no), test),
     scale = term_scale, poly = term_poly
   ))
+}
+
+# R's logarithms of the powers of 2 and 10 are exact, which floor(log10(x)) relies on.
+term_log <- function(x, base) {
+  y <- log(x) / log(base)
+  whole <- apply_op("round", y)
+  apply_op("where", base^whole == x & (base == 2 | base == 10), whole, y)
 }
 
 unless_missing <- function(result, ...) {

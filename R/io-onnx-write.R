@@ -13,6 +13,8 @@
 #'   Several inputs keep their names, and the columns of a table among them are `table.column`.
 #' * A fit on sequences takes them padded to a common length, and their lengths as `x_lengths`.
 #'   That common length is free unless the network needs a fixed one.
+#' * An imported model keeps its inputs, but only their first axis stays open: see `shapes`. Once
+#'   fine-tuned it is a fit, with channels last and the size of its training data.
 #' * A fit on a formula or data frame has an input for each column, under the column's name.
 #'
 #' | Column | Input | Missing |
@@ -26,12 +28,17 @@
 #'
 #' Missing values and unseen levels are treated as [predict.tnr_fit()] treats them, but without a
 #' warning. The file does not check its inputs for infinite numbers or for codes out of range. It
-#' knows a time zone's changes of the clock from 1900 to 2100.
+#' knows a time zone's changes of the clock from 1900 to 2100. Text must match a level exactly. Of
+#' blank text only `""` and `" "` count as missing, so trim tabs and longer runs of spaces.
 #'
 #' A formula's terms may use arithmetic, comparisons with numbers, `&`, `|`, `!`, `I()`, `abs()`,
 #' `sign()`, `sqrt()`, `exp()`, `expm1()`, the logarithms, `sin()`, `cos()`, `tanh()`, rounding to
 #' whole numbers, `pmin()`, `pmax()`, `ifelse()`, `is.na()`, `scale()`, `poly()` of one column and
 #' `factor()`. Other terms are refused by name; make them columns of the data.
+#'
+#' The file reads the columns inside such a term as plain numbers. Where a term compares or picks
+#' from factors, text, dates or lengths of time, as `I(grade > 2)` may, R has other rules and the
+#' predictions can differ. Make that term a column of the data too.
 #'
 #' @section Outputs:
 #' For numbers, `prediction` equals `predict(fit, newdata)`. For classes, `probabilities` equals
@@ -62,7 +69,7 @@ tnr_write_onnx <- function(fit, path, categories = "text", dtype = NULL, shapes 
   if (!inherits(fit, c("tnr_fit", "tnr_model"))) {
     stop_argument("fit", "the result of tnr_fit(), or an imported model", fit)
   }
-  path <- check_path(check_given(path), "path")
+  path <- check_path(check_given(path), "path", "model.onnx")
   categories <- check_choice(categories, "categories", c("text", "codes"))
   if (!is.null(dtype)) check_choice(dtype, "dtype", c("float32", "float64"))
   plan <- if (inherits(fit, "tnr_fit")) {

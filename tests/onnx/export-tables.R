@@ -38,7 +38,17 @@ dense <- function(units) function(x) x |> tnr_dense(6, "tanh") |> tnr_dense(unit
 
 check_case("table", function() table_case(y ~ .))
 check_case("table-codes", function() {
-  table_case(y ~ ., export = list(categories = "codes"), data = new[-7, ])
+  table_case(y ~ ., export = list(categories = "codes"))
+})
+check_case("table-continued", function() {
+  first <- table_case(size ~ a + kind + day)$fit
+  fit_case(tnr_fit(size ~ a + kind + day, awkward(99), first, epochs = 2), list(new), identity)
+})
+check_case("table-logarithms", function() {
+  d <- data.frame(ten = 10^(1:40 %% 10), two = 2^(1:40), tiny = runif(40) / 1e14, y = rnorm(40))
+  terms <- y ~ floor(log10(ten)) + floor(log(ten, 10)) + ceiling(log2(two)) + log1p(tiny) +
+    expm1(tiny)
+  fit_case(tnr_fit(terms, d, dense(1), epochs = 1), list(d), identity)
 })
 check_case("table-indicators", function() table_case(y ~ ., model = dense(1)))
 check_case("table-classes", function() table_case(factor(whole) ~ a + b + kind))

@@ -21,6 +21,7 @@ test_that("whole numbers are written as protocol buffers define", {
 test_that("a table's columns go in as they are", {
   withr::local_seed(1)
   d <- transform(airquality[!is.na(airquality$Ozone), ], Month = month.name[Month])
+  d$Month[4:20] <- NA
   d$date <- as.Date("2020-01-01") + 5 * seq_len(nrow(d))
   fit <- tnr_fit(Ozone ~ Solar.R + log(Wind) + Month + date, d, epochs = 3, members = 2)
   path <- withr::local_tempfile(fileext = ".onnx")
@@ -28,7 +29,7 @@ test_that("a table's columns go in as they are", {
   expect_setequal(file$inputs$name, c("Solar.R", "Wind", "Month", "date"))
   expect_output(print(file), "Month +text +n +categories")
 
-  d$Month[1:2] <- c("Smarch", NA)
+  d$Month[1:3] <- c("Smarch", NA, "")
   inputs <- list(
     Solar.R = replace(d$Solar.R, is.na(d$Solar.R), NaN), Wind = d$Wind,
     Month = match(d$Month, file$levels$Month, 0), date = as.double(d$date)
@@ -38,6 +39,14 @@ test_that("a table's columns go in as they are", {
     suppressWarnings(predict(fit, d)),
     tolerance = 1e-5
   )
+})
+
+test_that("logarithms are exact at powers of their base, and near 1", {
+  withr::local_seed(1)
+  d <- data.frame(a = 10^(0:9), b = 2^(25:34), tiny = runif(10) / 1e14)
+  terms <- rnorm(10) ~ floor(log10(a)) + ceiling(log(b, 2)) + log1p(tiny) + expm1(tiny)
+  fit <- tnr_fit(terms, d, model = function(x) tnr_dense(x, 1), epochs = 1)
+  expect_equal(as.vector(read_back(fit, as.list(d))$prediction), predict(fit, d), tolerance = 1e-5)
 })
 
 test_that("an old convolutional fit, and its file, are written with the same results", {
