@@ -66,7 +66,8 @@ differences <- function(model, folder) {
   foreseen <- c("tnr_warning_precision", "tnr_warning_ambiguous")
   results <- suppressWarnings(tnr_run(model, inputs, device = device), foreseen)
   stopifnot(length(expected) > 0, length(results) == length(expected))
-  unlist(Map(difference, results, tnr:::run_model(model, inputs, device = device), expected))
+  tensors <- suppressWarnings(tnr:::run_model(model, inputs, device = device), foreseen)
+  unlist(Map(difference, results, tensors, expected))
 }
 
 # A verdict, and the reason for it.
