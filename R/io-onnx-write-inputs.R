@@ -54,6 +54,10 @@ declare_categories <- function(intake, name, encoding, shape = NULL, open = FALS
   # read.csv() gives blank text for an empty cell, which predict() takes as missing.
   levels <- unique(c(levels[!is.na(levels)], NA, "", " "))
   if (intake$categories == "text") {
+    if (anyNA(encoding$levels) && sum(is_blank(as_utf8(encoding$levels))) > 1) {
+      reason <- "the fit tells NA from blank text, which needs `categories = \"codes\"`"
+      note_refusal(intake, name, reason)
+    }
     codes <- declare_input(intake, name, "text", shape, "categories; \"\" if missing", levels, open)
   } else {
     meaning <- "position among the levels, from 1; 0 if not among them"

@@ -41,6 +41,17 @@ test_that("a table's columns go in as they are", {
   )
 })
 
+test_that("a fit that tells NA from blank text is written with codes only", {
+  withr::local_seed(1)
+  d <- data.frame(k = rep(c("a", "", NA), 5), y = rnorm(15))
+  fit <- tnr_fit(y ~ k, d, model = function(x) tnr_dense(x, 1), epochs = 1)
+  path <- withr::local_tempfile()
+  expect_error(tnr_write_onnx(fit, path), "`k`.*codes", class = "tnr_error_unsupported")
+  codes <- match(d$k, tnr_write_onnx(fit, path, "codes")$levels$k, 0)
+  result <- tnr_run(tnr_read_onnx(path), list(k = codes))
+  expect_equal(as.vector(result$prediction), predict(fit, d), tolerance = 1e-5)
+})
+
 test_that("logarithms are exact at powers of their base, and near 1", {
   withr::local_seed(1)
   d <- data.frame(a = 10^(0:9), b = 2^(25:34), tiny = runif(10) / 1e14)
