@@ -17,8 +17,8 @@ largest_onnx_file <- 2^31 - 1
 #'
 #' @section Where results differ from ONNX Runtime's:
 #' * A `Resize` that aligns corners, with a scale that makes a length fractional, follows the ONNX
-#'   standard, which ONNX Runtime and PyTorch do not. The first run with such a shape gives a
-#'   warning of class `tnr_warning_ambiguous`.
+#'   standard, which ONNX Runtime and PyTorch do not. Such a shape gives a warning of class
+#'   `tnr_warning_ambiguous`.
 #' * `LpNormalization` of a vector of zeros gives `NaN`, not zeros.
 #' * Integer overflow and integer division by zero are errors.
 #' * A model in half precision is run in float32, so its results are rounded less.

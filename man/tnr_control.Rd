@@ -41,7 +41,7 @@ that only partly overlap: then give \code{validation} rows that you know to be n
 
 \code{freeze} names layers, as \code{summary(fit)} lists them, whose weights are not to change. A frozen
 batch norm uses its running statistics. Layers stay frozen when the fit is continued, until
-\code{freeze = FALSE}.
+\code{freeze = FALSE}. For the parts of an imported model, see \code{\link[=tnr_cut]{tnr_cut()}}.
 }
 
 \examples{

@@ -39,6 +39,7 @@ Other layers:
 \code{\link{tnr_batch_norm}()},
 \code{\link{tnr_conv_transpose}()},
 \code{\link{tnr_conv}()},
+\code{\link{tnr_cut}()},
 \code{\link{tnr_dropout}()},
 \code{\link{tnr_embedding}()},
 \code{\link{tnr_flatten}()},

@@ -58,7 +58,7 @@ a folder for each class, bring their own.}
 returns the network, which saves counting columns. Its last layer has a unit for each class or
 outcome; the softmax for classes is added for you. The default is \code{\link[=tnr_table_model]{tnr_table_model()}} for a
 table, and suits sequences, images and volumes by their shape. An earlier fit
-\link[=tnr_control]{continues its training}.}
+\link[=tnr_control]{continues its training}, and \code{\link[=tnr_cut]{tnr_cut()}} starts from an imported model.}
 
 \item{loss}{By default \code{"cross_entropy"} for classes and \code{"squared"} for numbers. See
 \link{tnr_losses} for counts, quantiles and your own function.}
@@ -82,7 +82,7 @@ The default is half of \code{epochs}, and at least 10. \code{Inf} runs every epo
 \item{scale}{\code{"auto"} or \code{TRUE} standardises numeric predictors and outcomes, and \code{predict()}
 undoes it. The model for tables takes medians and quartiles for its predictors, and needs them
 scaled. An array has one mean and deviation for each position on its last axis. \code{FALSE} uses
-the numbers as they are.}
+the numbers as they are. The inputs of an imported model are never scaled.}
 
 \item{na.action}{By default, missing predictors are imputed and flagged. \code{\link[=na.omit]{na.omit()}} and
 \code{na.exclude()} leave out such rows and those without a weight, and \code{na.fail()} refuses them.}

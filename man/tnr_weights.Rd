@@ -7,13 +7,14 @@
 tnr_weights(fit)
 }
 \arguments{
-\item{fit}{The result of \code{\link[=tnr_fit]{tnr_fit()}}.}
+\item{fit}{The result of \code{\link[=tnr_fit]{tnr_fit()}}, or an imported model, whose weights have the names and
+shapes that its file gives.}
 }
 \value{
 A named list of plain R arrays, such as \code{dense_1.kernel} (inputs by units) and
 \code{dense_1.bias}. It includes the running \code{mean} and \code{variance} of batch norm. The weights act on
 the scaled predictors and give the scaled outcome. In a fit with several members, the names
-start with \code{member_1.} and so on.
+start with \code{member_1.} and so on. Weights that \code{\link[=tnr_cut]{tnr_cut()}} took from a model keep their names.
 }
 \description{
 The weights of a fit
