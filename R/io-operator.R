@@ -23,7 +23,8 @@ operator_table <- function(format) {
   switch(format,
     onnx = c(
       onnx_control_ops(), onnx_shape_ops(), onnx_index_ops(), onnx_math_ops(), onnx_network_ops()
-    )
+    ),
+    mxnet = mx_evaluated_operators
   )
 }
 

@@ -1,0 +1,131 @@
+# MXNet keeps an operator's parameters as strings. Here R's arguments become such strings, and the
+# strings become typed values.
+
+# A named character vector from a named list of arguments. NULL ones are left out.
+mx_attr_strings <- function(r_args) {
+  r_args <- r_args[!vapply(r_args, is.null, NA)]
+  keys <- chartr(".", "_", as.character(names(r_args)))
+  strings <- vapply(seq_along(keys), function(i) mx_attr_string(r_args[[i]], keys[i]), "")
+  stats::setNames(strings, keys)
+}
+
+mx_attr_string <- function(value, key) {
+  is_single <- length(value) == 1 && is.atomic(value) && !is.na(value)
+  if (is_single && is.character(value)) {
+    return(value[[1]])
+  }
+  if (is_single && is.logical(value)) {
+    return(if (value) "true" else "false")
+  }
+  if (!is.numeric(value) || is.object(value)) {
+    stop_argument(key, "numbers, a string, TRUE or FALSE", value)
+  }
+  numbers <- mx_number_strings(as.double(value))
+  if (length(value) == 1 && !endsWith(key, "shape")) numbers else mx_tuple_string(rev(numbers))
+}
+
+# As few digits as give the number back.
+mx_number_strings <- function(x) {
+  text <- sprintf("%.15g", x)
+  text[is.na(x)] <- "NaN"
+  inexact <- which(as.double(text) != x)
+  text[inexact] <- sprintf("%.17g", x[inexact])
+  text[is.na(x) & !is.nan(x)] <- "None"
+  text
+}
+
+mx_tuple_string <- function(items) {
+  paste0("(", paste(items, collapse = ", "), if (length(items) == 1) ",", ")")
+}
+
+# Keys that say something about a node without being a parameter of its operator.
+mx_is_annotation <- function(keys) {
+  (startsWith(keys, "__") & endsWith(keys, "__")) |
+    keys %in% c("ctx_group", "lr_mult", "wd_mult", "force_mirroring", "mirror_stage")
+}
+
+# Every parameter of the operator named `op`, from the named `strings` or by default.
+mx_parse_attrs <- function(op, strings) {
+  operator <- mx_operator_for(op)
+  params <- operator$params
+  keys <- as.character(names(strings))
+  unknown <- keys[!keys %in% names(params) & !mx_is_annotation(keys)]
+  if (length(unknown) > 0) mx_stop_unknown_attr(op, unknown[1], names(params))
+  attrs <- lapply(params, `[[`, "default")
+  for (key in names(params)) {
+    if (key %in% keys) {
+      attrs[key] <- list(mx_parse_attr(strings[[key]], params[[key]], key, op))
+    } else if (params[[key]]$required) {
+      stop_tnr("argument", op, " needs `", key, "`, which has no default.")
+    }
+  }
+  refused <- if (!is.null(operator$check)) operator$check(attrs)
+  if (length(refused) > 0) {
+    stop_tnr("unsupported", "tnr does not support ", op, " with ", enumerate(refused), ".")
+  }
+  attrs
+}
+
+mx_stop_unknown_attr <- function(op, key, known) {
+  fix <- if (length(known) > 0) paste0("Its parameters are ", enumerate(known, most = Inf), ".")
+  near <- known[utils::adist(key, known, ignore.case = TRUE)[1, ] <= nchar(key) %/% 4]
+  if (length(near) > 0) fix <- paste0("Did you mean `", near[1], "`?")
+  stop_tnr(c("argument", "unsupported"), op, " has no parameter `", key, "` in tnr.", fix = fix)
+}
+
+mx_parse_attr <- function(text, param, key, op) {
+  if (param$type == "ignored" || (text == "None" && !text %in% param$choices && !param$required)) {
+    return(param$default)
+  }
+  value <- switch(param$type,
+    int = mx_parse_int(text),
+    number = mx_parse_number(text),
+    flag = mx_parse_flag(text),
+    tuple = mx_parse_tuple(text),
+    choice = if (text %in% param$choices) text
+  )
+  if (is.null(value)) {
+    wanted <- switch(param$type,
+      int = "a whole number",
+      number = "a number",
+      flag = "TRUE or FALSE",
+      tuple = "whole numbers",
+      choice = enumerate(encodeString(param$choices, quote = "\""), "or")
+    )
+    stop_tnr(
+      c("argument", if (param$type == "choice") "unsupported"),
+      "`", key, "` of ", op, " must be ", wanted, ", not ", describe_value(text), "."
+    )
+  }
+  value
+}
+
+# Each of these gives NULL for text that it cannot read.
+
+mx_parse_number <- function(text) {
+  value <- suppressWarnings(as.double(text))
+  if (!anyNA(value) || all(is.nan(value))) value
+}
+
+# Python 2 wrote long integers as 3L.
+mx_parse_int <- function(text) {
+  value <- mx_parse_number(sub("L *$", "", text))
+  if (is_whole(value) && all(abs(value) <= .Machine$integer.max)) as.integer(value)
+}
+
+mx_parse_flag <- function(text) {
+  switch(tolower(text),
+    true = ,
+    "1" = TRUE,
+    false = ,
+    "0" = FALSE
+  )
+}
+
+mx_parse_tuple <- function(text) {
+  inside <- sub("^[[(](.*)[])]$", "\\1", gsub("[[:space:]]", "", text))
+  items <- strsplit(inside, ",", fixed = TRUE)[[1]]
+  is_set <- items != "None"
+  numbers <- mx_parse_int(items[is_set])
+  if (!is.null(numbers)) replace(rep(NA_integer_, length(items)), is_set, numbers)
+}

@@ -1,0 +1,33 @@
+# The table of MXNet's operators, built when the package is installed from every function of
+# R/mxnet-ops-*.R that is named mx_*_ops.
+mx_operators <- do.call(c, c(
+  list(list()),
+  lapply(ls(pattern = "^mx_.+_ops$"), function(area) get(area)())
+))
+
+# The table's name for each name and alias.
+mx_operator_names <- local({
+  spellings <- Map(c, names(mx_operators), lapply(mx_operators, `[[`, "aliases"))
+  stopifnot(!anyDuplicated(unlist(spellings)))
+  own <- rep(as.character(names(mx_operators)), lengths(spellings))
+  stats::setNames(own, unlist(spellings))
+})
+
+mx_operator_name <- function(alias) {
+  name <- unname(mx_operator_names[alias])
+  if (anyNA(name)) {
+    stop_tnr(
+      "unsupported", "tnr does not have MXNet's operator ",
+      quote_names(unique(alias[is.na(name)])), ".",
+      fix = "See help(\"mxnet-symbols\") for the operators that it has."
+    )
+  }
+  name
+}
+
+mx_operator_for <- function(alias) mx_operators[[mx_operator_name(alias)]]
+
+# The same operators as evaluate_model() wants them. The nodes' attributes are already complete.
+mx_evaluated_operators <- lapply(mx_operators, function(record) {
+  operator(record$run, inputs = c(0, Inf), outputs = Inf)
+})
