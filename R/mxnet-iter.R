@@ -1,0 +1,161 @@
+#' MXNet data iterators
+#'
+#' An iterator gives batches, with samples in the last dimension. It has four methods: `$reset()`
+#' goes back to the start; `$iter.next()` moves to the next batch, the first included, and says
+#' whether there is one; `$value()` gives that batch as a named list of NDArrays; and `$num.pad()`
+#' says how many of its last samples only fill it up.
+#'
+#' To write your own, give those four methods to a class made by
+#' `setRefClass(contains = "Rcpp_MXArrayDataIter")`.
+#'
+#' @param data,label Numeric arrays, with samples in their last dimension. Without `label`, the
+#'   labels are 0.
+#' @param batch.size The number of samples in a batch.
+#' @param shuffle Whether to shuffle. `mx.io.arrayiter()` does so once, following [mx.set.seed()].
+#'   `mx.io.bucket.iter()` does so at each `$reset()`, following `seed`.
+#' @param iter An iterator.
+#' @param field The name of one part of a batch, such as `"label"`.
+#' @param x Any object.
+#' @return An iterator. `mx.io.extract()` returns an R array with one part of all the batches,
+#'   without the padding.
+#' @seealso [mxnet-iter-files] for iterators over files.
+#' @examples
+#' batches <- mx.io.arrayiter(t(iris[1:4]), as.integer(iris$Species) - 1, batch.size = 64)
+#' while (batches$iter.next()) cat(dim(batches$value()$data), "padding", batches$num.pad(), "\n")
+#' table(mx.io.extract(batches, "label"))
+#' @aliases Rcpp_MXArrayDataIter-class Rcpp_MXNativeDataIter-class
+#' @name mxnet-iter
+NULL
+
+# These classes are there to be extended. The iterators below only bear their names, since plain
+# environments are many times faster to make and to call.
+#' @importFrom methods setRefClass
+#' @exportClass Rcpp_MXArrayDataIter Rcpp_MXNativeDataIter
+setRefClass("Rcpp_MXArrayDataIter")
+setRefClass("Rcpp_MXNativeDataIter")
+
+#' @rdname mxnet-iter
+#' @export is.mx.dataiter
+is.mx.dataiter <- function(x) inherits(x, c("Rcpp_MXArrayDataIter", "Rcpp_MXNativeDataIter"))
+
+# `plan()` gives the batches of a pass, each a list with at least `pad`, and `fetch(batch)` gives
+# the value of one. A pass is planned when its first batch is asked for.
+mx_iterator <- function(plan, fetch, class = "Rcpp_MXNativeDataIter") {
+  batches <- NULL
+  position <- 0
+  current <- function() {
+    if (position < 1 || position > length(batches)) {
+      stop_tnr(
+        "argument", "The iterator is not at a batch.",
+        fix = "Call its $reset(), then $iter.next(), before $value() or $num.pad()."
+      )
+    }
+    batches[[position]]
+  }
+  methods <- list(
+    reset = function() {
+      position <<- 0
+      invisible()
+    },
+    iter.next = function() {
+      if (position == 0) batches <<- plan()
+      position <<- position + 1
+      position <= length(batches)
+    },
+    value = function() fetch(current()),
+    num.pad = function() current()$pad,
+    # Custom iterators pass their own finalize() on to those they wrap.
+    finalize = function() invisible()
+  )
+  structure(list2env(methods, parent = emptyenv()), class = c(class, "tnr_mx_iterator"))
+}
+
+#' @export
+print.tnr_mx_iterator <- function(x, ...) {
+  cat("An MXNet data iterator, with $reset(), $iter.next(), $value() and $num.pad().\n")
+  invisible(x)
+}
+
+# Cuts `samples` into batches. A short last one is filled from the "start", or with what the
+# "previous" batch had in those places; NA stands for a sample of zeros.
+mx_cut_batches <- function(samples, size, fill) {
+  count <- length(samples)
+  lapply(seq_len(ceiling(count / size)), function(i) {
+    places <- (i - 1) * size + seq_len(size)
+    is_pad <- places > count
+    places[is_pad] <- switch(fill,
+      start = (places[is_pad] - 1) %% count + 1,
+      previous = if (i > 1) places[is_pad] - size else NA
+    )
+    list(samples = samples[places], pad = sum(is_pad))
+  })
+}
+
+# An R array as a matrix with a column a sample, and the `shape` of one.
+mx_samples <- function(x) {
+  shape <- mx_r_dim(x)
+  last <- length(shape)
+  attributes(x) <- list(dim = c(prod(shape[-last]), shape[last]))
+  list(columns = x, shape = shape[-last], count = shape[last])
+}
+
+mx_sample_batch <- function(source, samples) {
+  columns <- source$columns[, samples, drop = FALSE]
+  if (anyNA(samples)) columns[, is.na(samples)] <- 0
+  mx_batch_array(columns, c(source$shape, length(samples)))
+}
+
+mx_batch_array <- function(numbers, dim) {
+  mx_ndarray(constant(as.double(numbers), "float32", "cpu", rev(dim)))
+}
+
+mx_labelled_samples <- function(data, label) {
+  data <- mx_samples(mx_check_numbers(data, "data"))
+  if (is.null(label)) label <- numeric(data$count)
+  label <- mx_samples(mx_check_numbers(label, "label"))
+  if (length(data$columns) == 0) stop_tnr("data", "`data` is empty.")
+  if (data$count != label$count) {
+    stop_tnr(
+      "shape", "`data` has ", count_of(data$count, "sample"), ", but `label` has ",
+      format_count(label$count), ".",
+      fix = "Samples go in the last dimension of both. Use t() on a matrix with a row a sample."
+    )
+  }
+  list(data = data, label = label)
+}
+
+#' @rdname mxnet-iter
+#' @export mx.io.arrayiter
+mx.io.arrayiter <- function(data, label = NULL, batch.size = 128, shuffle = FALSE) {
+  sources <- mx_labelled_samples(check_given(data), label)
+  size <- check_count(batch.size, "batch.size")
+  count <- sources$data$count
+  order <- if (check_flag(shuffle, "shuffle")) mx_with_seed(sample.int(count)) else seq_len(count)
+  batches <- mx_cut_batches(order, size, "previous")
+  mx_iterator(
+    function() batches, function(batch) lapply(sources, mx_sample_batch, batch$samples),
+    "Rcpp_MXArrayDataIter"
+  )
+}
+
+#' @rdname mxnet-iter
+#' @export mx.io.extract
+mx.io.extract <- function(iter, field) {
+  if (!is.mx.dataiter(check_given(iter))) stop_argument("iter", "a data iterator", iter)
+  check_given(field)
+  parts <- list()
+  iter$reset()
+  while (iter$iter.next()) {
+    batch <- iter$value()
+    part <- mx_samples(mx_check_numbers(batch[[check_choice(field, "field", names(batch))]], field))
+    if (length(parts) > 0 && !identical(part$shape, shape)) {
+      stop_tnr("shape", "The batches' `", field, "` differ in dim, so they cannot be joined.")
+    }
+    shape <- part$shape
+    parts[[length(parts) + 1]] <- part$columns[, seq_len(part$count - iter$num.pad())]
+  }
+  iter$reset()
+  if (length(parts) == 0) stop_tnr("data", "The iterator gave no batches.")
+  numbers <- unlist(parts)
+  array(numbers, c(shape, length(numbers) / prod(shape)))
+}
