@@ -1,0 +1,130 @@
+# Activations, softmaxes and dropout.
+
+mx_activation_ops <- function() {
+  list(
+    Activation = mx_operator(
+      mx_activation, list(act_type = mx_choice(c("relu", "sigmoid", "softrelu", "softsign", "tanh")))
+    ),
+    LeakyReLU = mx_operator(
+      mx_leaky_relu,
+      list(
+        act_type = mx_choice(c("elu", "gelu", "leaky", "prelu", "rrelu", "selu"), "leaky"),
+        slope = mx_number(0.25), lower_bound = mx_number(0.125), upper_bound = mx_number(0.334)
+      ),
+      inputs = function(attrs) c("data", if (attrs$act_type == "prelu") "gamma"),
+      shapes = mx_prelu_shapes
+    ),
+    softmax = mx_softmax_operator("softmax"),
+    log_softmax = mx_softmax_operator("log_softmax"),
+    softmin = mx_softmax_operator("softmax", sign = -1),
+    SoftmaxActivation = mx_operator(
+      mx_softmax_activation, list(mode = mx_choice(c("channel", "instance"), "instance"))
+    ),
+    Dropout = mx_operator(
+      mx_dropout,
+      list(
+        p = mx_number(0.5), mode = mx_choice(c("always", "training"), "training"),
+        axes = mx_tuple(NULL), cudnn_off = mx_ignored()
+      ),
+      check = function(attrs) mx_unless_share(attrs, "p")
+    ),
+    BlockGrad = mx_operator(
+      function(x, attrs, node) apply_op("stop_gradient", x[[1]]),
+      aliases = "stop_gradient"
+    )
+  )
+}
+
+mx_unless_share <- function(attrs, name) {
+  if (!isTRUE(attrs[[name]] >= 0 && attrs[[name]] < 1)) paste(name, "outside [0, 1)")
+}
+
+mx_activation <- function(x, attrs, node) {
+  x <- x[[1]]
+  switch(attrs$act_type,
+    softrelu = apply_op("softplus", x),
+    softsign = c_quotient(x, plus(apply_op("abs", x), 1)),
+    apply_op(attrs$act_type, x)
+  )
+}
+
+# A `gamma` that is given may also be one number, or broadcast against the data.
+mx_prelu_shapes <- function(known, attrs, outputs) {
+  if (attrs$act_type == "prelu" && is.null(known$gamma) && !is.null(known$data)) {
+    list(gamma = known$data[min(2, length(known$data))])
+  }
+}
+
+mx_leaky_relu <- function(x, attrs, node) {
+  data <- x[[1]]
+  leaky <- function(slope) apply_op("leaky_relu", data, attrs = list(slope = slope))
+  sloped <- function(slopes) times(data, either(broadcasting("greater", data, 0), 1, slopes))
+  switch(attrs$act_type,
+    leaky = leaky(attrs$slope),
+    elu = apply_op("elu", data, attrs = list(alpha = attrs$slope)),
+    prelu = sloped(mx_prelu_slopes(x[[2]], data)),
+    rrelu = if (attrs$is_train) {
+      spread <- attrs$upper_bound - attrs$lower_bound
+      sloped(plus(times(mx_chances_for(data), spread), attrs$lower_bound))
+    } else {
+      leaky((attrs$lower_bound + attrs$upper_bound) / 2)
+    },
+    apply_op(attrs$act_type, data)
+  )
+}
+
+mx_prelu_slopes <- function(gamma, data) {
+  shape <- extents(data)
+  slopes <- if (rank_of(gamma) == 1 && length(shape) > 1) per_channel(gamma, data) else gamma
+  own <- extents(with_rank(slopes, max(length(shape), rank_of(slopes))))
+  if (length(own) != length(shape) || !isTRUE(all(own == 1 | own == shape))) {
+    mx_stop_input_shape(extents(gamma), shape[min(2, length(shape))], "gamma")
+  }
+  slopes
+}
+
+# Uniform numbers in [0, 1), of the type of `x` and on its device.
+mx_chances_for <- function(x, shape = extents(x)) {
+  random_tensor(shape, FALSE, 0, 1, dtype_of(x), engine_info(x)$device)
+}
+
+mx_softmax_along <- function(x, axis, op = "softmax") {
+  apply_op(op, x, attrs = list(axis = keep_observations_apart(axis, x)))
+}
+
+mx_softmax_operator <- function(op, sign = 1) {
+  run <- function(x, attrs, node) {
+    x <- scaled_by(x[[1]], sign / attrs$temperature)
+    mx_softmax_along(x, from_zero(attrs$axis, rank_of(x)), op)
+  }
+  params <- list(
+    axis = mx_int(-1L), temperature = mx_number(1), dtype = mx_choice("float32", NULL),
+    use_length = mx_flag(FALSE)
+  )
+  mx_operator(run, params, check = function(attrs) if (attrs$use_length) "use_length")
+}
+
+# Over everything but the samples.
+mx_softmax_of_samples <- function(x) reshape_to(mx_softmax_along(mx_sample_rows(x), 2), extents(x))
+
+mx_softmax_activation <- function(x, attrs, node) {
+  if (attrs$mode == "instance") {
+    return(mx_softmax_of_samples(x[[1]]))
+  }
+  mx_check_data_rank(extents(x[[1]]), 3)
+  mx_softmax_along(x[[1]], 2)
+}
+
+mx_dropout <- function(x, attrs, node) {
+  x <- x[[1]]
+  shared <- from_zero(attrs$axes, rank_of(x))
+  if (attrs$p == 0) {
+    return(x)
+  }
+  if (!attrs$is_train && attrs$mode == "training") {
+    # The engine's own dropout acts only if tnr_fit() goes on to train the network.
+    return(if (has_data(x) || length(shared) > 0) x else dropout_layer(x, attrs$p))
+  }
+  chances <- mx_chances_for(x, replace(extents(x), shared, 1))
+  apply_op("gate", times(x, 1 / (1 - attrs$p)), minus(chances, attrs$p))
+}

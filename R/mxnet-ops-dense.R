@@ -1,0 +1,84 @@
+# Layers whose weights follow from the shape of their data, and the simplest of them.
+
+mx_dense_ops <- function() {
+  list(
+    FullyConnected = mx_layer(
+      mx_fully_connected, mx_dense_shapes,
+      list(num_hidden = mx_int(), no_bias = mx_flag(FALSE), flatten = mx_flag(TRUE)),
+      inputs = mx_weight_and_bias, check = function(attrs) unless_from(attrs, "num_hidden", 1)
+    ),
+    Embedding = mx_layer(
+      mx_embedding, function(shape, attrs) list(weight = c(attrs$input_dim, attrs$output_dim)),
+      list(
+        input_dim = mx_int(), output_dim = mx_int(), dtype = mx_choice("float32", "float32"),
+        sparse_grad = mx_ignored()
+      ),
+      inputs = c("data", "weight"), check = function(attrs) {
+        c(unless_from(attrs, "input_dim", 1), unless_from(attrs, "output_dim", 1))
+      }
+    )
+  )
+}
+
+# An operator for which `weights(shape, attrs)` names the shapes of the inputs after the data, in
+# their order. It serves both to infer them and to check those that are given.
+mx_layer <- function(run, weights, params, inputs, ...) {
+  checked_run <- function(x, attrs, node) {
+    needed <- weights(extents(x[[1]]), attrs)
+    for (k in seq_along(needed)) mx_check_input_shape(x[[k + 1]], needed[[k]], names(needed)[k])
+    run(x, attrs, node)
+  }
+  shapes <- function(known, attrs, outputs) if (!is.null(known[[1]])) weights(known[[1]], attrs)
+  mx_operator(checked_run, params, inputs, shapes = shapes, ...)
+}
+
+mx_check_input_shape <- function(x, shape, name) {
+  if (!identical(extents(x), as.double(shape))) mx_stop_input_shape(extents(x), shape, name)
+}
+
+mx_stop_input_shape <- function(given, needed, name) {
+  stop_tnr(
+    "shape", "Its `", name, "` must have the dimensions ", describe_shape(rev(needed)), ", not ",
+    describe_shape(rev(given)), "."
+  )
+}
+
+mx_check_data_rank <- function(shape, least, most = Inf) {
+  if (length(shape) < least || length(shape) > most) {
+    wanted <- if (is.finite(most)) enumerate(least:most, "or") else paste(least, "or more")
+    stop_tnr(
+      "shape", "Its data must have ", wanted, " dimensions with the samples last, not ",
+      describe_shape(rev(shape)), "."
+    )
+  }
+}
+
+mx_weight_and_bias <- function(attrs) c("data", "weight", if (!attrs$no_bias) "bias")
+
+mx_with_bias <- function(weight, units, attrs) {
+  c(list(weight = weight), if (!attrs$no_bias) list(bias = units))
+}
+
+# One row a sample.
+mx_sample_rows <- function(x) reshape_to(x, c(extents(x)[1], prod(extents(x)[-1])))
+
+mx_dense_shapes <- function(shape, attrs) {
+  width <- if (attrs$flatten) prod(shape[-1]) else shape[length(shape)]
+  mx_with_bias(c(attrs$num_hidden, width), attrs$num_hidden, attrs)
+}
+
+mx_fully_connected <- function(x, attrs, node) {
+  data <- if (attrs$flatten) mx_sample_rows(x[[1]]) else x[[1]]
+  matmul_plus(data, permute_to(x[[2]], 2:1), if (!attrs$no_bias) x[[3]])
+}
+
+# Positions from 0, as MXNet reads them from floats: cut toward zero, then kept within `count`.
+mx_clamped_positions <- function(x, count) {
+  x <- apply_op("stop_gradient", x)
+  x <- clipped_to(either(broadcasting("greater", x, 0), x, 0), NULL, count - 1)
+  cast_value(x, "int32")
+}
+
+mx_embedding <- function(x, attrs, node) {
+  apply_op("take", x[[2]], mx_clamped_positions(x[[1]], attrs$input_dim), attrs = list(axis = 1))
+}

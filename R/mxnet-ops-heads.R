@@ -1,0 +1,168 @@
+# Loss heads. Each gives a prediction, and carries the gradient of its loss: that is the gradient
+# of the prediction's sum. Without a label, which is then NULL, it only predicts.
+
+mx_head_ops <- function() {
+  normalization <- mx_choice(c("batch", "null", "valid"), "null")
+  list(
+    SoftmaxOutput = mx_head(
+      mx_softmax_prediction, mx_softmax_slope, mx_class_label_shapes,
+      list(
+        grad_scale = mx_number(1), ignore_label = mx_number(-1), multi_output = mx_flag(FALSE),
+        use_ignore = mx_flag(FALSE), preserve_shape = mx_flag(FALSE),
+        normalization = normalization, out_grad = mx_flag(FALSE), smooth_alpha = mx_number(0)
+      ),
+      aliases = "Softmax"
+    ),
+    LinearRegressionOutput = mx_regression_head("identity", "identity"),
+    LogisticRegressionOutput = mx_regression_head("sigmoid", "identity"),
+    MAERegressionOutput = mx_regression_head("identity", "sign"),
+    SVMOutput = mx_head(
+      function(x, attrs) x, mx_svm_slope, mx_svm_label_shapes,
+      list(
+        margin = mx_number(1), regularization_coefficient = mx_number(1),
+        use_linear = mx_flag(FALSE)
+      )
+    ),
+    MakeLoss = mx_operator(
+      mx_make_loss,
+      list(grad_scale = mx_number(1), valid_thresh = mx_number(0), normalization = normalization)
+    )
+  )
+}
+
+# `slope(prediction, label, attrs)` is the gradient for the data. `label_shapes(shape, given, attrs)`
+# lists the shapes that a label may have, the usual one first.
+mx_head <- function(predict, slope, label_shapes, params, ...) {
+  label_shape <- function(shape, given, attrs) {
+    allowed <- label_shapes(shape, given, attrs)
+    fits <- vapply(allowed, function(one) identical(as.double(one), as.double(given)), NA)
+    allowed[[which.max(fits)]]
+  }
+  run <- function(x, attrs, node) {
+    label <- if (length(x) > 1) x[[2]]
+    if (is.null(label) || !engine_info(x[[1]])$tracked) {
+      return(predict(x[[1]], attrs))
+    }
+    mx_check_input_shape(label, label_shape(extents(x[[1]]), extents(label), attrs), "label")
+    y <- predict(apply_op("stop_gradient", x[[1]]), attrs)
+    mx_with_slope(y, x[[1]], slope(y, apply_op("stop_gradient", label), attrs))
+  }
+  shapes <- function(known, attrs, outputs) {
+    if (!is.null(known$data)) list(label = label_shape(known$data, known$label, attrs))
+  }
+  mx_operator(run, params, c("data", "label"), shapes = shapes, ...)
+}
+
+# `y`, made to have the gradient `slope` with respect to `x`. Neither has one of its own.
+mx_with_slope <- function(y, x, slope) {
+  carrier <- times(x, slope)
+  nothing <- minus(carrier, apply_op("stop_gradient", carrier))
+  plus(y, either(apply_op("is_finite", nothing), nothing, 0))
+}
+
+mx_regression_head <- function(link, error) {
+  slope <- function(y, label, attrs) {
+    residuals <- apply_op(error, minus(y, reshape_to(label, extents(y))))
+    scaled_by(residuals, attrs$grad_scale / prod(extents(y)[-1]))
+  }
+  label_shapes <- function(shape, given, attrs) {
+    is_alike <- length(given) > 0 && isTRUE(given[1] == shape[1] && prod(given) == prod(shape))
+    list(if (is_alike) given else if (identical(as.double(shape[-1]), 1)) shape[1] else shape)
+  }
+  mx_head(function(x, attrs) apply_op(link, x), slope, label_shapes, list(grad_scale = mx_number(1)))
+}
+
+mx_class_label_shapes <- function(shape, given, attrs) {
+  if (attrs$multi_output) {
+    mx_check_data_rank(shape, 2)
+    return(list(c(shape[1], prod(shape[-(1:2)])), shape[-2], replace(shape, 2, 1), shape))
+  }
+  c(if (length(shape) > 1) list(shape[-length(shape)]), list(shape))
+}
+
+mx_softmax_prediction <- function(x, attrs) {
+  if (attrs$multi_output) {
+    mx_check_data_rank(extents(x), 2)
+    mx_softmax_along(x, 2)
+  } else if (attrs$preserve_shape) {
+    mx_softmax_along(x, rank_of(x))
+  } else {
+    mx_softmax_of_samples(x)
+  }
+}
+
+# 1 where the position on axis 2 of `y` is the label's, and 0 elsewhere.
+mx_label_marks <- function(label, y) {
+  classes <- per_channel(constant_like(seq_len(extents(y)[2]) - 1, y), y)
+  cast_value(broadcasting("equal", label, classes), dtype_of(y))
+}
+
+mx_count_true <- function(flags, like) {
+  clipped_to(reduce_over("sum", cast_value(flags, dtype_of(like)), seq_len(rank_of(flags))), 1, NULL)
+}
+
+# The probabilities as (rows, classes, positions), where each row and position has a label.
+mx_softmax_layout <- function(shape, attrs) {
+  if (attrs$multi_output) {
+    return(c(shape[1:2], prod(shape[-(1:2)])))
+  }
+  rows <- if (attrs$preserve_shape) prod(shape[-length(shape)]) else shape[1]
+  c(rows, prod(shape) / rows, 1)
+}
+
+mx_softmax_slope <- function(y, label, attrs) {
+  shape <- extents(y)
+  if (identical(extents(label), shape)) {
+    return(scaled_by(minus(y, label), attrs$grad_scale))
+  }
+  layout <- mx_softmax_layout(shape, attrs)
+  y <- reshape_to(y, layout)
+  all_labels <- apply_op("trunc", reshape_to(label, prod(extents(label))))
+  # Data of more than two axes that count as one row a sample have labels to spare.
+  label <- reshape_to(slice_value(all_labels, 1, 0, prod(layout[-2])), replace(layout, 2, 1))
+  target <- mx_label_marks(label, y)
+  if (attrs$smooth_alpha != 0 && !attrs$multi_output) {
+    others <- attrs$smooth_alpha / (layout[2] - 1)
+    target <- either(target, 1 - attrs$smooth_alpha, constant_like(others, y))
+  }
+  slope <- minus(y, target)
+  counts <- function(labels) broadcasting("not_equal", labels, trunc(attrs$ignore_label))
+  if (attrs$use_ignore) slope <- either(counts(label), slope, 0)
+  slope <- switch(attrs$normalization,
+    null = scaled_by(slope, attrs$grad_scale / layout[3]),
+    batch = {
+      rows <- if (attrs$multi_output) prod(layout[-2]) else extents(all_labels)
+      scaled_by(slope, attrs$grad_scale / rows)
+    },
+    valid = times(slope, broadcasting("divide", attrs$grad_scale, mx_count_true(counts(all_labels), y)))
+  )
+  reshape_to(slope, shape)
+}
+
+mx_svm_label_shapes <- function(shape, given, attrs) {
+  mx_check_data_rank(shape, 2, 2)
+  list(shape[1])
+}
+
+# Each class against the rest, with a hinge or its square.
+mx_svm_slope <- function(y, label, attrs) {
+  marks <- mx_label_marks(apply_op("trunc", with_new_axes(label, 2)), y)
+  side <- minus(1, times(marks, 2))
+  shortfall <- apply_op("relu", plus(times(side, y), attrs$margin))
+  size <- if (attrs$use_linear) apply_op("sign", shortfall) else times(shortfall, 2)
+  scaled_by(times(side, size), attrs$regularization_coefficient)
+}
+
+mx_make_loss <- function(x, attrs, node) {
+  x <- x[[1]]
+  if (!engine_info(x)$tracked || attrs$normalization == "null" && attrs$grad_scale == 1) {
+    return(x)
+  }
+  y <- apply_op("stop_gradient", x)
+  count <- switch(attrs$normalization,
+    null = constant_like(1, y),
+    batch = constant_like(extents(y)[1], y),
+    valid = mx_count_true(broadcasting("greater", y, attrs$valid_thresh), y)
+  )
+  mx_with_slope(y, x, broadcasting("divide", attrs$grad_scale, count))
+}

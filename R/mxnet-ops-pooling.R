@@ -1,0 +1,113 @@
+# Pooling.
+
+mx_pooling_ops <- function() {
+  params <- list(
+    kernel = mx_tuple(NULL), pool_type = mx_choice(c("avg", "lp", "max", "sum"), "max"),
+    global_pool = mx_flag(FALSE), cudnn_off = mx_ignored(),
+    pooling_convention = mx_choice(c("full", "same", "valid"), "valid"),
+    stride = mx_tuple(NULL), pad = mx_tuple(NULL), p_value = mx_int(NULL),
+    count_include_pad = mx_flag(TRUE),
+    layout = mx_choice(c("NCW", "NCHW", "NCDHW", "NWC", "NHWC", "NDHWC"), NULL)
+  )
+  first <- params[c("kernel", "pool_type", "global_pool", "pooling_convention", "stride", "pad")]
+  first$pool_type <- mx_choice(c("avg", "max", "sum"), "max")
+  first$pooling_convention <- mx_choice(c("full", "valid"), "valid")
+  list(
+    Pooling = mx_operator(mx_pooling, params, check = mx_check_pooling),
+    Pooling_v1 = mx_operator(mx_pooling_v1, first, check = mx_check_pooling)
+  )
+}
+
+mx_check_pooling <- function(attrs) {
+  is_plain_line <- length(attrs$kernel) == 1 && attrs$pool_type == "max" && all(attrs$pad == 0)
+  c(
+    if (attrs$pool_type == "lp" && !isTRUE(attrs$p_value %in% 1:3)) "a `p_value` other than 1 to 3",
+    if (!attrs$global_pool) mx_check_window(attrs),
+    if (!attrs$global_pool && attrs$pooling_convention == "same" && !is_plain_line) {
+      "the convention `same` outside max pooling along one axis without `pad`"
+    }
+  )
+}
+
+mx_pooling <- function(x, attrs, node) {
+  x <- x[[1]]
+  ranks <- if (attrs$global_pool) c(3, 5) else rep(length(attrs$kernel) + 2, 2)
+  mx_check_data_rank(extents(x), ranks[1], ranks[2])
+  pool <- if (attrs$global_pool) mx_pool_globally else mx_pool_windows
+  if (!isTRUE(attrs$layout %in% c("NWC", "NHWC", "NDHWC"))) {
+    return(pool(x, attrs))
+  }
+  channels_last(pool(channels_first(x), attrs))
+}
+
+# MXNet takes no absolute values here.
+mx_power_total <- function(x, attrs, total) {
+  p <- if (attrs$pool_type == "lp") attrs$p_value else 1
+  if (p == 1) {
+    return(total(x))
+  }
+  sums <- total(Reduce(times, rep(list(x), p)))
+  is_zero <- broadcasting("equal", sums, 0)
+  root <- broadcasting("power", either(is_zero, 1, apply_op("abs", sums)), 1 / p)
+  times(root, apply_op("sign", sums))
+}
+
+mx_pool_globally <- function(x, attrs) {
+  switch(attrs$pool_type,
+    avg = pool_globally("mean", x),
+    # Unlike a reduction, a window gives its whole gradient to the first of equal values.
+    max = pool_max(x, new_window(space_of(x))),
+    mx_power_total(x, attrs, function(parts) pool_globally("sum", parts))
+  )
+}
+
+# How far the last windows stick out past the padding.
+mx_pool_overhang <- function(window, space, convention) {
+  if (convention == "same") {
+    return(pad_to_same(window, space)$before + pad_to_same(window, space)$after)
+  }
+  mx_check_window_fits(window, space)
+  if (convention == "full") window_overhang(window, space, must_reach_input = FALSE) else 0
+}
+
+mx_pool_windows <- function(x, attrs) {
+  window <- mx_window(attrs)
+  space <- space_of(x)
+  overhang <- mx_pool_overhang(window, space, attrs$pooling_convention)
+  longer <- with_overhang(window, overhang)
+  switch(attrs$pool_type,
+    avg = if (attrs$count_include_pad) {
+      pool_mean(x, window, overhang, count_padding = TRUE)
+    } else {
+      pool_sum(x, longer, taps_between(longer, space))
+    },
+    max = if (all(unlist(taps_between(longer, space)) > 0)) {
+      pool_max(x, longer)
+    } else {
+      mx_pool_max_anywhere(x, longer)
+    },
+    mx_power_total(x, attrs, function(parts) pool_sum(parts, longer))
+  )
+}
+
+# A window that misses the input gives the lowest float.
+mx_pool_max_anywhere <- function(x, window) {
+  taps <- window_taps(x, window, -largest_float32)
+  along <- list(axis = rank_of(x))
+  first <- apply_op("argmax", taps, attrs = c(along, keep = TRUE))
+  channels_first(part_of(apply_op("gather", taps, first, attrs = along), rank_of(x), 1))
+}
+
+# The first version pads with zeros, and divides a mean by the whole kernel.
+mx_pooling_v1 <- function(x, attrs, node) {
+  x <- x[[1]]
+  mx_check_data_rank(extents(x), 4, 4)
+  if (attrs$global_pool) {
+    return(mx_pool_globally(x, attrs))
+  }
+  for (k in which(attrs$pad > 0)) x <- pad_with_zeros(x, k + 2, attrs$pad[k], attrs$pad[k])
+  divisor <- if (attrs$pool_type == "avg") prod(attrs$kernel) else 1
+  attrs$pad <- 0 * attrs$kernel
+  if (attrs$pool_type == "avg") attrs$pool_type <- "sum"
+  scaled_by(mx_pooling(list(x), attrs, node), 1 / divisor)
+}
