@@ -1,0 +1,112 @@
+#' MXNet's initializers
+#'
+#' An initializer gives a network's first weights. It is a
+#' `function(name, shape, ctx, allow.unknown = FALSE)` that returns an NDArray, and [mx.set.seed()]
+#' governs what it draws.
+#'
+#' The end of the name decides. A `weight` is random. A `bias`, `beta` or `moving_mean` is 0, and a
+#' `gamma` or `moving_var` is 1. `mx.init.internal.default()` handles all but `weight`, for use in
+#' an initializer of your own.
+#'
+#' For Xavier, fan-out is the last of a weight's dimensions and fan-in is the product of the others.
+#' The bound, or the standard deviation, is `sqrt(magnitude / fan)`.
+#'
+#' @param scale Weights lie between `-scale` and `scale`.
+#' @param sd The standard deviation.
+#' @param rnd_type `"uniform"` or `"gaussian"`.
+#' @param factor_type Which fan to use: `"in"`, `"out"`, or their mean, `"avg"`.
+#' @param magnitude See Details.
+#' @param name,shape The name and `dim` of an array.
+#' @param ctx A context, or `NULL` for the default.
+#' @param allow.unknown,skip.unknown Whether a name with another ending is left out, and is not an
+#'   error.
+#' @param initializer An initializer.
+#' @param shape.array A named list of `dim`s.
+#' @return An initializer. `mx.init.create()` gives a named list of NDArrays, and
+#'   `mx.init.internal.default()` an NDArray or `NULL`.
+#' @examples
+#' mx.set.seed(1)
+#' mx.init.create(mx.init.Xavier(), list(data = c(3, 10), fc_weight = c(3, 2), fc_bias = 2))
+#' @name mxnet-initializers
+NULL
+
+#' @rdname mxnet-initializers
+#' @export
+mx.init.uniform <- function(scale) {
+  scale <- check_number(check_given(scale), "scale", least = 0)
+  mx_initializer(function(shape, ctx) mx.runif(shape, -scale, scale, ctx))
+}
+
+#' @rdname mxnet-initializers
+#' @export
+mx.init.normal <- function(sd) {
+  sd <- check_number(check_given(sd), "sd", least = 0)
+  mx_initializer(function(shape, ctx) mx.rnorm(shape, 0, sd, ctx))
+}
+
+#' @rdname mxnet-initializers
+#' @export
+mx.init.Xavier <- function(rnd_type = "uniform", factor_type = "avg", magnitude = 3) {
+  check_choice(rnd_type, "rnd_type", c("uniform", "gaussian"))
+  check_choice(factor_type, "factor_type", c("avg", "in", "out"))
+  magnitude <- check_number(magnitude, "magnitude", least = 0)
+  mx_initializer(function(shape, ctx) {
+    last <- length(check_extents(shape))
+    fans <- c("in" = prod(shape[-last]), out = shape[[last]])
+    size <- sqrt(magnitude / c(fans, avg = mean(fans))[[factor_type]])
+    if (rnd_type == "uniform") mx.runif(shape, -size, size, ctx) else mx.rnorm(shape, 0, size, ctx)
+  })
+}
+
+mx_initializer <- function(draw) {
+  function(name, shape, ctx = NULL, allow.unknown = FALSE) {
+    if (endsWith(mx_check_text(name, "name"), "weight")) {
+      return(draw(shape, ctx))
+    }
+    mx.init.internal.default(name, shape, ctx, allow.unknown)
+  }
+}
+
+#' @rdname mxnet-initializers
+#' @export
+mx.init.internal.default <- function(name, shape, ctx = NULL, allow.unknown = FALSE) {
+  mx_check_text(name, "name")
+  if (any(endsWith(name, c("bias", "beta", "moving_mean")))) {
+    return(mx.nd.zeros(shape, ctx))
+  }
+  if (any(endsWith(name, c("gamma", "moving_var")))) {
+    return(mx.nd.ones(shape, ctx))
+  }
+  if (!check_flag(allow.unknown, "allow.unknown")) {
+    stop_tnr(
+      "argument", "The initializer has no rule for `", name, "`.",
+      fix = "End the name with weight, bias, beta, gamma, moving_mean or moving_var."
+    )
+  }
+  NULL
+}
+
+#' @rdname mxnet-initializers
+#' @export
+mx.init.create <- function(initializer, shape.array, ctx = NULL, skip.unknown = TRUE) {
+  if (!is.function(check_given(initializer))) {
+    stop_argument("initializer", "a function, such as mx.init.uniform(0.01)", initializer)
+  }
+  if (length(check_given(shape.array)) == 0) {
+    return(list())
+  }
+  if (!is.list(shape.array) || is.null(names(shape.array))) {
+    stop_argument("shape.array", "a named list of dimensions", shape.array)
+  }
+  if (is.null(ctx)) ctx <- mx.ctx.default()
+  made <- Map(
+    function(name, shape) initializer(name, shape, ctx, allow.unknown = skip.unknown),
+    names(shape.array), shape.array
+  )
+  Filter(Negate(is.null), made)
+}
+
+mx_check_text <- function(x, name) {
+  if (!is.character(x) || length(x) != 1 || is.na(x)) stop_argument(name, "one string", x)
+  x
+}
