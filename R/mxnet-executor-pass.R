@@ -1,0 +1,97 @@
+# A symbol's forward and backward passes, as programs of the engine.
+
+# `values` has a tensor for each argument and auxiliary state. Gives list(outputs, aux, gradients):
+# the next auxiliary states, and the gradients of the arguments named in `wrt`. `heads` are the
+# outputs' own gradients, and count as 1 where absent.
+mx_pass <- function(symbol, values, is_train, device, wrt = character(), heads = list()) {
+  net <- mx_model_nodes(symbol, is_train, lapply(values, engine_shape))
+  if (length(wrt) > 0) {
+    watched <- engine_watch(unname(values[wrt]))
+    on.exit(engine_close(watched$tape))
+    values[wrt] <- watched$values
+  }
+  next_aux <- if (is_train) unlist(net$next_aux)
+  model <- list(format = "mxnet", opset = 1, nodes = net$nodes)
+  results <- unname(evaluate_model(model, values, unname(c(net$outputs, next_aux)), device))
+  outputs <- results[seq_along(net$outputs)]
+  gradients <- list()
+  if (length(wrt) > 0) {
+    weighted <- outputs
+    for (i in which(lengths(heads) > 0)) weighted[[i]] <- outputs[[i]] * heads[[i]]
+    total <- Reduce(`+`, lapply(weighted, function(x) sum(cast_value(x, "float32"))))
+    gradients <- stats::setNames(engine_gradient(watched$tape, total), wrt)
+  }
+  aux <- stats::setNames(results[-seq_along(outputs)], names(next_aux))
+  list(outputs = lapply(outputs, cast_value, "float32"), aux = aux, gradients = gradients)
+}
+
+# Runs `f(inputs)`, where `inputs` is a nested list of tensors, by a plan that `cache` keeps under
+# `signature`. Random `keys` from an earlier result repeat its draws; else they are drawn from
+# MXNet's stream, and added to the result.
+mx_run_planned <- function(cache, signature, f, inputs, keys = NULL) {
+  leaves <- leaves_of(inputs)
+  plan <- find_plan(cache, signature)
+  is_new <- is.null(plan)
+  if (is_new) {
+    plan <- trace_plan(f, list(inputs), leaves)
+    plan$reusable <- TRUE
+    before <- engine_live_bytes()
+  }
+  if (is.null(keys) && length(plan$key_devices) > 0) {
+    keys <- mx_with_seed(lapply(plan$key_devices, random_key))
+  }
+  results <- plan$results
+  results[plan$is_output] <- engine_run(plan$program, c(leaves, keys))
+  if (is_new) {
+    plan$bytes <- max(engine_live_bytes() - before, 0)
+    keep_plan(cache, signature, plan, most_bytes = model_plan_bytes)
+  }
+  c(with_leaves(plan$result, results), list(keys = keys))
+}
+
+# list(arg.shapes, out.shapes, aux.shapes) in R's order, from a named list of some of the first.
+mx_complete_shapes <- function(symbol, dims) {
+  mx_check_names(names(dims), symbol$arguments, "argument")
+  shapes <- symbol$infer.shape(dims)
+  if (is.null(shapes)) {
+    stop_tnr(
+      "shape", "There is not enough information to infer the symbol's shapes",
+      if (length(dims) > 0) paste0(" from ", quote_names(names(dims))), ".",
+      fix = paste0("Give those of its other inputs. It has ", quote_names(symbol$arguments), ".")
+    )
+  }
+  shapes
+}
+
+mx_check_names <- function(given, known, what, fix = NULL) {
+  unknown <- setdiff(given, known)
+  if (length(unknown) > 0) {
+    listed <- if (length(known) > 0) quote_names(known) else "none"
+    stop_tnr(
+      "argument", "The symbol has no ", what, " ", quote_names(unknown), ".",
+      fix = c(paste0("It has ", listed, "."), fix)
+    )
+  }
+}
+
+mx_require_symbol <- function(symbol, name = "symbol") {
+  if (!is.mx.symbol(symbol)) stop_argument(name, "a symbol from the mx.symbol functions", symbol)
+  symbol
+}
+
+# The tensor of an NDArray or R array, on `device`. `dims`, in R's order, is what it must have.
+mx_tensor_for <- function(x, name, device, dims = NULL) {
+  if (!is.mx.ndarray(x)) {
+    if (!is_numbers(x)) stop_argument(name, "an NDArray, from mx.nd.array()", x)
+    x <- mx.nd.array(x, mx.cpu())
+  }
+  value <- mx_value(x)
+  found <- rev(engine_shape(value))
+  if (!is.null(dims) && !identical(as.double(found), as.double(dims))) {
+    stop_tnr(
+      "shape", "`", name, "` has dim ", describe_shape(found), ", but the symbol needs ",
+      describe_shape(dims), " there."
+    )
+  }
+  if (engine_info(value)$device == device) value else engine_tensor(value, device = device)
+}

@@ -1,0 +1,253 @@
+#' MXNet's executors
+#'
+#' An executor holds a symbol with an array for each of its arguments, and computes its outputs and
+#' gradients. Use one to write a training loop by hand, or to read the layers inside a network.
+#'
+#' `mx.simple.bind()` makes the arrays, filled with zeros. `mx.symbol.bind()` copies yours, and
+#' matches them by position, not by name. Shapes are R's `dim`, with the batch last.
+#'
+#' An executor has the named lists `$arg.arrays`, `$grad.arrays`, `$aux.arrays` and `$outputs`,
+#' which are copies. `$ref.arg.arrays`, `$ref.grad.arrays`, `$ref.aux.arrays` and `$ref.outputs`
+#' hold the arrays themselves, which change as the executor works. A gradient that is not asked for
+#' is `NULL`.
+#'
+#' `mx.exec.backward()` gives the gradients of the last forward pass, with the labels as they are
+#' now. They are summed over the batch.
+#'
+#' @param symbol A symbol.
+#' @param ctx A context, such as `mx.cpu()`.
+#' @param grad.req `"null"` for no gradients, `"write"` to replace them in each backward pass, or
+#'   `"add"` to add to them. It leaves out the arguments whose names end in `data` or `label`.
+#' @param fixed.param The names of further arguments that get no gradient.
+#' @param ... In `mx.simple.bind()`, the `dim` of each input, by name. In `mx.exec.backward()`, the
+#'   gradients of the outputs, in order; those left out count as 1.
+#' @param arg.arrays,aux.arrays Lists of NDArrays.
+#' @param grad.reqs A `grad.req` for each argument.
+#' @param exec An executor.
+#' @param match.name Whether to match by name. If not, the list needs an element for every array.
+#' @param skip.null Whether `NULL` leaves an array as it is.
+#' @param is.train Whether dropout and batch normalisation act as in training.
+#' @return The two binding functions give an executor. The others change it, and return nothing.
+#' @examples
+#' net <- mx.symbol.FullyConnected(mx.symbol.Variable("data"), num_hidden = 1, name = "fc")
+#' net <- mx.symbol.LinearRegressionOutput(net, name = "out")
+#' exec <- mx.simple.bind(net, mx.cpu(), grad.req = "write", data = c(2, 3))
+#' batch <- list(data = mx.nd.array(matrix(1:6, 2)), out_label = mx.nd.ones(3))
+#' mx.exec.update.arg.arrays(exec, batch, match.name = TRUE)
+#' mx.exec.forward(exec)
+#' mx.exec.backward(exec)
+#' exec$grad.arrays$fc_weight
+#' @name mxnet-executor
+NULL
+
+#' @rdname mxnet-executor
+#' @export mx.simple.bind
+mx.simple.bind <- function(symbol, ctx, grad.req = "null", fixed.param = NULL, ...) {
+  arguments <- mx_require_symbol(check_given(symbol))$arguments
+  mx_device(check_given(ctx))
+  check_choice(grad.req, "grad.req", mx_grad_requests)
+  shapes <- mx_complete_shapes(symbol, list(...))
+  is_fixed <- grepl("(data|label)$", arguments) | arguments %in% fixed.param
+  mx_executor(
+    symbol, ctx, lapply(shapes$arg.shapes, mx.nd.zeros, ctx),
+    lapply(shapes$aux.shapes, mx.nd.zeros, ctx), ifelse(is_fixed, "null", grad.req),
+    shapes$out.shapes
+  )
+}
+
+#' @rdname mxnet-executor
+#' @export mx.symbol.bind
+mx.symbol.bind <- function(symbol, ctx, arg.arrays, aux.arrays = list(), grad.reqs = "null") {
+  arguments <- mx_require_symbol(check_given(symbol))$arguments
+  device <- mx_device(check_given(ctx))
+  copies <- function(arrays, names, what, dims = NULL) {
+    mx_check_positions(arrays, names, what)
+    tensors <- lapply(seq_along(names), function(i) {
+      mx_tensor_for(arrays[[i]], names[i], device, dims[[i]])
+    })
+    stats::setNames(lapply(tensors, mx_ndarray, ctx), names)
+  }
+  args <- copies(check_given(arg.arrays), arguments, "arg.arrays")
+  shapes <- mx_complete_shapes(symbol, lapply(args, dim))
+  aux <- copies(aux.arrays, symbol$auxiliary.states, "aux.arrays", shapes$aux.shapes)
+  if (length(grad.reqs) == 1) grad.reqs <- rep(grad.reqs, length(arguments))
+  mx_check_positions(as.list(grad.reqs), arguments, "grad.reqs")
+  requests <- vapply(grad.reqs, function(request) {
+    if (isTRUE(request)) request <- "write"
+    check_choice(if (isFALSE(request)) "null" else request, "grad.reqs", mx_grad_requests)
+  }, "")
+  mx_executor(symbol, ctx, args, aux, requests, shapes$out.shapes)
+}
+
+mx_grad_requests <- c("null", "write", "add")
+
+mx_check_positions <- function(x, names, what) {
+  if (!(is.list(x) || is.null(x)) || is.mx.ndarray(x) || length(x) != length(names)) {
+    listed <- if (length(names) > 0) paste0("They are matched in order to ", quote_names(names), ".")
+    stop_argument(what, paste("a list of", count_of(length(names), "element")), x, fix = listed)
+  }
+}
+
+# `args` and `aux` are named lists of NDArrays, which the executor uses as they are. `.last` is the
+# latest forward pass. `.owes` says that the training loop has left its gradients to be worked out
+# if someone asks, which saves copying them in each step.
+mx_executor <- function(symbol, ctx, args, aux, requests, output_dims) {
+  exec <- list2env(parent = emptyenv(), list(
+    ref.arg.arrays = args, ref.aux.arrays = aux, ref.outputs = lapply(output_dims, mx.nd.zeros, ctx),
+    .symbol = symbol, .ctx = ctx, .device = mx_device(ctx),
+    .requests = stats::setNames(requests, names(args))[requests != "null"],
+    .plans = new.env(parent = emptyenv()), .goes_back = FALSE, .owes = FALSE
+  ))
+  makeActiveBinding("ref.grad.arrays", function() mx_gradient_arrays(exec), exec)
+  lapply(c("arg.arrays", "grad.arrays", "aux.arrays", "outputs"), function(field) {
+    copy <- function(nd) if (!is.null(nd)) mx_ndarray(mx_value(nd), ctx)
+    makeActiveBinding(field, function() lapply(exec[[paste0("ref.", field)]], copy), exec)
+  })
+  class(exec) <- "Rcpp_MXExecutor"
+  exec
+}
+
+mx_gradient_arrays <- function(exec) {
+  if (is.null(exec$.gradients)) {
+    zeros <- function(nd, name) if (name %in% names(exec$.requests)) mx.nd.zeros(dim(nd), exec$.ctx)
+    exec$.gradients <- Map(zeros, exec$ref.arg.arrays, names(exec$ref.arg.arrays))
+  }
+  if (exec$.owes) {
+    exec$.owes <- FALSE
+    mx.exec.backward(exec)
+  }
+  exec$.gradients
+}
+
+mx_require_executor <- function(exec) {
+  if (!inherits(exec, "Rcpp_MXExecutor")) {
+    stop_argument("exec", "an executor from mx.simple.bind()", exec)
+  }
+  exec
+}
+
+#' @export
+print.Rcpp_MXExecutor <- function(x, ...) {
+  cat("An MXNet executor on \"", x$.device, "\"\n", sep = "")
+  for (field in c("arg.arrays", "aux.arrays", "outputs")) {
+    shapes <- vapply(x[[field]], function(nd) describe_shape(dim(nd)), "")
+    if (length(shapes) == 0) next
+    cat(field, ": ", enumerate(paste0(names(shapes), " (", shapes, ")")), "\n", sep = "")
+  }
+  invisible(x)
+}
+
+#' @rdname mxnet-executor
+#' @export mx.exec.update.arg.arrays
+mx.exec.update.arg.arrays <- function(exec, arg.arrays, match.name = FALSE, skip.null = FALSE) {
+  mx_update_arrays(exec, "ref.arg.arrays", check_given(arg.arrays), match.name, skip.null)
+}
+
+#' @rdname mxnet-executor
+#' @export mx.exec.update.aux.arrays
+mx.exec.update.aux.arrays <- function(exec, arg.arrays, match.name = FALSE, skip.null = FALSE) {
+  mx_update_arrays(exec, "ref.aux.arrays", check_given(arg.arrays), match.name, skip.null)
+}
+
+#' @rdname mxnet-executor
+#' @export mx.exec.update.grad.arrays
+mx.exec.update.grad.arrays <- function(exec, arg.arrays, match.name = FALSE, skip.null = FALSE) {
+  mx_update_arrays(exec, "ref.grad.arrays", check_given(arg.arrays), match.name, skip.null)
+}
+
+# Everything is checked before anything changes.
+mx_update_arrays <- function(exec, field, arrays, by_name, skip_null) {
+  targets <- mx_require_executor(exec)[[field]]
+  check_flag(skip_null, "skip.null")
+  if (check_flag(by_name, "match.name")) {
+    what <- if (field == "ref.aux.arrays") "auxiliary state" else "argument"
+    mx_check_names(names(mx_named_arrays(arrays, "arg.arrays")), names(targets), what)
+    targets <- targets[names(arrays)]
+  } else {
+    mx_check_positions(arrays, names(targets), "arg.arrays")
+  }
+  changed <- which(!(skip_null & vapply(arrays, is.null, NA)))
+  tensors <- lapply(changed, function(i) {
+    name <- names(targets)[i]
+    if (is.null(targets[[i]])) stop_tnr("argument", "`", name, "` was bound without a gradient.")
+    mx_tensor_for(arrays[[i]], name, exec$.device, dim(targets[[i]]))
+  })
+  Map(mx_assign, targets[changed], tensors)
+  invisible()
+}
+
+mx_named_arrays <- function(x, name) {
+  is_named <- length(x) == 0 || (!is.null(names(x)) && all(nzchar(names(x))))
+  if (!(is.list(x) || is.null(x)) || is.mx.ndarray(x) || !is_named) {
+    stop_argument(name, "a named list of NDArrays", x)
+  }
+  as.list(x)
+}
+
+# Once a backward pass has followed a forward pass, the next forward pass works out the gradients
+# too. A loop of both then computes nothing twice, and one of forward passes alone nothing in vain.
+#' @rdname mxnet-executor
+#' @export mx.exec.forward
+mx.exec.forward <- function(exec, is.train = TRUE) {
+  values <- mx_bound_values(mx_require_executor(exec))
+  is.train <- check_flag(is.train, "is.train")
+  result <- mx_executor_pass(exec, values, is.train, is.train && exec$.goes_back)
+  if (is.train) exec$.goes_back <- FALSE
+  mx_keep_pass(exec, values, is.train, result)
+  Map(mx_assign, exec$ref.aux.arrays[names(result$aux)], result$aux)
+  invisible()
+}
+
+#' @rdname mxnet-executor
+#' @export mx.exec.backward
+mx.exec.backward <- function(exec, ...) {
+  last <- mx_require_executor(exec)$.last
+  if (is.null(last)) {
+    stop_tnr("argument", "There is no forward pass to go back through.",
+      fix = "Call mx.exec.forward() first."
+    )
+  }
+  heads <- mx_head_gradients(exec, list(...))
+  if (length(exec$.requests) == 0) {
+    return(invisible())
+  }
+  values <- last$values
+  labels <- grep("label$", names(exec$ref.arg.arrays), value = TRUE)
+  values[labels] <- lapply(exec$ref.arg.arrays[labels], mx_value)
+  exec$.goes_back <- length(heads) == 0 && identical(values[labels], last$values[labels])
+  gradients <- last$gradients
+  if (!exec$.goes_back || length(gradients) == 0) {
+    gradients <- mx_executor_pass(exec, values, last$is_train, TRUE, heads, last$keys)$gradients
+  }
+  exec$.owes <- FALSE
+  Map(function(target, gradient, request) {
+    mx_assign(target, if (request == "add") mx_value(target) + gradient else gradient)
+  }, exec$ref.grad.arrays[names(gradients)], gradients, exec$.requests)
+  invisible()
+}
+
+mx_head_gradients <- function(exec, heads) {
+  if (length(heads) == 1 && is.list(heads[[1]]) && !is.mx.ndarray(heads[[1]])) heads <- heads[[1]]
+  outputs <- exec$ref.outputs
+  if (length(heads) > length(outputs)) mx_check_positions(heads, names(outputs), "...")
+  lapply(seq_along(heads), function(i) {
+    mx_tensor_for(heads[[i]], names(outputs)[i], exec$.device, dim(outputs[[i]]))
+  })
+}
+
+mx_bound_values <- function(exec) lapply(c(exec$ref.arg.arrays, exec$ref.aux.arrays), mx_value)
+
+mx_executor_pass <- function(exec, values, is_train, backward, heads = list(), keys = NULL) {
+  wrt <- if (backward) names(exec$.requests)
+  pass <- function(x) mx_pass(exec$.symbol, x$values, is_train, exec$.device, wrt, x$heads)
+  signature <- list(exec$.key, is_train, backward, length(heads))
+  mx_run_planned(exec$.plans, signature, pass, list(values = values, heads = heads), keys)
+}
+
+mx_keep_pass <- function(exec, values, is_train, result) {
+  exec$.owes <- FALSE
+  exec$.last <- list(
+    values = values, is_train = is_train, keys = result$keys, gradients = result$gradients
+  )
+  Map(mx_assign, exec$ref.outputs, result$outputs)
+}

@@ -1,0 +1,171 @@
+# What mx_train() carries from batch to batch, and one step of it.
+
+# The executors of all buckets and batch sizes share the NDArrays in `params` and `aux`.
+mx_trainer <- function(symbol, ctx, arg.params, aux.params, fixed.param, optimizer, feeds) {
+  contexts <- mx_training_contexts(ctx)
+  ctx <- contexts[[1]]
+  device <- mx_device(ctx)
+  own <- function(arrays, name) {
+    arrays <- mx_named_arrays(arrays, name)
+    Map(function(x, name) mx_ndarray(mx_tensor_for(x, name, device), ctx), arrays, names(arrays))
+  }
+  params <- own(arg.params, "arg.params")
+  trained <- setdiff(names(params), fixed.param)
+  list2env(parent = emptyenv(), list(
+    symbol = symbol, contexts = contexts, device = device, feeds = feeds, optimizer = optimizer,
+    params = params, aux = own(aux.params, "aux.params"), trained = trained,
+    states = lapply(params[trained], function(nd) optimizer$states(mx_value(nd))),
+    next_rate = mx_rate_source(optimizer), executors = list(), plans = new.env(parent = emptyenv())
+  ))
+}
+
+mx_training_contexts <- function(ctx) {
+  if (is.null(ctx)) ctx <- mx.ctx.default()
+  if (is.mx.context(ctx)) ctx <- list(ctx)
+  if (!is.list(ctx) || length(ctx) == 0 || !all(vapply(ctx, is.mx.context, NA))) {
+    stop_argument("ctx", "a context such as mx.cpu(), or a list of them", ctx)
+  }
+  devices <- unique(vapply(ctx, mx_device, ""))
+  if (length(devices) > 1) {
+    warn_tnr(
+      "device", "`ctx` names several devices, but all parts of each batch will run on \"",
+      devices[1], "\"."
+    )
+  }
+  ctx
+}
+
+mx_trained_model <- function(trainer) {
+  on_cpu <- function(nd) mx_ndarray(mx_tensor_for(nd, "", "cpu"), mx.cpu())
+  symbol <- trainer$symbol
+  model <- list(
+    symbol = if (is.mx.symbol(symbol)) symbol else symbol[[1]],
+    arg.params = lapply(trainer$params, on_cpu), aux.params = lapply(trainer$aux, on_cpu)
+  )
+  structure(model, class = "MXFeedForwardModel")
+}
+
+mx_batch_field <- function(batch, field) {
+  value <- if (is.list(batch)) batch[[field]]
+  if (is.null(value)) {
+    found <- if (length(names(batch)) > 0) quote_names(names(batch)) else "nothing with a name"
+    stop_tnr(
+      "data", "The iterator's value() has no `", field, "`. It has ", found, ".",
+      fix = "Its names must match the symbol's inputs, or `input.names` and `output.names`."
+    )
+  }
+  value
+}
+
+# A batch's share for each context. Batch normalisation and normalised heads see only that share.
+mx_batch_slices <- function(trainer, batch) {
+  parts <- length(trainer$contexts)
+  if (parts == 1) {
+    return(list(batch))
+  }
+  ctx <- trainer$contexts[[1]]
+  batch <- Map(function(x, name) {
+    mx_ndarray(mx_tensor_for(x, name, trainer$device), ctx)
+  }, batch, names(batch))
+  size <- utils::tail(dim(batch[[1]]), 1)
+  bounds <- unique(pmin(0:parts * ceiling(size / parts), size))
+  lapply(seq_along(bounds)[-1], function(i) lapply(batch, mx.nd.slice, bounds[i - 1], bounds[i]))
+}
+
+# The executors for the slices, with the slices in them.
+mx_load_batch <- function(trainer, iterator, slices) {
+  bucket <- if (!is.mx.symbol(trainer$symbol)) mx_bucket_name(trainer$symbol, iterator)
+  symbol <- if (is.null(bucket)) trainer$symbol else trainer$symbol[[bucket]]
+  feeds <- trainer$feeds
+  if (is.null(feeds)) feeds <- stats::setNames(nm = names(slices[[1]]))
+  lapply(seq_along(slices), function(i) {
+    fed <- lapply(feeds, function(field) {
+      mx_tensor_for(mx_batch_field(slices[[i]], field), field, trainer$device)
+    })
+    key <- paste(c(bucket, i, lapply(fed, engine_shape)), collapse = " ")
+    if (is.null(trainer$executors[[key]])) {
+      trainer$executors[[key]] <- mx_bind_batch(trainer, symbol, fed, key)
+    }
+    exec <- trainer$executors[[key]]
+    for (name in exec$.fed) mx_assign(exec$ref.arg.arrays[[name]], fed[[name]])
+    exec
+  })
+}
+
+mx_bucket_name <- function(symbols, iterator) {
+  bucket <- names(iterator$bucketID)
+  if (!isTRUE(bucket %in% names(symbols))) {
+    stop_tnr(
+      "argument", "There is no symbol for the bucket ", describe_value(bucket), ".",
+      fix = "Name the list of symbols as the iterator's buckets are named."
+    )
+  }
+  bucket
+}
+
+mx_bind_batch <- function(trainer, symbol, fed, key) {
+  ctx <- trainer$contexts[[1]]
+  fed <- fed[names(fed) %in% symbol$arguments]
+  shapes <- mx_complete_shapes(symbol, lapply(fed, function(x) rev(engine_shape(x))))
+  arrays <- function(dims, shared) {
+    Map(function(name, dims) {
+      if (is.null(shared[[name]])) {
+        return(mx.nd.zeros(dims, ctx))
+      }
+      mx_tensor_for(shared[[name]], name, trainer$device, dims)
+      shared[[name]]
+    }, as.character(names(dims)), dims)
+  }
+  args <- arrays(shapes$arg.shapes, trainer$params[!names(trainer$params) %in% names(fed)])
+  aux <- arrays(shapes$aux.shapes, trainer$aux)
+  trainer$aux[names(aux)] <- aux
+  requests <- ifelse(names(args) %in% setdiff(trainer$trained, names(fed)), "write", "null")
+  exec <- mx_executor(symbol, ctx, args, aux, requests, shapes$out.shapes)
+  exec$.plans <- trainer$plans
+  exec$.key <- key
+  exec$.fed <- names(fed)
+  exec
+}
+
+# Forward pass, backward pass and update. The weights change only once all of it is done.
+mx_train_step <- function(trainer, execs) {
+  trained <- names(execs[[1]]$.requests)
+  values <- lapply(execs, mx_bound_values)
+  shared <- c(trained, names(execs[[1]]$ref.aux.arrays))
+  inputs <- list(
+    shared = values[[1]][shared], own = lapply(values, function(x) x[!names(x) %in% shared]),
+    states = trainer$states[trained],
+    rate = engine_tensor(trainer$next_rate(), "float32", trainer$device)
+  )
+  step <- function(inputs) mx_step_graph(execs[[1]], trainer$optimizer, inputs)
+  result <- mx_run_planned(trainer$plans, lapply(execs, `[[`, ".key"), step, inputs)
+  keys <- split(as.list(result$keys), rep_groups(rep(length(result$keys) / length(execs), length(execs))))
+  suspendInterrupts({
+    trainer$states[trained] <- result$states
+    Map(mx_assign, trainer$params[trained], result$weights)
+    Map(mx_assign, trainer$aux[names(result$aux)], result$aux)
+  })
+  for (i in seq_along(execs)) {
+    mx_keep_pass(execs[[i]], values[[i]], TRUE, list(outputs = result$outputs[[i]], keys = keys[[i]]))
+    execs[[i]]$.owes <- TRUE
+  }
+}
+
+# The slices' gradients are summed, and their auxiliary states averaged.
+mx_step_graph <- function(exec, optimizer, inputs) {
+  trained <- names(exec$.requests)
+  passes <- lapply(inputs$own, function(own) {
+    mx_pass(exec$.symbol, c(inputs$shared, own), TRUE, exec$.device, trained)
+  })
+  total <- function(part) Reduce(function(a, b) Map(`+`, a, b), lapply(passes, `[[`, part))
+  rate <- reshape_value(inputs$rate, integer())
+  updates <- Map(function(weight, gradient, states) {
+    optimizer$step(weight, gradient, states, rate)
+  }, inputs$shared[trained], total("gradients"), inputs$states)
+  aux <- total("aux")
+  list(
+    weights = lapply(updates, `[[`, "weight"), states = lapply(updates, `[[`, "states"),
+    aux = if (length(passes) > 1) lapply(aux, `/`, length(passes)) else aux,
+    outputs = lapply(passes, `[[`, "outputs")
+  )
+}

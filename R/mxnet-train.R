@@ -1,0 +1,113 @@
+# The loop behind mx.model.FeedForward.create() and mx.model.buckets().
+#
+# The engine's trainer (engine_trainer()) does not serve here. It takes many steps at a time over
+# data that it holds, minimises the mean of one loss an observation, reports only means, and knows
+# three update rules. MXNet's scripts make each batch in an R iterator, hand each batch's outputs
+# to an R metric, and run callbacks that read and write the weights between steps. Their heads define
+# gradients and no loss, and their optimizers have other formulas. So R drives the batches, and
+# all else is shared: a step is one planned program of the engine, with the trainer's passes and
+# kernels (R/mxnet-train-step.R).
+#
+# * `symbol` is one symbol, or a list named by bucket, chosen by names(iterator$bucketID).
+# * `arg.params` are trained, but for those in `fixed.param`. Arguments that are neither there nor
+#   fed, such as recurrent states, are zeros of whatever shape each batch needs.
+# * `feeds` gives, under each fed argument's name, its field of an iterator's value. By default
+#   arguments take the fields of their own names. Metrics get the field `label.field`.
+# * `optimizer` is an object, and `ctx` a context or a list of them.
+#
+# Callbacks get this function's environment, so its variables have the names that scripts read.
+mx_train <- function(symbol, ctx, arg.params, aux.params, optimizer, train.data, eval.data = NULL,
+                     metric = NULL, begin.round = 1, end.round = 1, feeds = NULL,
+                     label.field = "label", fixed.param = NULL, epoch.end.callback = NULL,
+                     batch.end.callback = NULL, verbose = TRUE) {
+  rounds <- mx_rounds(begin.round, end.round)
+  mx_check_hooks(metric, epoch.end.callback, batch.end.callback)
+  trainer <- mx_trainer(symbol, ctx, arg.params, aux.params, fixed.param, optimizer, feeds)
+  env <- environment()
+  makeActiveBinding("model", function() mx_trained_model(trainer), env)
+  env$eval.metric <- env$train.metric <- NULL
+  if (check_flag(verbose, "verbose")) {
+    message("Start training with ", length(trainer$contexts), " devices")
+  }
+  for (iteration in rounds) {
+    mx_sweep(env, train.data, "train.metric", function(execs) mx_train_step(trainer, execs))
+    if (!is.null(eval.data)) {
+      mx_sweep(env, eval.data, "eval.metric", function(execs) lapply(execs, mx.exec.forward, FALSE))
+    }
+    if (is.null(epoch.end.callback)) next
+    if (isFALSE(as.logical(epoch.end.callback(iteration, 0, env, verbose = verbose)))) break
+  }
+  mx_warn_if_diverged(trainer)
+  mx_trained_model(trainer)
+}
+
+# One pass over an iterator, which keeps the metric's state in the variable `state` of `env`.
+mx_sweep <- function(env, iterator, state, run) {
+  is_train <- state == "train.metric"
+  metric <- env$metric
+  if (!is.null(metric)) env[[state]] <- metric$init()
+  nbatch <- 0
+  iterator$reset()
+  while (iterator$iter.next()) {
+    slices <- mx_batch_slices(env$trainer, iterator$value())
+    execs <- mx_load_batch(env$trainer, iterator, slices)
+    run(execs)
+    for (i in seq_along(execs)[!is.null(metric)]) {
+      label <- mx_batch_field(slices[[i]], env$label.field)
+      env[[state]] <- metric$update(label, execs[[i]]$outputs[[1]], env[[state]])
+    }
+    nbatch <- nbatch + 1
+    if (!is_train) next
+    list2env(list(nbatch = nbatch, train.execs = execs), env)
+    if (!is.null(env$batch.end.callback)) env$batch.end.callback(env$iteration, nbatch, env)
+  }
+  if (nbatch == 0) mx_stop_no_batches(if (is_train) "training" else "validation")
+  if (!is.null(metric) && env$verbose) {
+    result <- metric$get(env[[state]])
+    title <- if (is_train) "Train-" else "Validation-"
+    message("[", env$iteration, "] ", title, result$name, "=", result$value)
+  }
+}
+
+mx_stop_no_batches <- function(what) {
+  stop_tnr(
+    "data", "The ", what, " iterator gave no batches.",
+    fix = "Check that it has data for one batch, and that its reset() starts it again."
+  )
+}
+
+mx_rounds <- function(first, last) {
+  first <- check_count(first, "begin.round", least = 0)
+  if (check_count(last, "num.round", least = 0) < first) {
+    stop_tnr(
+      "argument", "`num.round` is ", last, ", but training begins at round ", first, ".",
+      fix = "`num.round` is the number of the last round, not a count of further ones."
+    )
+  }
+  first:last
+}
+
+mx_check_hooks <- function(metric, ...) {
+  parts <- if (is.list(metric)) metric[c("init", "update", "get")] else list(metric)
+  if (!is.null(metric) && (!is.list(metric) || !all(vapply(parts, is.function, NA)))) {
+    stop_argument(
+      "eval.metric", "a metric such as mx.metric.accuracy", metric,
+      fix = "Make one from a function with mx.metric.custom()."
+    )
+  }
+  callbacks <- stats::setNames(list(...), c("epoch.end.callback", "batch.end.callback"))
+  for (name in names(Filter(Negate(is.null), callbacks))) {
+    if (!is.function(callbacks[[name]])) stop_argument(name, "a function", callbacks[[name]])
+  }
+}
+
+# MXNet returns such a model without a word, so this is no error.
+mx_warn_if_diverged <- function(trainer) {
+  is_finite <- function(nd) is.finite(engine_array(sum(mx_value(nd) * 0)))
+  if (!all(vapply(trainer$params, is_finite, NA))) {
+    warn_tnr(
+      "diverged", "Training gave weights that are not finite, so predictions will be NaN.",
+      fix = "Check the data for NA, scale them, or lower `learning.rate`."
+    )
+  }
+}
