@@ -134,7 +134,7 @@ mx_stop_metric_shapes <- function(name, needs, label, pred) {
 
 # Labels out of range take the nearest class, as in MXNet's `pick`.
 mx_label_scores <- function(label, scores) {
-  scores[cbind(seq_along(label), clamp(label, 0, ncol(scores) - 1) + 1)]
+  scores[cbind(seq_along(label), pmin(pmax(label, 0), ncol(scores) - 1) + 1)]
 }
 
 #' @rdname mxnet-metrics
@@ -180,7 +180,7 @@ mx.metric.rmsle <- mx_paired_metric("rmsle", function(label, pred) {
 #' @format NULL
 #' @export
 mx.metric.logloss <- mx_paired_metric("logloss", function(label, pred) {
-  pred <- clamp(pred, 1e-15, 1 - 1e-15)
+  pred <- pmin(pmax(pred, 1e-15), 1 - 1e-15)
   -mean(label * log(pred) + (1 - label) * log1p(-pred))
 })
 
