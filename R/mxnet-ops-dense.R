@@ -43,11 +43,11 @@ mx_stop_input_shape <- function(given, needed, name) {
   )
 }
 
-mx_check_data_rank <- function(shape, least, most = Inf) {
+mx_check_data_rank <- function(shape, least, most = Inf, axes = "the samples last") {
   if (length(shape) < least || length(shape) > most) {
     wanted <- if (is.finite(most)) enumerate(least:most, "or") else paste(least, "or more")
     stop_tnr(
-      "shape", "Its data must have ", wanted, " dimensions with the samples last, not ",
+      "shape", "Its data must have ", wanted, " dimensions, with ", axes, ". Its dimensions are ",
       describe_shape(rev(shape)), "."
     )
   }
