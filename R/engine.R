@@ -152,6 +152,10 @@ engine_encode <- function(x, type) .Call(C_encode, x, type)
 # text may be invalid UTF-8, and is NA where it has a NUL or is too long for a name.
 engine_parse_onnx <- function(bytes, root = "model") .Call(C_parse_onnx, bytes, root)
 
+# A file of MXNet's arrays as list(arrays, names). An array is list(shape, blocks), as in
+# src/io/mxnet_arrays.h, and a block list(type, shape, offset). Names are like ONNX's text.
+engine_parse_mxnet <- function(bytes) .Call(C_parse_mxnet, bytes)
+
 # The doctor --------------------------------------------------------------------------------------
 
 # Tells src/device/gpu/doctor.h where tnr's own folders are. R_user_dir() can change in a session,

@@ -47,6 +47,7 @@ extern "C" attribute_visible void R_init_tnr(DllInfo* library) {
                                               TNR_ROUTINE(restore),
                                               TNR_ROUTINE(profile),
                                               TNR_ROUTINE(parse_onnx),
+                                              TNR_ROUTINE(parse_mxnet),
                                               TNR_ROUTINE(decode),
                                               TNR_ROUTINE(encode),
                                               TNR_ROUTINE(places),

@@ -42,6 +42,7 @@ SEXP profile(SEXP model, SEXP optimizer, SEXP batch, SEXP seconds, SEXP device);
 
 // r_io_entries.cpp
 SEXP parse_onnx(SEXP bytes, SEXP root);
+SEXP parse_mxnet(SEXP bytes);
 SEXP decode(SEXP bytes, SEXP type, SEXP shape, SEXP offset);
 SEXP encode(SEXP x, SEXP type);
 

@@ -3,6 +3,7 @@
 
 #include "device/devices.h"
 #include "device/transfer.h"
+#include "io/mxnet_arrays.h"
 #include "io/onnx_schema.h"
 #include "io/stored.h"
 #include "r_arrays.h"
@@ -60,12 +61,50 @@ SEXP message_to_r(const io::Message& message, const char* origin) {
   return record.list();
 }
 
+SEXP doubles_to_r(const std::vector<int64_t>& numbers) {
+  SEXP vector = allocate_vector(REALSXP, static_cast<int64_t>(numbers.size()));
+  std::copy(numbers.begin(), numbers.end(), REAL(vector));
+  return vector;
+}
+
+template <class Item, class Convert>
+SEXP each_to_r(const std::vector<Item>& items, Convert convert) {
+  const Rcpp::Shield<SEXP> list(allocate_vector(VECSXP, static_cast<int64_t>(items.size())));
+  R_xlen_t i = 0;
+  for (const Item& item : items) SET_VECTOR_ELT(list, i++, convert(item));
+  return list;
+}
+
+SEXP stored_array_to_r(const io::mxnet::Array& array, const char* origin) {
+  Record record;
+  record.add("shape", doubles_to_r(array.shape));
+  record.add("blocks", each_to_r(array.blocks, [origin](const io::mxnet::Block& block) {
+               Record fields;
+               fields.add("type", texts_to_r({block.type->name}));
+               fields.add("shape", doubles_to_r(block.shape));
+               fields.add("offset", doubles_to_r({block.bytes.data() - origin}));
+               return fields.list();
+             }));
+  return record.list();
+}
+
 }  // namespace
 
 SEXP entry::parse_onnx(SEXP bytes, SEXP root) {
   const std::string_view file = bytes_from_r(bytes);
   const int type = string_from_r(root) == "tensor" ? io::onnx::kTensor : io::onnx::kModel;
   return message_to_r(io::parse_message(file, io::onnx::schema(), type), file.data());
+}
+
+SEXP entry::parse_mxnet(SEXP bytes) {
+  const std::string_view file = bytes_from_r(bytes);
+  const io::mxnet::Contents contents = io::mxnet::parse_arrays(file);
+  Record record;
+  record.add("arrays", each_to_r(contents.arrays, [file](const io::mxnet::Array& array) {
+               return stored_array_to_r(array, file.data());
+             }));
+  record.add("names", texts_to_r(contents.names));
+  return record.list();
 }
 
 SEXP entry::decode(SEXP bytes, SEXP type, SEXP shape, SEXP offset) {

@@ -1,4 +1,4 @@
-// Stored numbers and the protobuf reader, with a short seeded run of each fuzzing target.
+// Stored numbers and the readers of files, with a short seeded run of each fuzzing target.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -97,6 +97,56 @@ TEST(Stored, EveryHalfComesBackAndTiesGoToEven) {
   }
 }
 
+template <class Number>
+std::string packed(std::initializer_list<Number> numbers) {
+  return {reinterpret_cast<const char*>(numbers.begin()), numbers.size() * sizeof(Number)};
+}
+
+std::string words(std::initializer_list<uint32_t> numbers) { return packed(numbers); }
+std::string longs(std::initializer_list<int64_t> numbers) { return packed(numbers); }
+
+std::string mxnet_file(int64_t count, const std::string& records) {
+  std::string bytes = longs({0x112, 0, count}) + records + longs({count});
+  for (int64_t i = 0; i < count; ++i) bytes += longs({5}) + "arg:" + static_cast<char>('a' + i);
+  return bytes;
+}
+
+std::string mxnet_generations() {
+  const std::string legacy = words({2, 1, 3, 1, 0, 0}) + "twelve bytes";
+  const std::string first = words({0xF993FAC8, 1}) + longs({2}) + words({2, 0, 2}) + "half";
+  const std::string by_rows = words({0xF993FAC9, 1, 2}) + longs({1, 2}) + words({2}) +
+                              longs({5, 2}) + words({1, 0, 0, 6, 1}) + longs({1}) + "a row..." +
+                              longs({3});
+  const std::string scalar = words({0xF993FACA, 0, 0, 1, 0, 1}) + "a double";
+  const std::string absent = words({0xF993FAC9, 0, 0}) + words({0xF993FACA, 0, UINT32_MAX});
+  return mxnet_file(6, legacy + first + by_rows + scalar + absent);
+}
+
+TEST(MxnetArrays, ReadsEveryGeneration) {
+  const std::string bytes = mxnet_generations();
+  const auto [arrays, names] = mxnet::parse_arrays(bytes);
+  ASSERT_EQ(arrays.size(), 6U);
+  EXPECT_EQ(arrays[0].shape, (std::vector<int64_t>{1, 3}));
+  EXPECT_EQ(arrays[0].blocks.at(0).bytes, "twelve bytes");
+  EXPECT_STREQ(arrays[1].blocks.at(0).type->name, "f16");
+  EXPECT_EQ(arrays[2].shape, (std::vector<int64_t>{5, 2}));
+  EXPECT_EQ(arrays[2].blocks.at(1).bytes, longs({3}));
+  EXPECT_EQ(arrays[3].blocks.at(0).bytes, "a double");
+  EXPECT_TRUE(arrays[4].blocks.empty() && arrays[5].blocks.empty());
+  EXPECT_EQ(names.at(5), "arg:f");
+}
+
+TEST(MxnetArrays, RefusesEveryCutAndImpossibleSizes) {
+  const std::string bytes = mxnet_generations();
+  for (size_t size = 0; size < bytes.size(); ++size)
+    EXPECT_FALSE(fuzz::kMxnet.accepts(bytes.substr(0, size))) << size;
+  EXPECT_FALSE(fuzz::kMxnet.accepts(bytes + '\0'));
+  EXPECT_FALSE(fuzz::kMxnet.accepts(longs({0x112, 0, -1, 0})));
+  // The count of these elements is 0 in 64 bits.
+  const std::string wrapping = words({4, 1U << 16, 1U << 16, 1U << 16, 1U << 16, 1, 0, 0});
+  EXPECT_FALSE(fuzz::kMxnet.accepts(mxnet_file(1, wrapping)));
+}
+
 std::string mutated(std::string bytes, std::mt19937& random) {
   for (auto edits = 1 + random() % 3; edits > 0 && !bytes.empty(); --edits) {
     const size_t at = random() % bytes.size();
@@ -127,6 +177,8 @@ void expect_survives(const fuzz::Target& target, const std::string& seed) {
 }
 
 TEST(Fuzz, Onnx) { expect_survives(fuzz::kOnnx, nested_model(2)); }
+
+TEST(Fuzz, Mxnet) { expect_survives(fuzz::kMxnet, mxnet_generations()); }
 
 TEST(Fuzz, Numbers) { expect_survives(fuzz::kNumbers, '\x05' + std::string(16, '\0')); }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "io/mxnet_arrays.h"
 #include "io/onnx_schema.h"
 #include "io/stored.h"
 
@@ -51,6 +52,22 @@ inline void recode_numbers(std::string_view bytes) {
   type.encode(bytes.data() + 1, size / size_of(type.encoded), stored.data());
 }
 
+// Decodes every block by its shape, as the bindings do.
+inline void parse_mxnet(std::string_view bytes) {
+  const io::mxnet::Contents contents = io::mxnet::parse_arrays(bytes);
+  require(contents.names.empty() || contents.names.size() == contents.arrays.size(), "odd names");
+  for (const io::mxnet::Array& array : contents.arrays) {
+    require(array.blocks.size() != 1 || array.blocks[0].shape == array.shape, "two dense shapes");
+    for (const io::mxnet::Block& block : array.blocks) {
+      int64_t count = 1;
+      for (const int64_t extent : block.shape) count *= extent;
+      require(count * block.type->size == static_cast<int64_t>(block.bytes.size()), "a wrong size");
+      std::vector<char> numbers(count * size_of(block.type->decoded));
+      block.type->decode(block.bytes.data(), count, numbers.data());
+    }
+  }
+}
+
 struct Target {
   const char* name;
   void (*read)(std::string_view bytes);
@@ -68,7 +85,8 @@ struct Target {
 
 inline constexpr Target kOnnx{"onnx", parse_onnx};
 inline constexpr Target kNumbers{"numbers", recode_numbers};
-inline constexpr std::array kTargets{kOnnx, kNumbers};
+inline constexpr Target kMxnet{"mxnet", parse_mxnet};
+inline constexpr std::array kTargets{kOnnx, kNumbers, kMxnet};
 
 }  // namespace tnr::fuzz
 
