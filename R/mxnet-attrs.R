@@ -59,11 +59,21 @@ mx_parse_attrs <- function(op, strings) {
       stop_tnr("argument", op, " needs `", key, "`, which has no default.")
     }
   }
+  mx_check_counts(op, unlist(attrs[c("num_args", "num_outputs")]))
   refused <- if (!is.null(operator$check)) operator$check(attrs)
   if (length(refused) > 0) {
     stop_tnr("unsupported", "tnr does not support ", op, " with ", enumerate(refused), ".")
   }
   attrs
+}
+
+# Each input and output gets a name, so a wild count would use up the memory.
+mx_check_counts <- function(op, counts) {
+  for (key in names(counts)[counts < 1 | counts > 1e5]) {
+    stop_tnr(
+      "argument", "`", key, "` of ", op, " must be from 1 to 100,000, not ", counts[[key]], "."
+    )
+  }
 }
 
 mx_stop_unknown_attr <- function(op, key, known) {

@@ -19,7 +19,7 @@ mx_operator_name <- function(alias) {
     stop_tnr(
       "unsupported", "tnr does not have MXNet's operator ",
       quote_names(unique(alias[is.na(name)])), ".",
-      fix = "See help(\"mxnet-symbols\") for the operators that it has."
+      fix = "See help(\"mxnet-operators\") for the operators that it has."
     )
   }
   name

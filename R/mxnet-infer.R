@@ -1,0 +1,184 @@
+# Works out the shapes in a graph from those of some variables. Shapes are in MXNet's order, and are
+# NULL while unknown. An output's shape comes from running its operator on placeholders, and an
+# input's from the operator's `shapes`.
+
+# list(arg.shapes, out.shapes, aux.shapes, internals), each a named list. `internals` has every
+# output of every node. Names in `shapes` that the graph lacks are an error.
+mx_infer_shapes <- function(symbol, shapes = list()) {
+  graph <- mx_typed_graph(symbol)
+  all <- stats::setNames(mx_value_shapes(graph, shapes), graph$names)
+  list(
+    arg.shapes = all[graph$arguments], out.shapes = all[graph$heads], aux.shapes = all[graph$aux],
+    internals = all
+  )
+}
+
+# A shape for each value of a typed graph.
+mx_value_shapes <- function(graph, given) {
+  stated <- mx_stated_shapes(graph, given)
+  is_open <- vapply(stated, function(shape) any(shape <= 0), NA)
+  state <- list(
+    shapes = replace(stated, is_open, list(NULL)),
+    pending = which(vapply(graph$nodes, `[[`, "", "op") != "null")
+  )
+  graph$stated <- stated
+  graph$results <- new.env(parent = emptyenv())
+  # Random operators must not use up random numbers here.
+  outer <- tracing$keys
+  on.exit(tracing$keys <- outer)
+  tracing$keys <- list()
+  state <- mx_propagate(graph, state)
+  for (i in state$pending) {
+    node <- graph$nodes[[i]]
+    if (mx_has_open_shape(node) && is.null(state$shapes[[node$writes]])) {
+      state <- mx_try_extents(graph, state, node$writes, unique(unlist(stated[graph$arguments])))
+    }
+  }
+  state$shapes
+}
+
+# The shapes that the caller or the graph itself gives. An extent of 0 is left to be inferred.
+mx_stated_shapes <- function(graph, given) {
+  variables <- c(graph$arguments, graph$aux)
+  absent <- setdiff(names(given), names(variables))
+  if (length(absent) > 0) {
+    stop_tnr(
+      "argument", "The symbol has no argument named ", quote_names(absent), ".",
+      fix = paste0("Its arguments are ", quote_names(names(graph$arguments)), ".")
+    )
+  }
+  stated <- vector("list", length(graph$names))
+  for (node in graph$nodes) {
+    shape <- if (mx_has_open_shape(node)) node$params[["shape"]]
+    if (node$op == "null") {
+      shape <- given[[node$name]]
+      noted <- node$attrs[names(node$attrs) == "__shape__"]
+      if (is.null(shape) && length(noted) > 0) shape <- mx_parse_tuple(noted[[1]])
+    }
+    if (length(shape) > 0) stated[[node$writes]] <- as.integer(replace(shape, is.na(shape), 0))
+  }
+  stated
+}
+
+# Recurrent graphs start from zeros of a shape such as (0, 64), where 0 is the batch size.
+mx_has_open_shape <- function(node) length(node$reads) == 0 && any(node$params[["shape"]] <= 0)
+
+# Where no operator states an open extent, it is the first of the inputs' `extents` that fits.
+mx_try_extents <- function(graph, state, value, extents) {
+  stated <- graph$stated[[value]]
+  failure <- NULL
+  for (extent in extents[extents > 0]) {
+    trial <- state
+    trial$shapes[[value]] <- replace(stated, stated <= 0, extent)
+    trial <- tryCatch(mx_propagate(graph, trial), tnr_error_shape = identity)
+    if (!inherits(trial, "error")) {
+      return(trial)
+    }
+    if (is.null(failure)) failure <- trial
+  }
+  if (is.null(failure)) state else stop(failure)
+}
+
+# Sweeps forwards and backwards over the `pending` nodes for as long as that teaches anything.
+mx_propagate <- function(graph, state) {
+  shapes <- state$shapes
+  pending <- state$pending
+  repeat {
+    known_before <- sum(lengths(shapes) > 0)
+    is_settled <- logical(length(pending))
+    for (k in seq_along(pending)) {
+      node <- graph$nodes[[pending[k]]]
+      values <- c(node$reads, node$writes)
+      found <- mx_node_shapes(node, shapes[node$reads], shapes[node$writes], graph$results)
+      for (j in which(lengths(found) > 0)) {
+        value <- values[j]
+        mx_check_fit(found[[j]], shapes[[value]], graph$stated[[value]], graph$names[value], node)
+        shapes[[value]] <- found[[j]]
+      }
+      is_settled[k] <- all(lengths(shapes[node$reads]) > 0, lengths(utils::tail(found, 1)) > 0)
+    }
+    pending <- rev(pending[!is_settled])
+    if (length(pending) == 0 || sum(lengths(shapes) > 0) == known_before) break
+  }
+  list(shapes = shapes, pending = sort(pending))
+}
+
+# What one node says of the shapes of its inputs and then its outputs. `results` remembers answers,
+# since an unrolled graph asks the same few questions many times.
+mx_node_shapes <- function(node, inputs, outputs, results) {
+  if (mx_has_open_shape(node)) {
+    return(list(NULL))
+  }
+  question <- c(node$op, names(node$attrs), node$attrs, as.character(c(inputs, outputs)))
+  key <- paste(question, collapse = "|")
+  # R limits the length of a name.
+  if (nchar(key, "bytes") > 5000) {
+    return(mx_ask_operator(node, inputs, outputs))
+  }
+  if (is.null(results[[key]])) results[[key]] <- mx_ask_operator(node, inputs, outputs)
+  results[[key]]
+}
+
+mx_ask_operator <- function(node, inputs, outputs) {
+  operator <- mx_operators[[node$op]]
+  attrs <- c(node$params, list(is_train = FALSE))
+  names(inputs) <- node$roles
+  found <- vector("list", length(inputs) + length(outputs))
+  withCallingHandlers(error = function(e) mx_stop_in_inference(e, node, inputs), {
+    deduced <- if (!is.null(operator$shapes)) operator$shapes(inputs, attrs, outputs)
+    deduced <- lapply(deduced[names(deduced) %in% node$roles & lengths(deduced) > 0], as.integer)
+    # A label may have any of several shapes, which its head checks.
+    if (!is.null(inputs[["label"]])) deduced[["label"]] <- NULL
+    found[match(names(deduced), node$roles)] <- deduced
+    agrees <- function(role) is.null(inputs[[role]]) || identical(inputs[[role]], deduced[[role]])
+    complete <- replace(inputs, names(deduced), deduced)
+    if (all(lengths(complete) > 0, vapply(names(deduced), agrees, NA))) {
+      found[length(inputs) + seq_along(outputs)] <- mx_run_shapes(operator, node, complete, attrs)
+    }
+  })
+  found
+}
+
+mx_run_shapes <- function(operator, node, inputs, attrs) {
+  context <- list(
+    device = "cpu", name = node$name, label = node$name,
+    wanted = rep(c(TRUE, FALSE), c(length(node$writes), node$aux))
+  )
+  results <- operator$run(lapply(unname(inputs), mx_shape_placeholder), attrs, context)
+  if (!is.list(results)) results <- list(results)
+  lapply(results[seq_along(node$writes)], function(result) {
+    shape <- as.integer(engine_shape(result))
+    if (length(shape) == 0) 1L else shape
+  })
+}
+
+mx_shape_placeholder <- function(shape) {
+  one <- engine_placeholder(constant(0, "float32", "cpu"))
+  engine_placeholder(broadcast_to(one, shape))
+}
+
+# Messages give shapes as the user does, in R's order.
+mx_dim_words <- function(shape) paste0("c(", paste(rev(shape), collapse = ", "), ")")
+
+mx_check_fit <- function(found, known, stated, name, node) {
+  have <- if (is.null(known)) stated else known
+  if (is.null(have) || (length(have) == length(found) && all(have == found | have <= 0))) {
+    return(invisible())
+  }
+  stop_tnr(
+    "shape", "`", name, "` has dim ", mx_dim_words(have), ", but the ", node$op, " node `",
+    node$name, "` needs ", mx_dim_words(found), ".",
+    fix = "Check the dim of each input: the observations come last.", fields = list(node = node$name)
+  )
+}
+
+mx_stop_in_inference <- function(e, node, inputs) {
+  inputs <- inputs[lengths(inputs) > 0]
+  dims <- paste0("`", names(inputs), "` of dim ", vapply(inputs, mx_dim_words, ""))
+  kinds <- sub("^tnr_error_", "", grep("^tnr_error_", class(e), value = TRUE))
+  stop_tnr(
+    if (length(kinds) > 0) kinds else "shape", "The ", node$op, " node `", node$name, "` cannot ",
+    if (length(inputs) > 0) paste("take", enumerate(dims)) else "run", ".\n", conditionMessage(e),
+    fields = list(node = node$name)
+  )
+}

@@ -1,0 +1,121 @@
+#' MXNet's symbols
+#'
+#' A symbol describes a network, as in the retired mxnet package. Start from
+#' `mx.symbol.Variable()`, and add layers with the [operators][mxnet-operators], such as
+#' `mx.symbol.FullyConnected()`. Symbols also take `+`, `-`, `*`, `/`, `^` and `%%`, between two
+#' symbols of one shape or with a number. They can be saved with [saveRDS()].
+#'
+#' @section Fields and methods:
+#' * `x$arguments`, `x$auxiliary.states` and `x$outputs` are names. Arguments are the inputs,
+#'   weights and labels. Auxiliary states are the moving averages of `BatchNorm`.
+#' * `x$attributes` is a named list of strings about the last node. Assigning a list adds to them.
+#' * `x$get.output(i)` and `x[[i]]` give one output, by its name or its number from 1.
+#' * `x$get.internals()` has every variable and intermediate result as an output, and
+#'   `x$get.children()` has the inputs of the last node.
+#' * `x$infer.shape(list)` and `x$apply(list)` are `mx.symbol.infer.shape()` and `mx.apply()`.
+#' * `x$as.json()` and `x$debug.str()` give text, and `x$save(file)` writes a `-symbol.json` file.
+#'
+#' @param name The name of the variable or node.
+#' @param x,symbol A symbol. `is.mx.symbol()` takes any object.
+#' @param ... For `mx.symbol.Group()`, symbols or lists of them. For `mx.symbol.infer.shape()`, the
+#'   `dim` of some arguments, by name, with the observations last. For `mx.apply()`, symbols to put
+#'   in the place of variables, by name or in order, and perhaps a new `name` for the last node.
+#' @return `mx.symbol.infer.shape()` gives a list of `arg.shapes`, `out.shapes` and `aux.shapes`,
+#'   each a named list of `dim`s, or `NULL` if some cannot be worked out. `arguments()` and
+#'   `outputs()` give names, and `is.mx.symbol()` gives `TRUE` or `FALSE`. The others give a symbol,
+#'   except that `children()` of a variable is `NULL`.
+#' @examples
+#' data <- mx.symbol.Variable("data")
+#' hidden <- mx.symbol.FullyConnected(data, num_hidden = 8, name = "hidden")
+#' net <- mx.symbol.Activation(hidden, act_type = "relu", name = "relu")
+#' net <- mx.symbol.FullyConnected(net, num_hidden = 3, name = "scores")
+#' net <- mx.symbol.SoftmaxOutput(net, name = "softmax")
+#' net
+#' mx.symbol.infer.shape(net, data = c(4, 100))$arg.shapes
+#'
+#' # The network as far as its hidden layer
+#' internals(net)[["relu_output"]]
+#' @name mxnet-symbols
+NULL
+
+#' @rdname mxnet-symbols
+#' @export mx.symbol.Variable
+mx.symbol.Variable <- function(name) {
+  mx_check_name(check_given(name))
+  if (!nzchar(name)) stop_argument("name", "at least one character long", name)
+  pool <- mx_new_pool()
+  mx_new_symbol(pool, mx_add_node(pool, "null", name), 1L)
+}
+
+#' @rdname mxnet-symbols
+#' @export mx.symbol.Group
+mx.symbol.Group <- function(...) {
+  symbols <- unlist(list(...))
+  if (length(symbols) == 0) stop_tnr("argument", "mx.symbol.Group() needs at least one symbol.")
+  mx_group(symbols)
+}
+
+#' @rdname mxnet-symbols
+#' @export mx.symbol.infer.shape
+mx.symbol.infer.shape <- function(symbol, ...) mx_infer_dims(check_given(symbol), list(...))
+
+#' @rdname mxnet-symbols
+#' @export mx.apply
+mx.apply <- function(x, ...) mx_substitute(mx_check_symbol(check_given(x), "x"), list(...))
+
+#' @rdname mxnet-symbols
+#' @export is.mx.symbol
+is.mx.symbol <- function(x) inherits(x, "Rcpp_MXSymbol")
+
+#' @rdname mxnet-symbols
+#' @export
+arguments <- function(x) names(mx_typed_graph(mx_check_symbol(check_given(x), "x"))$arguments)
+
+#' @rdname mxnet-symbols
+#' @export
+outputs <- function(x) {
+  parts <- mx_symbol_parts(check_given(x), "x")
+  ids <- unique(parts$ids)
+  names <- lapply(mget(ids, parts$pool$nodes), function(node) mx_typed_node(as.list(node))$outputs)
+  before <- cumsum(c(0L, lengths(names)))
+  unlist(names, use.names = FALSE)[before[match(parts$ids, ids)] + parts$ports]
+}
+
+#' @rdname mxnet-symbols
+#' @export
+internals <- function(x) {
+  parts <- mx_symbol_parts(check_given(x), "x")
+  ids <- mx_walk(parts$pool$nodes, parts$ids)
+  count <- function(node) length(mx_typed_node(as.list(node))$outputs)
+  counts <- vapply(mget(ids, parts$pool$nodes), count, 0L, USE.NAMES = FALSE)
+  mx_new_symbol(parts$pool, rep(ids, counts), sequence(counts))
+}
+
+#' @rdname mxnet-symbols
+#' @export
+children <- function(x) {
+  parts <- mx_symbol_parts(check_given(x), "x")
+  nodes <- mget(unique(parts$ids), parts$pool$nodes)
+  field <- function(name) unlist(lapply(nodes, `[[`, name), use.names = FALSE)
+  if (length(field("ids")) > 0) mx_new_symbol(parts$pool, field("ids"), field("ports"))
+}
+
+mx_check_symbol <- function(x, name = "symbol") {
+  mx_symbol_parts(x, name)
+  x
+}
+
+# mx_infer_shapes() in R's order, and all or nothing.
+mx_infer_dims <- function(symbol, dims) {
+  if (!is.list(dims) || sum(nzchar(names(dims))) < length(dims)) {
+    stop_tnr("argument", "Each dim needs the name of its argument, as in `data = c(4, 100)`.")
+  }
+  for (name in names(dims)) {
+    dim <- dims[[name]]
+    if (length(dim) == 0 || !is_whole(dim) || any(dim < 0 | dim > .Machine$integer.max)) {
+      stop_argument(name, "a dim, such as c(4, 100)", dim)
+    }
+  }
+  shapes <- mx_infer_shapes(symbol, lapply(dims, rev))[c("arg.shapes", "out.shapes", "aux.shapes")]
+  if (all(unlist(lapply(shapes, lengths)) > 0)) lapply(shapes, lapply, rev)
+}

@@ -1,0 +1,94 @@
+#' MXNet's operators on symbols
+#'
+#' Each operator that tnr has is a function `mx.symbol.<name>()`, which adds a node to a
+#' [symbol][mxnet-symbols]. Any other operator or parameter is refused by name.
+#'
+#' Inputs are symbols, given in order or by name. One that is left out becomes a new variable, so
+#' the layer `fc1` gets `fc1_weight` and `fc1_bias`. Parameters are given by name, where `.` is the
+#' same as `_`. Without a `name`, nodes are numbered by operator: `fullyconnected0`, and so on.
+#'
+#' Vectors such as `kernel`, `shape` and `begin` are in R's order, with the observations last. A
+#' string such as `"(5, 3)"` is in MXNet's order, which is the reverse. Numbers of axes are always
+#' MXNet's: 0 is the observations and 1 is the channels.
+#'
+#' @evalRd mx_symbol_rd()
+#' @param ... Inputs, parameters and `name`.
+#' @param data A list of symbols to join.
+#' @param num.args The length of that list.
+#' @param dim The axis to join along, by default 1.
+#' @param name The name of the new node.
+#' @param e1,e2 Two symbols, or a symbol and a number, to take the smaller of at each place. Without
+#'   `e2`, `mx.symbol.min()` reduces over an `axis`, as `mx.symbol.max()` does.
+#' @param kwargs A list of the inputs and parameters.
+#' @return A symbol.
+#' @examples
+#' image <- mx.symbol.Variable("data")
+#' small <- mx.symbol.Convolution(image, kernel = c(1, 1), num_filter = 4)
+#' large <- mx.symbol.Convolution(image, kernel = c(3, 3), pad = c(1, 1), num_filter = 8)
+#' both <- mx.symbol.concat(list(small, large), num.args = 2, name = "both")
+#' mx.symbol.infer.shape(both, data = c(28, 28, 1, 100))$out.shapes
+#' @exportPattern ^mx[.]symbol[.]
+#' @name mxnet-operators
+NULL
+
+#' @rdname mxnet-operators
+mx.symbol.concat <- function(data, num.args = NULL, dim = NULL, name = NULL) {
+  mx_symbol_call("concat", list(check_given(data), num.args = num.args, dim = dim, name = name))
+}
+
+#' @rdname mxnet-operators
+mx.symbol.Concat <- function(data, num.args = NULL, dim = NULL, name = NULL) {
+  mx_symbol_call("Concat", list(check_given(data), num.args = num.args, dim = dim, name = name))
+}
+
+#' @rdname mxnet-operators
+#' @export mx.varg.symbol.Concat
+mx.varg.symbol.Concat <- function(kwargs) mx_symbol_call("Concat", as.list(check_given(kwargs)))
+
+#' @rdname mxnet-operators
+mx.symbol.min <- function(e1, e2, ...) {
+  if (missing(e2)) {
+    return(mx_symbol_call("min", c(if (!missing(e1)) list(e1), list(...))))
+  }
+  check_no_dots("mx.symbol.min()", c("e1", "e2"), ...)
+  ops <- c("_minimum", "_minimum_scalar", "_minimum_scalar")
+  mx_symbol_pair(ops, check_given(e1), e2, "mx.symbol.min()")
+}
+
+# Operators that start with an underscore are reached through arithmetic and files.
+mx_public_operators <- grep("^_", names(mx_operator_names), value = TRUE, invert = TRUE)
+mx_generated_symbols <- setdiff(mx_public_operators, c("concat", "Concat", "min"))
+
+list2env(envir = environment(), stats::setNames(
+  lapply(mx_generated_symbols, function(op) {
+    eval(bquote(function(...) mx_symbol_call(.(op), list(...))), topenv())
+  }),
+  sprintf("mx.symbol.%s", mx_generated_symbols)
+))
+
+# The aliases of the generated functions, and a list of the operators with their parameters.
+mx_symbol_rd <- function() {
+  names <- unique(mx_operator_names[mx_public_operators])
+  names <- names[order(tolower(names), names, method = "radix")]
+  item <- function(name) {
+    spellings <- mx_public_operators[mx_operator_names[mx_public_operators] == name]
+    params <- Filter(function(param) param$type != "ignored", mx_operators[[name]]$params)
+    words <- paste0(names(params), vapply(params, mx_default_words, ""), collapse = ", ")
+    paste0(
+      "\\item ", paste0("\\strong{", spellings, "}", collapse = ", "),
+      if (length(params) > 0) paste0(": \\code{", words, "}")
+    )
+  }
+  c(
+    sprintf("\\alias{mx.symbol.%s}", mx_generated_symbols),
+    paste(collapse = "\n", c(
+      "\\section{Operators}{", "A parameter that is shown without a default must be given.",
+      "\\itemize{", vapply(names, item, ""), "}", "}"
+    ))
+  )
+}
+
+mx_default_words <- function(param) {
+  default <- if (is.numeric(param$default)) rev(as.double(param$default)) else param$default
+  if (param$required) "" else paste(" =", deparse(if (length(default) > 0) default))
+}
