@@ -17,7 +17,9 @@ mx_pass <- function(symbol, values, is_train, device, wrt = character(), heads =
   gradients <- list()
   if (length(wrt) > 0) {
     weighted <- outputs
-    for (i in which(lengths(heads) > 0)) weighted[[i]] <- outputs[[i]] * heads[[i]]
+    for (i in seq_along(heads)) {
+      if (!mx_is_loss(mx_head_nodes(symbol)[[i]])) weighted[[i]] <- outputs[[i]] * heads[[i]]
+    }
     total <- Reduce(`+`, lapply(weighted, function(x) sum(cast_value(x, "float32"))))
     gradients <- stats::setNames(engine_gradient(watched$tape, total), wrt)
   }
@@ -25,10 +27,23 @@ mx_pass <- function(symbol, values, is_train, device, wrt = character(), heads =
   list(outputs = lapply(outputs, cast_value, "float32"), aux = aux, gradients = gradients)
 }
 
+mx_head_nodes <- function(symbol) {
+  graph <- mx_graph(symbol)
+  lapply(graph$heads, function(head) graph$nodes[[head[1]]])
+}
+
+mx_is_operator <- function(node, names) node$op != "null" && mx_operator_name(node$op) %in% names
+
+# A loss makes its own gradient, whatever comes from above.
+mx_is_loss <- function(node) {
+  mx_is_operator(node, c(names(mx_head_ops()), "make_loss")) &&
+    !isTRUE(mx_parse_attrs(mx_operator_name(node$op), node$attrs)$out_grad)
+}
+
 # Runs `f(inputs)`, where `inputs` is a nested list of tensors, by a plan that `cache` keeps under
 # `signature`. Random `keys` from an earlier result repeat its draws; else they are drawn from
 # MXNet's stream, and added to the result.
-mx_run_planned <- function(cache, signature, f, inputs, keys = NULL) {
+mx_run_planned <- function(cache, signature, f, inputs, keys = NULL, most = plans_kept) {
   leaves <- leaves_of(inputs)
   plan <- find_plan(cache, signature)
   is_new <- is.null(plan)
@@ -44,7 +59,7 @@ mx_run_planned <- function(cache, signature, f, inputs, keys = NULL) {
   results[plan$is_output] <- engine_run(plan$program, c(leaves, keys))
   if (is_new) {
     plan$bytes <- max(engine_live_bytes() - before, 0)
-    keep_plan(cache, signature, plan, most_bytes = model_plan_bytes)
+    keep_plan(cache, signature, plan, most, model_plan_bytes)
   }
   c(with_leaves(plan$result, results), list(keys = keys))
 }

@@ -11,12 +11,20 @@ mx_trainer <- function(symbol, ctx, arg.params, aux.params, fixed.param, optimiz
   }
   params <- own(arg.params, "arg.params")
   trained <- setdiff(names(params), fixed.param)
-  list2env(parent = emptyenv(), list(
-    symbol = symbol, contexts = contexts, device = device, feeds = feeds, optimizer = optimizer,
-    params = params, aux = own(aux.params, "aux.params"), trained = trained,
-    states = lapply(params[trained], function(nd) optimizer$states(mx_value(nd))),
-    next_rate = mx_rate_source(optimizer), executors = list(), plans = new.env(parent = emptyenv())
+  trainer <- list2env(parent = emptyenv(), list(
+    symbol = symbol, contexts = contexts, device = device, feeds = feeds, params = params,
+    aux = own(aux.params, "aux.params"), trained = trained, executors = list(),
+    plans = new.env(parent = emptyenv())
   ))
+  if (inherits(optimizer, "mx.optimizer")) {
+    trainer$optimizer <- optimizer
+    trainer$states <- lapply(params[trained], function(nd) optimizer$states(mx_value(nd)))
+    trainer$next_rate <- mx_rate_source(optimizer)
+  } else {
+    # A script's own optimizer works on NDArrays, so it runs after the program, not in it.
+    trainer$custom_update <- mx_update_rule(optimizer, params[trained], ctx)
+  }
+  trainer
 }
 
 mx_training_contexts <- function(ctx) {
@@ -133,39 +141,45 @@ mx_train_step <- function(trainer, execs) {
   values <- lapply(execs, mx_bound_values)
   shared <- c(trained, names(execs[[1]]$ref.aux.arrays))
   inputs <- list(
-    shared = values[[1]][shared], own = lapply(values, function(x) x[!names(x) %in% shared]),
-    states = trainer$states[trained],
-    rate = engine_tensor(trainer$next_rate(), "float32", trainer$device)
+    shared = values[[1]][shared], own = lapply(values, function(x) x[!names(x) %in% shared])
   )
+  if (!is.null(trainer$optimizer)) {
+    inputs$states <- trainer$states[trained]
+    inputs$rate <- engine_tensor(trainer$next_rate(), "float32", trainer$device)
+  }
   step <- function(inputs) mx_step_graph(execs[[1]], trainer$optimizer, inputs)
   result <- mx_run_planned(trainer$plans, lapply(execs, `[[`, ".key"), step, inputs)
-  keys <- split(as.list(result$keys), rep_groups(rep(length(result$keys) / length(execs), length(execs))))
-  suspendInterrupts({
-    trainer$states[trained] <- result$states
-    Map(mx_assign, trainer$params[trained], result$weights)
-    Map(mx_assign, trainer$aux[names(result$aux)], result$aux)
-  })
+  if (is.null(trainer$optimizer)) {
+    weights <- lapply(result$weights, mx_ndarray)
+    gradients <- lapply(result$gradients, mx_ndarray)
+    moved <- trainer$custom_update(match(trained, trainer$trained), weights, gradients)
+    result$weights <- Map(mx_tensor_for, moved, trained, trainer$device)
+  }
+  trainer$states[trained] <- result$states
+  Map(mx_assign, trainer$params[trained], result$weights)
+  Map(mx_assign, trainer$aux[names(result$aux)], result$aux)
+  draws <- length(result$keys) / length(execs)
   for (i in seq_along(execs)) {
-    mx_keep_pass(execs[[i]], values[[i]], TRUE, list(outputs = result$outputs[[i]], keys = keys[[i]]))
+    pass <- list(outputs = result$outputs[[i]], keys = result$keys[(i - 1) * draws + seq_len(draws)])
+    mx_keep_pass(execs[[i]], values[[i]], TRUE, pass)
     execs[[i]]$.owes <- TRUE
   }
 }
 
-# The slices' gradients are summed, and their auxiliary states averaged.
+# The slices' gradients are summed, and their auxiliary states averaged. Without an `optimizer` the
+# weights stay as they are, and their gradients are given too.
 mx_step_graph <- function(exec, optimizer, inputs) {
   trained <- names(exec$.requests)
   passes <- lapply(inputs$own, function(own) {
     mx_pass(exec$.symbol, c(inputs$shared, own), TRUE, exec$.device, trained)
   })
   total <- function(part) Reduce(function(a, b) Map(`+`, a, b), lapply(passes, `[[`, part))
-  rate <- reshape_value(inputs$rate, integer())
-  updates <- Map(function(weight, gradient, states) {
-    optimizer$step(weight, gradient, states, rate)
-  }, inputs$shared[trained], total("gradients"), inputs$states)
-  aux <- total("aux")
-  list(
-    weights = lapply(updates, `[[`, "weight"), states = lapply(updates, `[[`, "states"),
-    aux = if (length(passes) > 1) lapply(aux, `/`, length(passes)) else aux,
-    outputs = lapply(passes, `[[`, "outputs")
-  )
+  result <- list(aux = total("aux"), outputs = lapply(passes, `[[`, "outputs"))
+  if (length(passes) > 1) result$aux <- lapply(result$aux, `/`, length(passes))
+  weights <- inputs$shared[trained]
+  if (is.null(optimizer)) {
+    return(c(result, list(weights = weights, gradients = total("gradients"))))
+  }
+  moved <- Map(optimizer$step, weights, total("gradients"), inputs$states, list(inputs$rate))
+  c(result, list(weights = lapply(moved, `[[`, "weight"), states = lapply(moved, `[[`, "states")))
 }

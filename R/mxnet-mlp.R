@@ -1,0 +1,33 @@
+#' @rdname mxnet-training
+#' @param hidden_node The number of units in each hidden layer.
+#' @param out_node The number of outputs.
+#' @param dropout The share of the last hidden layer to drop in training, or `NULL`.
+#' @param activation `"relu"`, `"sigmoid"`, `"softrelu"`, `"softsign"` or `"tanh"`: one for all
+#'   the hidden layers, or one for each.
+#' @param out_activation `"softmax"` for classes, `"rmse"` for numbers, or `"logistic"` for 0 and 1.
+#' @param device The older name of `ctx`.
+#' @export mx.mlp
+mx.mlp <- function(data, label, hidden_node = 1, out_node, dropout = NULL, activation = "tanh",
+                   out_activation = "softmax", ctx = mx.ctx.default(), ..., device = ctx) {
+  heads <- list(
+    softmax = mx.symbol.SoftmaxOutput, rmse = mx.symbol.LinearRegressionOutput,
+    logistic = mx.symbol.LogisticRegressionOutput
+  )
+  head <- heads[[check_choice(out_activation, "out_activation", names(heads))]]
+  if (!length(activation) %in% c(1, length(hidden_node))) {
+    stop_argument("activation", "one name, or one for each of `hidden_node`", activation)
+  }
+  activation <- rep_len(activation, length(hidden_node))
+  net <- mx.symbol.Variable("data")
+  for (i in seq_along(hidden_node)) {
+    net <- mx.symbol.FullyConnected(net, num_hidden = check_count(hidden_node[[i]], "hidden_node"))
+    net <- mx.symbol.Activation(net, act_type = activation[[i]])
+  }
+  if (!is.null(dropout) && length(hidden_node) > 0) {
+    rate <- check_number(dropout, "dropout", 0, 1, open = c(FALSE, TRUE))
+    net <- mx.symbol.Dropout(net, p = rate)
+  }
+  net <- mx.symbol.FullyConnected(net, num_hidden = check_count(check_given(out_node), "out_node"))
+  labels <- if (!missing(label)) label
+  mx.model.FeedForward.create(head(net), X = check_given(data), y = labels, ctx = device, ...)
+}

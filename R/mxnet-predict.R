@@ -1,0 +1,155 @@
+#' Predict with an MXNet model
+#'
+#' Gives the first output of a model from [mx.model.FeedForward.create()], [mx.mlp()] or
+#' [mx.model.load()]. To read an inner layer, put its symbol from `internals()` in `model$symbol`,
+#' and allow extra parameters.
+#'
+#' @param object An `MXFeedForwardModel`, which may come from [mx.serialize()].
+#' @param X A numeric array with the samples in its last dimension, a matrix, or a data iterator.
+#' @param ctx A context.
+#' @param array.batch.size The batch size for arrays.
+#' @param array.layout For a matrix, `"rowmajor"` if a row is a sample and `"colmajor"` if a column
+#'   is. `"auto"` takes the one that suits the model's weights, with a warning.
+#' @param allow.extra.params Whether to pass over parameters that the symbol lacks.
+#' @param ... Not used.
+#' @param model Another name for `object`.
+#' @return An R array with the samples last, whatever the layout of `X`. For classes it has a row of
+#'   probabilities for each, and `max.col(t(result)) - 1` gives the labels.
+#' @examples
+#' x <- scale(data.matrix(mtcars[c("wt", "hp")]))
+#' model <- mx.mlp(x, mtcars$mpg,
+#'   hidden_node = 4, out_node = 1, out_activation = "rmse", num.round = 50, momentum = 0.8,
+#'   array.layout = "rowmajor"
+#' )
+#' predict(model, x[1:3, ], array.layout = "rowmajor")
+#' @export
+predict.MXFeedForwardModel <- function(object, X, ctx = NULL, array.batch.size = 128,
+                                       array.layout = "auto", allow.extra.params = FALSE, ...,
+                                       model = object) {
+  check_no_dots("predict()", names(formals())[2:6], ...)
+  if (isTRUE(model$is.serialized)) model <- mx.unserialize(model)
+  symbol <- mx_require_symbol(model$symbol, "model$symbol")
+  params <- sapply(c("arg.params", "aux.params"), simplify = FALSE, function(part) {
+    mx_known_parameters(model[[part]], part, symbol, allow.extra.params)
+  })
+  mx_warn_of_absent(c(symbol$arguments, symbol$auxiliary.states), params)
+  params <- c(params$arg.params, params$aux.params)
+  device <- mx_device(ctx)
+  iterator <- mx_prediction_iterator(check_given(X), symbol, params, array.layout, array.batch.size)
+  parts <- list()
+  iterator$reset()
+  while (iterator$iter.next()) {
+    inputs <- mx_prediction_inputs(symbol, params, iterator$value(), device)
+    part <- mx_predict_batch(symbol, params, inputs, iterator$num.pad(), device)
+    parts[[length(parts) + 1]] <- part
+  }
+  iterator$reset()
+  mx_join_predictions(parts)
+}
+
+mx_prediction_iterator <- function(x, symbol, params, layout, batch_size) {
+  check_choice(layout, "array.layout", mx_layouts)
+  if (is.mx.dataiter(x)) {
+    return(x)
+  }
+  x <- mx_check_array_data(x, "X")
+  batch_size <- check_count(batch_size, "array.batch.size")
+  if (layout == "auto" && length(dim(x)) == 2) {
+    layout <- mx_prediction_layout(dim(x), symbol, params, batch_size)
+  }
+  x <- mx_samples_last(x, layout, "X")
+  mx.io.arrayiter(x, NULL, min(batch_size, utils::tail(mx_r_dim(x), 1)))
+}
+
+mx_prediction_layout <- function(shape, symbol, params, batch_size) {
+  mx_check_names("data", symbol$arguments, "argument", "Give an iterator that names its inputs.")
+  fault <- function(features, samples) {
+    dims <- list(data = c(features, min(samples, batch_size)))
+    tryCatch(
+      {
+        mx_constants(symbol, params, dims, "cpu")
+        NULL
+      },
+      tnr_error = conditionMessage
+    )
+  }
+  faults <- list(rowmajor = fault(shape[2], shape[1]), colmajor = fault(shape[1], shape[2]))
+  fits <- lengths(faults) == 0
+  reason <- if (any(fits)) {
+    "both its rows and its columns can be the samples."
+  } else {
+    paste("neither its rows nor its columns suit the model. With a row a sample:", faults$rowmajor)
+  }
+  mx_guessed_layout(fits, paste0("`X` is ", describe_shape(shape), ", and ", reason))
+}
+
+# A batch's `data`, and any other fields that are inputs of the symbol.
+mx_prediction_inputs <- function(symbol, params, batch, device) {
+  fields <- intersect(names(batch), setdiff(symbol$arguments, names(params)))
+  fields <- fields[!endsWith(fields, "label")]
+  if (length(fields) == 0 || "data" %in% symbol$arguments) {
+    mx_check_names("data", symbol$arguments, "argument", "Give an iterator that names its inputs.")
+    fields <- union("data", fields)
+  }
+  sapply(fields, simplify = FALSE, function(field) {
+    mx_tensor_for(mx_batch_field(batch, field), field, device)
+  })
+}
+
+# Tensors for all that is not fed. Labels and states are zeros.
+mx_constants <- function(symbol, params, dims, device) {
+  shapes <- mx_parameter_shapes(symbol, dims)
+  needed <- c(shapes$arg.params, shapes$aux.params)
+  Map(function(name, shape) {
+    if (is.null(params[[name]])) {
+      return(filled(0, rev(shape), "float32", device))
+    }
+    withCallingHandlers(mx_tensor_for(params[[name]], name, device, shape),
+      tnr_error_shape = function(e) {
+        stop_tnr(
+          "shape", "Batches of dim ", describe_shape(dims[[1]]), " do not suit the model. ",
+          conditionMessage(e),
+          fix = "Give the features that it was trained on, and check `array.layout`."
+        )
+      }
+    )
+  }, as.character(names(needed)), needed)
+}
+
+# The latest plans, so that a script which predicts one sample at a time plans once. They hold the
+# weights as constants, which lets the engine fold batch norms and pack matrices.
+mx_prediction_plans <- new.env(parent = emptyenv())
+
+mx_predict_batch <- function(symbol, params, inputs, pad, device) {
+  dims <- lapply(inputs, function(x) rev(engine_shape(x)))
+  forward <- function(inputs) {
+    values <- c(inputs, mx_constants(symbol, params, dims, device))
+    mx_pass(symbol, values, FALSE, device)$outputs[1]
+  }
+  numbers <- lapply(params, function(x) if (is.mx.ndarray(x)) mx_value(x) else x)
+  signature <- list(dims, device, Sys.getpid(), symbol, numbers)
+  output <- mx_run_planned(mx_prediction_plans, signature, forward, inputs, most = 4)[[1]]
+  rows <- engine_shape(inputs[[1]])[1]
+  if (pad == 0) {
+    return(mx_r_array(output))
+  }
+  unpadded <- function(x) slice_value(x, 1, 0, rows - pad)
+  if (shape_of(output)[1] == rows) {
+    return(mx_r_array(unpadded(output)))
+  }
+  # The output has no row a sample, so nothing tells where the padding went.
+  mx_predict_batch(symbol, params, lapply(inputs, unpadded), 0, device)
+}
+
+mx_join_predictions <- function(parts) {
+  if (length(parts) == 0) mx_stop_no_batches("prediction")
+  shapes <- unique(lapply(parts, function(x) utils::head(dim(x), -1)))
+  if (length(shapes) > 1) {
+    stop_tnr(
+      "shape", "The batches' outputs differ in dim, so they cannot be joined.",
+      fix = "Predict them apart, or in one batch."
+    )
+  }
+  numbers <- unlist(parts)
+  array(numbers, c(shapes[[1]], length(numbers) / prod(shapes[[1]])))
+}

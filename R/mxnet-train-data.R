@@ -1,0 +1,110 @@
+# From the data that mx.model.FeedForward.create() and predict() take, to iterators.
+
+mx_layouts <- c("auto", "rowmajor", "colmajor")
+
+mx_check_array_data <- function(x, name) {
+  if (is.data.frame(x) || !(is.mx.ndarray(x) || is_numbers(x))) {
+    fix <- if (is.data.frame(x)) "Convert it with data.matrix()."
+    stop_argument(name, "a numeric matrix or array, or a data iterator", x, fix = fix)
+  }
+  if (length(x) == 0) stop_tnr("data", "`", name, "` is empty.")
+  mx_check_numbers(x, name)
+}
+
+# "auto" remains only for an iterator.
+mx_training_layout <- function(x, y, layout) {
+  check_choice(layout, "array.layout", mx_layouts)
+  if (is.mx.dataiter(x)) {
+    return(layout)
+  }
+  shape <- mx_r_dim(mx_check_array_data(x, "X"))
+  if (is.null(y)) stop_tnr("argument", "`y` is needed to train on an array.")
+  labels <- mx_r_dim(mx_check_numbers(y, "y"))
+  if (layout != "auto" || length(shape) != 2) {
+    return(if (layout == "auto") "colmajor" else layout)
+  }
+  fits <- c(rowmajor = shape[1] == labels[1], colmajor = shape[2] == labels[length(labels)])
+  mx_guessed_layout(fits, paste0(
+    "`X` is ", describe_shape(shape), " and `y` is ", describe_shape(labels), ", so ",
+    if (any(fits)) "both its rows and its columns" else "neither its rows nor its columns",
+    " can be the samples."
+  ))
+}
+
+# Scripts look for MXNet's own words in these two.
+mx_guessed_layout <- function(fits, reason) {
+  if (sum(fits) != 1) {
+    stop_tnr("shape", "Cannot auto select array.layout, please specify this parameter.", fix = reason)
+  }
+  layout <- names(which(fits))
+  warn_tnr(
+    "layout", "Auto detect layout of input matrix, use ", layout, ".",
+    fix = paste0("Give `array.layout = \"", layout, "\"` to avoid the guess.")
+  )
+  layout
+}
+
+mx_samples_last <- function(x, layout, name) {
+  x <- mx_check_array_data(x, name)
+  if (layout != "rowmajor" || length(dim(x)) < 2) {
+    return(x)
+  }
+  if (length(dim(x)) > 2) {
+    stop_tnr(
+      "shape", "\"rowmajor\" is for matrices, but `", name, "` is ", describe_shape(dim(x)), ".",
+      fix = "Put the samples in the last dimension, with aperm(), and leave `array.layout` out."
+    )
+  }
+  t(x)
+}
+
+mx_training_iterator <- function(x, y, layout, batch_size, shuffle, names = c("X", "y")) {
+  if (is.mx.dataiter(x)) {
+    return(x)
+  }
+  x <- mx_samples_last(x, layout, names[1])
+  y <- mx_check_numbers(y, names[2])
+  counts <- c(utils::tail(mx_r_dim(x), 1), utils::tail(mx_r_dim(y), 1))
+  if (counts[1] != counts[2]) {
+    stop_tnr(
+      "shape", "`", names[1], "` has ", count_of(counts[1], "sample"), " as \"", layout, "\", but `",
+      names[2], "` has ", format_count(counts[2]), ".",
+      fix = "Check `array.layout`. A matrix of labels needs a column a sample in either layout."
+    )
+  }
+  mx.io.arrayiter(x, y, min(check_count(batch_size, "array.batch.size"), length(y)), shuffle)
+}
+
+mx_validation_iterator <- function(data, layout, batch_size) {
+  if (is.null(data) || is.mx.dataiter(data)) {
+    return(data)
+  }
+  if (!is.list(data) || is.null(data[["data"]]) || is.null(data[["label"]])) {
+    stop_argument("eval.data", "an iterator or list(data = , label = )", data)
+  }
+  names <- c("eval.data$data", "eval.data$label")
+  mx_check_array_data(data$data, names[1])
+  layout <- mx_training_layout(data$data, data$label, layout)
+  mx_training_iterator(data$data, data$label, layout, batch_size, shuffle = FALSE, names)
+}
+
+mx_first_batch <- function(iterator) {
+  iterator$reset()
+  if (!iterator$iter.next()) mx_stop_no_batches("training")
+  iterator$value()
+}
+
+# list(inputs, labels): under each fed argument's name, its field among a batch's `fields`. A lone
+# input or label that has no field of its own name takes `data` or `label`.
+mx_feeds <- function(symbol, fields, input.names, output.names) {
+  arguments <- symbol$arguments
+  if (is.null(input.names)) input.names <- "data"
+  if (is.null(output.names)) output.names <- mx_argument_ending(arguments, "label")
+  fix <- "Name its inputs in `input.names`, and its labels in `output.names`."
+  mx_check_names(c(input.names, output.names), arguments, "argument", fix)
+  match_fields <- function(names, usual) {
+    is_lone <- length(names) == 1 && !names %in% fields && usual %in% fields
+    stats::setNames(as.character(if (is_lone) usual else names), names)
+  }
+  list(inputs = match_fields(input.names, "data"), labels = match_fields(output.names, "label"))
+}
