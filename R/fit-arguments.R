@@ -10,7 +10,7 @@ check_arguments <- function(given) {
   if (isTRUE(given$members > 1000)) stop_argument("members", "at most 1,000", given$members)
   if (!is.null(given$keep_fitted)) check_flag(given$keep_fitted, "keep_fitted")
   na_action_name(given$na.action)
-  if (inherits(given$model, "tnr_model")) stop_uncut()
+  if (inherits(given$model, c("tnr_model", "MXFeedForwardModel"))) stop_uncut()
   if (inherits(given$model, "tnr_table_model")) {
     given[c("table_model", "model")] <- list(given$model, NULL)
   }

@@ -10,7 +10,7 @@
 #' tail(tnr_layers(tnr_resnet(18, pretrained = FALSE)))
 #' @export
 tnr_layers <- function(model, size = NULL) {
-  model <- check_model(check_given(model))
+  model <- check_model(as_imported_model(check_given(model)))
   layers <- layer_values(model)
   if (!is.null(size)) sized_inputs(model, size)
   shapes <- function(rows, stand_in) {

@@ -21,7 +21,8 @@
 #' alone. `freeze` also takes the start of weights' names, up to a dot or slash, such as `"layer1"`.
 #' Continue the fit with `freeze = FALSE` to train everything.
 #'
-#' @param model The result of [tnr_read_onnx()] or [tnr_resnet()].
+#' @param model The result of [tnr_read_onnx()], [tnr_read_mxnet()], [mx.model.load()] or
+#'   [tnr_resnet()].
 #' @param at The name of the last layer to keep, or of a value in the file. The default keeps the
 #'   whole model, up to its first output.
 #' @param size The extents that the file leaves open, besides the number of observations: the length
@@ -43,7 +44,7 @@
 #' @export
 tnr_cut <- function(model, at = NULL, size = NULL, channels_first = NULL, rate = NULL,
                     batch_norm = NULL, name = "body") {
-  model <- check_model(check_given(model))
+  model <- check_model(as_imported_model(check_given(model)))
   is_trained <- !isFALSE(model[["trained"]])
   if (is.null(rate)) rate <- if (is_trained) 0.05 else 1
   if (is.null(batch_norm)) batch_norm <- if (is_trained) "keep" else "update"

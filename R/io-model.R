@@ -22,7 +22,8 @@ new_model <- function(format, source, opset, inputs, outputs, weights, nodes) {
 
 check_model <- function(model, name = "model") {
   if (!inherits(model, "tnr_model") || !is.list(model)) {
-    stop_argument(name, "the result of tnr_read_onnx() or tnr_resnet()", model)
+    fix <- if (inherits(model, "MXFeedForwardModel")) "Convert it with tnr_read_mxnet()."
+    stop_argument(name, "the result of tnr_read_onnx() or tnr_resnet()", model, fix = fix)
   }
   parts <- c("format", "source", "opset", "inputs", "outputs", "weights", "nodes", "cache")
   check_stored_form(model, "model", model_version, parts, "import it again")

@@ -47,6 +47,7 @@
 #' matrix's `columns`, as JSON.
 #'
 #' @param fit The result of [tnr_fit()], or an imported model such as that of [tnr_read_onnx()].
+#'   A model of the `mx.*` functions is written as [tnr_read_mxnet()] reads it.
 #' @param path The file to write. One that is there is replaced.
 #' @param categories How a fit's factors and text arrive. `"text"` takes the values themselves.
 #'   `"codes"` takes `match(value, levels, 0)`, with the `levels` that the result lists. Use it for
@@ -65,7 +66,7 @@
 #' unlink(path)
 #' @export
 tnr_write_onnx <- function(fit, path, categories = "text", dtype = NULL, shapes = NULL) {
-  check_given(fit)
+  fit <- as_imported_model(check_given(fit), shapes)
   if (!inherits(fit, c("tnr_fit", "tnr_model"))) {
     stop_argument("fit", "the result of tnr_fit(), or an imported model", fit)
   }

@@ -24,7 +24,7 @@ operator_table <- function(format) {
     onnx = c(
       onnx_control_ops(), onnx_shape_ops(), onnx_index_ops(), onnx_math_ops(), onnx_network_ops()
     ),
-    mxnet = mx_evaluated_operators
+    mxnet = c(mx_evaluated_operators, mx_import_operators)
   )
 }
 

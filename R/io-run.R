@@ -12,7 +12,7 @@
 #' branches depend on its data runs without a plan, and more slowly. A model can be saved with
 #' [saveRDS()]; its plans are left out.
 #'
-#' @param model The result of [tnr_read_onnx()] or [tnr_resnet()].
+#' @param model The result of [tnr_read_onnx()], [tnr_read_mxnet()] or [tnr_resnet()].
 #' @param inputs A named list with an R array or tensor for each input, or the array alone where
 #'   there is one input. Each is converted to its declared type. A scalar has no `dim`, and a plain
 #'   vector has one axis. `NA` becomes `NaN` in an input of floats, and is an error in other types.

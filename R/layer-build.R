@@ -6,7 +6,7 @@ open_layer <- function(x, kind, name) {
   if (!inherits(x, "tnr_symbol")) {
     stop_tnr(
       "argument", "tnr_", kind, "() must be given a symbol, not ", describe_value(x), ".",
-      fix = if (inherits(x, "tnr_model")) {
+      fix = if (inherits(x, c("tnr_model", "MXFeedForwardModel"))) {
         "Pass the model through tnr_cut() first. tnr_layers() lists the places to cut it."
       } else {
         "Start the network with tnr_input(), and pass each layer to the next with |>."

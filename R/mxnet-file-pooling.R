@@ -28,13 +28,13 @@ mx_with_pooling <- function(symbol, pooling) {
   mx_symbol_from(graph)
 }
 
-# The symbol with the rounding under which its `weights`, a named list of tensors or NDArrays, fit
+# The symbol with the rounding under which its `weights`, a named list of NDArrays or arrays, fit
 # inputs of these `shapes`, in MXNet's order. Where neither fits, running it will say why.
 mx_settle_pooling <- function(symbol, shapes, weights) {
   if (length(mx_open_poolings(mx_graph(symbol))) == 0) {
     return(symbol)
   }
-  shapes <- c(shapes, lapply(weights, function(x) extents(if (is_tensor(x)) x else mx_value(x))))
+  shapes <- c(shapes, lapply(weights, function(x) rev(mx_r_dim(x))))
   shapes <- shapes[names(shapes) %in% c(symbol$arguments, symbol$auxiliary.states)]
   ways <- lapply(c(down = "valid", up = "full"), mx_with_pooling, symbol = symbol)
   found <- lapply(ways, function(way) unless_refused(mx_infer_shapes(way, shapes)))

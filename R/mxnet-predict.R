@@ -123,6 +123,7 @@ mx_prediction_plans <- new.env(parent = emptyenv())
 mx_predict_batch <- function(symbol, params, inputs, pad, device) {
   dims <- lapply(inputs, function(x) rev(engine_shape(x)))
   forward <- function(inputs) {
+    symbol <- mx_settle_pooling(symbol, lapply(inputs, extents), params)
     values <- c(inputs, mx_constants(symbol, params, dims, device))
     mx_pass(symbol, values, FALSE, device)$outputs[1]
   }

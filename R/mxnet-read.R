@@ -61,14 +61,13 @@ as_imported_model <- function(model, shapes = NULL) {
 }
 
 mx_imported_model <- function(model, source, shapes, pooling) {
-  weights <- lapply(c(model$arg.params, model$aux.params), function(x) {
-    engine_tensor(mx_value(x), device = "cpu")
-  })
+  weights <- c(model$arg.params, model$aux.params)
   symbol <- mx_with_pooling(model$symbol, pooling)
   shapes <- mx_given_shapes(shapes, symbol)
   weights <- weights[setdiff(names(weights), names(shapes))]
   one_sample <- lapply(shapes, function(shape) replace(shape, 1, max(shape[1], 1, na.rm = TRUE)))
   symbol <- mx_settle_pooling(symbol, one_sample, weights)
+  weights <- lapply(weights, function(x) engine_tensor(mx_value(x), device = "cpu"))
 
   graph <- mx_model_nodes(symbol)
   outputs <- unique(graph$outputs)
