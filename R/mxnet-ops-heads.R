@@ -13,9 +13,9 @@ mx_head_ops <- function() {
       ),
       aliases = "Softmax"
     ),
-    LinearRegressionOutput = mx_regression_head("identity", "identity"),
-    LogisticRegressionOutput = mx_regression_head("sigmoid", "identity"),
-    MAERegressionOutput = mx_regression_head("identity", "sign"),
+    LinearRegressionOutput = mx_regression_head(identity, identity),
+    LogisticRegressionOutput = mx_regression_head(function(x) apply_op("sigmoid", x), identity),
+    MAERegressionOutput = mx_regression_head(identity, mx_side_of_zero),
     SVMOutput = mx_head(
       function(x, attrs) x, mx_svm_slope, mx_svm_label_shapes,
       list(
@@ -60,16 +60,19 @@ mx_with_slope <- function(y, x, slope) {
   plus(y, either(apply_op("is_finite", nothing), nothing, 0))
 }
 
+# Zero counts as negative.
+mx_side_of_zero <- function(x) either(broadcasting("greater", x, 0), constant_like(1, x), -1)
+
 mx_regression_head <- function(link, error) {
   slope <- function(y, label, attrs) {
-    residuals <- apply_op(error, minus(y, reshape_to(label, extents(y))))
+    residuals <- error(minus(y, reshape_to(label, extents(y))))
     scaled_by(residuals, attrs$grad_scale / prod(extents(y)[-1]))
   }
   label_shapes <- function(shape, given, attrs) {
     is_alike <- length(given) > 0 && isTRUE(given[1] == shape[1] && prod(given) == prod(shape))
     list(if (is_alike) given else if (identical(as.double(shape[-1]), 1)) shape[1] else shape)
   }
-  mx_head(function(x, attrs) apply_op(link, x), slope, label_shapes, list(grad_scale = mx_number(1)))
+  mx_head(function(x, attrs) link(x), slope, label_shapes, list(grad_scale = mx_number(1)))
 }
 
 mx_class_label_shapes <- function(shape, given, attrs) {
@@ -161,7 +164,8 @@ mx_make_loss <- function(x, attrs, node) {
   y <- apply_op("stop_gradient", x)
   count <- switch(attrs$normalization,
     null = constant_like(1, y),
-    batch = constant_like(extents(y)[1], y),
+    # MXNet counts rows of the last axis, and a vector as one row.
+    batch = constant_like(prod(extents(y)[-rank_of(y)]), y),
     valid = mx_count_true(broadcasting("greater", y, attrs$valid_thresh), y)
   )
   mx_with_slope(y, x, broadcasting("divide", attrs$grad_scale, count))

@@ -4,14 +4,13 @@ mx_pooling_ops <- function() {
   params <- list(
     kernel = mx_tuple(NULL), pool_type = mx_choice(c("avg", "lp", "max", "sum"), "max"),
     global_pool = mx_flag(FALSE), cudnn_off = mx_ignored(),
-    pooling_convention = mx_choice(c("full", "same", "valid"), "valid"),
+    pooling_convention = mx_choice(c("full", "valid"), "valid"),
     stride = mx_tuple(NULL), pad = mx_tuple(NULL), p_value = mx_int(NULL),
     count_include_pad = mx_flag(TRUE),
     layout = mx_choice(c("NCW", "NCHW", "NCDHW", "NWC", "NHWC", "NDHWC"), NULL)
   )
   first <- params[c("kernel", "pool_type", "global_pool", "pooling_convention", "stride", "pad")]
   first$pool_type <- mx_choice(c("avg", "max", "sum"), "max")
-  first$pooling_convention <- mx_choice(c("full", "valid"), "valid")
   list(
     Pooling = mx_operator(mx_pooling, params, check = mx_check_pooling),
     Pooling_v1 = mx_operator(mx_pooling_v1, first, check = mx_check_pooling)
@@ -19,13 +18,9 @@ mx_pooling_ops <- function() {
 }
 
 mx_check_pooling <- function(attrs) {
-  is_plain_line <- length(attrs$kernel) == 1 && attrs$pool_type == "max" && all(attrs$pad == 0)
   c(
     if (attrs$pool_type == "lp" && !isTRUE(attrs$p_value %in% 1:3)) "a `p_value` other than 1 to 3",
-    if (!attrs$global_pool) mx_check_window(attrs),
-    if (!attrs$global_pool && attrs$pooling_convention == "same" && !is_plain_line) {
-      "the convention `same` outside max pooling along one axis without `pad`"
-    }
+    if (!attrs$global_pool) mx_check_window(attrs)
   )
 }
 
@@ -61,19 +56,12 @@ mx_pool_globally <- function(x, attrs) {
   )
 }
 
-# How far the last windows stick out past the padding.
-mx_pool_overhang <- function(window, space, convention) {
-  if (convention == "same") {
-    return(pad_to_same(window, space)$before + pad_to_same(window, space)$after)
-  }
-  mx_check_window_fits(window, space)
-  if (convention == "full") window_overhang(window, space, must_reach_input = FALSE) else 0
-}
-
 mx_pool_windows <- function(x, attrs) {
   window <- mx_window(attrs)
   space <- space_of(x)
-  overhang <- mx_pool_overhang(window, space, attrs$pooling_convention)
+  mx_check_window_fits(window, space)
+  rounds_up <- attrs$pooling_convention == "full"
+  overhang <- if (rounds_up) window_overhang(window, space, must_reach_input = FALSE) else 0
   longer <- with_overhang(window, overhang)
   switch(attrs$pool_type,
     avg = if (attrs$count_include_pad) {

@@ -1,12 +1,12 @@
 # Loss heads.
 
+# With `out_grad`, MXNet 1.9.1 multiplies by its own output in place of the gradient from above.
 softmax_trial <- function(shape, label, ...) {
   attrs <- list(
     grad_scale = maybe(runif(1, 0, 3)), ignore_label = maybe(one_of(0:1)), use_ignore = coin(),
-    normalization = one_of(c("batch", "null", "valid")), smooth_alpha = maybe(0.2),
-    out_grad = runif(1) < 0.25, ...
+    normalization = one_of(c("batch", "null", "valid")), smooth_alpha = maybe(0.2), ...
   )
-  trial(normals(shape, 2), label, attrs = attrs, head = !attrs$out_grad)
+  trial(normals(shape, 2), label, attrs = attrs, head = TRUE)
 }
 
 # A label of -1 has no class, and fractions are cut off.
@@ -53,7 +53,7 @@ case("SVMOutput", times = 8, function() {
   trial(normals(shape), drawn_from(shape[1], seq_len(shape[2]) - 1), attrs = attrs, head = TRUE)
 })
 
-case("MakeLoss", times = 12, function() {
+case("MakeLoss", times = 24, function() {
   attrs <- list(
     grad_scale = maybe(runif(1, 0, 3)), valid_thresh = maybe(one_of(c(0.5, 10))),
     normalization = one_of(c("batch", "null", "valid"))

@@ -6,6 +6,8 @@ convolution_trial <- function(axes, transposed = FALSE, dilates = TRUE) {
   kernel <- each(axes, 1:3)
   stride <- each(axes, 1:3)
   dilate <- each(axes, if (dilates) 1:2 else 1)
+  # MXNet's own transposed kernel misplaces taps on an axis that has both; its oneDNN one does not.
+  if (transposed) dilate[stride > 1] <- 1
   span <- (kernel - 1) * dilate + 1
   pad <- each(axes, 0:2)
   space <- pmax(span - 2 * pad, 1) + each(axes, 0:4)
@@ -19,8 +21,8 @@ convolution_trial <- function(axes, transposed = FALSE, dilates = TRUE) {
     pad <- pmin(pad, (whole - 1) %/% 2)
     # MXNet's gradients are right only while the result gives the input's size back.
     attrs$adj <- maybe(tuple(each(axes, 0:2) %% stride))
-    if (coin()) attrs$target_shape <- tuple(whole - pmin(each(axes, 0:3), whole - 1) %/% 
-      ifelse(stride > 1, 1, 2) * ifelse(stride > 1, 1, 2))
+    cut <- pmin(each(axes, 0:3), whole - 1)
+    if (coin()) attrs$target_shape <- tuple(whole - cut + (cut %% 2) * (stride == 1))
   }
   window <- lapply(list(kernel = kernel, stride = stride, dilate = dilate, pad = pad), tuple)
   trial(
@@ -64,12 +66,6 @@ case("Pooling", times = 12, function() {
 case("Pooling", function() {
   axes <- one_of(1:3)
   pooling_trial(axes, c("avg", "max"), layout = c("NWC", "NHWC", "NDHWC")[axes])
-})
-case("Pooling", function() {
-  attrs <- list(
-    kernel = tuple(one_of(1:4)), stride = tuple(one_of(1:3)), pooling_convention = "same"
-  )
-  trial(normals(c(each(2, 1:2), one_of(4:9))), attrs = attrs)
 })
 case("Pooling_v1", times = 16, function() pooling_trial(2, c("avg", "max", "sum")))
 
