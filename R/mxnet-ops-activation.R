@@ -69,8 +69,19 @@ mx_leaky_relu <- function(x, attrs, node) {
     } else {
       leaky((attrs$lower_bound + attrs$upper_bound) / 2)
     },
-    apply_op(attrs$act_type, data)
+    gelu = apply_op("gelu", data),
+    selu = mx_selu(data)
   )
+}
+
+# Below zero, MXNet's gradient is scale * (alpha + y), a little off the true scale * alpha + y.
+mx_selu <- function(x) {
+  if (!engine_info(x)$tracked) {
+    return(apply_op("selu", x))
+  }
+  y <- apply_op("selu", apply_op("stop_gradient", x))
+  slope <- either(broadcasting("greater", y, 0), 1, plus(y, 1.6732632423543772))
+  mx_with_slope(y, x, times(slope, 1.0507009873554805))
 }
 
 mx_prelu_slopes <- function(gamma, data) {
@@ -104,12 +115,9 @@ mx_softmax_operator <- function(op, sign = 1) {
   mx_operator(run, params, check = function(attrs) if (attrs$use_length) "use_length")
 }
 
-# Over everything but the samples.
-mx_softmax_of_samples <- function(x) reshape_to(mx_softmax_along(mx_sample_rows(x), 2), extents(x))
-
 mx_softmax_activation <- function(x, attrs, node) {
   if (attrs$mode == "instance") {
-    return(mx_softmax_of_samples(x[[1]]))
+    return(mx_softmax_along(x[[1]], rank_of(x[[1]])))
   }
   mx_check_data_rank(extents(x[[1]]), 3)
   mx_softmax_along(x[[1]], 2)

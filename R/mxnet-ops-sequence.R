@@ -27,7 +27,7 @@ mx_sequence_shapes <- function(shape, attrs) {
 # As integers from 0 to the number of steps, lined up with the samples of `data`.
 mx_sequence_lengths <- function(lengths, data, attrs) {
   lengths <- mx_clamped_positions(lengths, extents(data)[attrs$axis + 1] + 1)
-  starting_at_axis(lengths, 2 - attrs$axis, rank_of(data))
+  with_new_axes(lengths, seq_len(rank_of(data))[-(2 - attrs$axis)])
 }
 
 mx_step_numbers <- function(x, axis) {

@@ -11,10 +11,12 @@ recurrent_trial <- function(is_train, ...) {
   widths <- c(shape[3], rep(directions * units, attrs$num_layers - 1))
   gates <- switch(attrs$mode, lstm = 4, gru = 3, 1)
   state <- c(attrs$num_layers * directions, shape[2], units)
+  # From three plain layers on, MXNet's gradient of the weights is not that of its own output.
+  is_deep_and_plain <- gates == 1 && attrs$num_layers > 2
   trial(
     normals(shape), normals(directions * gates * units * sum(widths + units + 2), 0.5),
     normals(state), if (attrs$mode == "lstm") normals(state),
-    attrs = attrs, is_train = is_train
+    attrs = attrs, is_train = is_train, fixed = if (is_deep_and_plain) 2
   )
 }
 

@@ -16,7 +16,7 @@ case("Embedding", function() {
   size <- any_shape(2, 1:5)
   trial(
     uniforms(any_shape(1:3), -2, size[1] + 2), normals(size),
-    attrs = list(input_dim = size[1], output_dim = size[2])
+    attrs = list(input_dim = size[1], output_dim = size[2]), fixed = 1
   )
 })
 
@@ -37,19 +37,20 @@ case("LeakyReLU", times = 16, function() {
 
 case("LeakyReLU", times = 12, function() {
   shape <- any_shape(2:4)
-  gamma <- one_of(list(shape[2], shape[2], 1, replace(shape, 1, 1)))
+  gamma <- one_of(list(shape[2], shape[2], 1, shape))
   trial(with_zeros(shape), normals(gamma), attrs = list(act_type = "prelu"))
 })
 
+# MXNet 1.9.1 shows rrelu's slopes as a second output, and fails in its backward pass.
 case("LeakyReLU", function() {
   attrs <- list(act_type = "rrelu", lower_bound = maybe(0.05), upper_bound = maybe(0.5))
-  trial(normals(any_shape()), attrs = attrs, is_train = FALSE)
+  trial(normals(any_shape()), attrs = attrs, is_train = FALSE, first_output = TRUE)
 })
 
 spread <- function(x) c(mean(x), sd(x), range(x))
-case("LeakyReLU", times = 2, tolerance = 0.01, summary = spread, function() {
+case("LeakyReLU", times = 2, tolerance = 0.01, summary = spread, backward = FALSE, function() {
   attrs <- list(act_type = "rrelu", lower_bound = maybe(0.05), upper_bound = maybe(0.5))
-  trial(filled(c(100, 100), -1), attrs = attrs, head = TRUE)
+  trial(filled(c(100, 100), -1), attrs = attrs, first_output = TRUE)
 })
 
 case(c("softmax", "log_softmax", "softmin"), times = 8, function() {
@@ -60,8 +61,11 @@ case(c("softmax", "log_softmax", "softmin"), times = 8, function() {
 
 case("SoftmaxActivation", function() {
   mode <- maybe("channel")
-  trial(normals(any_shape(if (is.null(mode)) 2:4 else 3:4)), attrs = list(mode = mode))
+  trial(normals(any_shape(if (is.null(mode)) 2 else 3:4)), attrs = list(mode = mode))
 })
+
+# With more than two axes, MXNet's two passes take different ones for an instance.
+case("SoftmaxActivation", backward = FALSE, function() trial(normals(any_shape(3:4))))
 
 case("Dropout", function() {
   is_train <- coin()
@@ -114,7 +118,7 @@ case("InstanceNorm", tolerance = 5e-4, function() {
 
 case("L2Normalization", times = 12, function() {
   mode <- one_of(c("channel", "instance", "spatial"))
-  shape <- any_shape(if (mode == "spatial") 3:4 else 2:4, 2:4)
+  shape <- any_shape(if (mode == "instance") 2:4 else 3:4, 2:4)
   trial(normals(shape), attrs = list(mode = mode, eps = maybe(0.1)))
 })
 
@@ -122,5 +126,6 @@ case("LRN", times = 8, function() {
   attrs <- list(
     nsize = one_of(c(1, 3, 5, 9)), alpha = maybe(runif(1)), beta = maybe(runif(1)), knorm = maybe(1)
   )
-  trial(normals(any_shape(4, 1:6), 3), attrs = attrs)
+  shape <- any_shape(4) + c(0, attrs$nsize - 1, 0, 0)
+  trial(normals(shape, 3), attrs = attrs)
 })
