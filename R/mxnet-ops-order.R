@@ -1,0 +1,82 @@
+# MXNet's operators that rank elements. Positions are floats that count from 0, and of equal
+# elements the earlier comes first.
+
+mx_order_ops <- function() {
+  position <- function(op) {
+    mx_operator(
+      function(x, attrs, node) mx_extreme_position(op, x[[1]], attrs$axis, attrs$keepdims),
+      list(axis = mx_int(NULL), keepdims = mx_flag(FALSE))
+    )
+  }
+  ranking <- function(kind, ...) {
+    mx_operator(
+      function(x, attrs, node) mx_top(x, c(attrs, list(k = 0, ret_typ = kind)), node),
+      list(axis = mx_axis_or_none(), is_ascend = mx_flag(TRUE), ...)
+    )
+  }
+  index_type <- mx_choice(c("float32", "float64", "int32", "int64"), "float32")
+  list(
+    argmax = position("argmax"),
+    argmin = position("argmin"),
+    argmax_channel = mx_operator(function(x, attrs, node) {
+      mx_extreme_position("argmax", x[[1]], 1, FALSE)
+    }),
+    sort = ranking("value"),
+    argsort = ranking("indices", dtype = index_type),
+    topk = mx_operator(
+      mx_top,
+      list(
+        axis = mx_axis_or_none(), k = mx_int(1),
+        ret_typ = mx_choice(c("indices", "value", "both", "mask"), "indices"),
+        is_ascend = mx_flag(FALSE), dtype = index_type
+      ),
+      outputs = function(attrs) if (attrs$ret_typ == "both") 2 else 1
+    )
+  )
+}
+
+# The last axis by default, while None stands for all the elements.
+mx_axis_or_none <- function() mx_param("int", -1L, takes_none = TRUE)
+
+mx_flat <- function(x) {
+  keep_observations_apart(seq_len(rank_of(x)), x)
+  reshape_to(x, prod(extents(x)))
+}
+
+# The first NaN wins, where the engine would pass it over.
+mx_extreme_position <- function(op, x, axis, keep) {
+  if (is.null(axis)) {
+    found <- mx_extreme_position(op, mx_flat(x), 0, keep)
+    return(if (keep) with_rank(found, rank_of(x)) else found)
+  }
+  axis <- from_zero(axis, rank_of(x))
+  gaps <- cast_value(apply_op("is_nan", x), "float32")
+  found <- either(
+    broadcasting("greater", reduce_over("max", gaps, axis, keep = TRUE), 0),
+    extreme_position("argmax", gaps, axis, keep = TRUE), extreme_position(op, x, axis, keep = TRUE)
+  )
+  found <- cast_value(found, "float32")
+  if (keep) found else mx_reshape_to(found, extents(found)[-axis])
+}
+
+mx_top <- function(x, attrs, node) {
+  data <- if (is.null(attrs$axis)) mx_flat(x[[1]]) else x[[1]]
+  axis <- if (is.null(attrs$axis)) 1 else from_zero(attrs$axis, rank_of(data))
+  extent <- extents(data)[keep_observations_apart(axis, data)]
+  if (attrs$k > extent) {
+    stop_tnr("shape", "`k` is ", attrs$k, ", but there are only ", extent, " elements to rank.")
+  }
+  top <- top_along(data, axis, if (attrs$k > 0) attrs$k else extent, largest = !attrs$is_ascend)
+  switch(attrs$ret_typ,
+    value = top[[1]],
+    indices = cast_value(top[[2]], "float32"),
+    both = list(top[[1]], cast_value(top[[2]], "float32")),
+    mask = {
+      marked <- apply_op(
+        "scatter", mx_filled_like(data, 0), top[[2]], mx_filled_like(top[[1]], 1),
+        attrs = list(axis = axis)
+      )
+      reshape_to(marked, extents(x[[1]]))
+    }
+  )
+}

@@ -1,0 +1,96 @@
+# MXNet's operators that give an array another shape, and leave its elements in order.
+
+mx_reshape_ops <- function() {
+  bound <- mx_int(NULL)
+  list(
+    Flatten = mx_rearranging(
+      function(x, attrs) reshape_to(x, c(extents(x)[1], prod(extents(x)[-1]))),
+      aliases = "flatten"
+    ),
+    Reshape = mx_rearranging(
+      mx_reshape,
+      list(
+        shape = mx_tuple(integer()), reverse = mx_flag(FALSE), target_shape = mx_tuple(integer()),
+        keep_highest = mx_flag(FALSE)
+      ),
+      aliases = "reshape"
+    ),
+    reshape_like = mx_operator(
+      mx_reshape_like, list(lhs_begin = bound, lhs_end = bound, rhs_begin = bound, rhs_end = bound),
+      c("lhs", "rhs")
+    )
+  )
+}
+
+mx_reshape <- function(x, attrs) {
+  from <- extents(x)
+  if (!anyNA(from)) {
+    return(mx_reshape_to(x, mx_reshaped(from, attrs)))
+  }
+  # The extent that holds a symbol's observations is the one that changes with their number.
+  tried <- lapply(1:2, function(count) mx_reshaped(replace(from, is.na(from), count), attrs))
+  reshape_to(x, replace(tried[[1]], tried[[1]] != tried[[2]], NA))
+}
+
+mx_reshaped <- function(from, attrs) {
+  asked <- if (length(attrs$shape) > 0) attrs$shape else attrs$target_shape
+  if (length(asked) == 0 || anyNA(asked)) stop_argument("shape", "one or more extents", rev(asked))
+  if (length(attrs$shape) == 0) {
+    to <- replace(asked, asked == 0, -1)
+    if (attrs$keep_highest) to[1] <- from[1]
+  } else if (attrs$reverse) {
+    to <- rev(mx_decoded_shape(rev(from), rev(asked)))
+  } else {
+    to <- mx_decoded_shape(from, asked)
+  }
+  open <- which(to == -1)
+  if (length(open) == 1) to[open] <- prod(from) / prod(to[-open])
+  if (!is_whole(to) || any(to < 1) || prod(to) != prod(from)) {
+    stop_tnr(
+      "shape", "An array with the R dim ", describe_shape(rev(from)), " cannot take the shape c(",
+      toString(rev(asked)), ")."
+    )
+  }
+  to
+}
+
+# The codes are 0 to keep an extent, -2 to keep the rest, -3 to merge two, and -4 to split one into
+# the two that follow. A -1 is left for the caller.
+mx_decoded_shape <- function(from, codes) {
+  to <- double()
+  while (length(codes) > 0) {
+    code <- as.character(codes[1])
+    to <- c(to, switch(code,
+      "0" = from[1],
+      "-2" = from,
+      "-3" = from[1] * from[2],
+      "-4" = mx_split_extent(from[1], codes[2:3]),
+      codes[1]
+    ))
+    from <- from[seq_along(from) > switch(code, "-2" = Inf, "-3" = 2, 1)]
+    codes <- codes[seq_along(codes) > if (code == "-4") 3 else 1]
+  }
+  to
+}
+
+mx_split_extent <- function(extent, parts) {
+  parts[parts %in% -1] <- extent / -prod(parts)
+  if (isTRUE(prod(parts) == extent && all(parts > 0))) parts else NA
+}
+
+# A run of the axes of `lhs` gives way to a run of those of `rhs`.
+mx_reshape_like <- function(x, attrs, node) {
+  run <- function(shape, begin, end) {
+    bounds <- c(if (is.null(begin)) 0 else begin, if (is.null(end)) length(shape) else end)
+    bounds <- bounds + (bounds < 0) * length(shape)
+    if (bounds[1] < 0 || bounds[1] >= bounds[2] || bounds[2] > length(shape)) {
+      stop_tnr("shape", "There is no run of axes from ", bounds[1], " up to ", bounds[2], ".")
+    }
+    seq(bounds[1] + 1, bounds[2])
+  }
+  own <- extents(x[[1]])
+  like <- extents(x[[2]])
+  replaced <- run(own, attrs$lhs_begin, attrs$lhs_end)
+  taken <- like[run(like, attrs$rhs_begin, attrs$rhs_end)]
+  reshape_to(x[[1]], append(own[-replaced], taken, replaced[1] - 1))
+}
