@@ -85,7 +85,7 @@ mx_stop_unknown_attr <- function(op, key, known) {
 
 mx_parse_attr <- function(text, param, key, op) {
   if (param$type == "ignored" || (text == "None" && !text %in% param$choices && !param$required)) {
-    return(param$default)
+    return(if (!isTRUE(param$takes_none)) param$default)
   }
   value <- switch(param$type,
     int = mx_parse_int(text),
