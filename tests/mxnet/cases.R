@@ -22,11 +22,13 @@ case <- function(op, draw, times = 6, tolerance = 1e-4, backward = TRUE, summary
 # * `fixed` names or numbers the inputs whose gradients are not compared.
 # * Without `is_train` there is no backward pass.
 # * Output k gets the gradient cos(k + 1.7 * (0, 1, ..)) from above, or 1 with `head = TRUE`.
-trial <- function(..., attrs = list(), is_train = TRUE, fixed = NULL, head = FALSE) {
+# * `types` are those of MXNet's inputs, for an operator that insists on integers.
+trial <- function(..., attrs = list(), is_train = TRUE, fixed = NULL, head = FALSE,
+                  types = "float32") {
   inputs <- Filter(Negate(is.null), list(...))
   list(
     inputs = inputs, attrs = vapply(Filter(Negate(is.null), attrs), attribute_text, ""),
-    is_train = is_train, head = head,
+    is_train = is_train, head = head, types = I(rep_len(types, length(inputs))),
     free = !seq_along(inputs) %in% if (is.character(fixed)) match(fixed, names(inputs)) else fixed
   )
 }

@@ -42,7 +42,7 @@ ask_mxnet <- function(trials, names) {
   files <- c(tempfile(), tempfile())
   requests <- lapply(trials, function(trial) {
     sent <- list(inputs = lapply(unname(trial$inputs), encode), attrs = as.list(trial$attrs))
-    c(trial[c("op", "is_train", "backward", "head")], sent)
+    c(trial[c("op", "is_train", "backward", "head", "types")], sent)
   })
   jsonlite::write_json(list(trials = requests, names = I(names)), files[1], auto_unbox = TRUE)
   status <- system2(Sys.getenv("TNR_PYTHON"), c("tests/mxnet/run_operators.py", files))

@@ -58,7 +58,8 @@ def run(trial):
         return _symbol_creator(handle_of(trial["op"]).value, inputs, None, list(attrs),
                                list(attrs.values()), "op", False, False)
 
-    arrays = {f"x{i}": mx.nd.array(decode(x)) for i, x in enumerate(trial["inputs"])}
+    arrays = {f"x{i}": mx.nd.array(decode(x), dtype=dtype)
+              for i, (x, dtype) in enumerate(zip(trial["inputs"], trial["types"]))}
     symbol = compose([mx.sym.Variable(name) for name in arrays])
     states = symbol.list_auxiliary_states()
     args = {name: x for name, x in arrays.items() if name not in states}
