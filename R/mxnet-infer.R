@@ -127,8 +127,6 @@ mx_ask_operator <- function(node, inputs, outputs) {
   withCallingHandlers(error = function(e) mx_stop_in_inference(e, node, inputs), {
     deduced <- if (!is.null(operator$shapes)) operator$shapes(inputs, attrs, outputs)
     deduced <- lapply(deduced[names(deduced) %in% node$roles & lengths(deduced) > 0], as.integer)
-    # A label may have any of several shapes, which its head checks.
-    if (!is.null(inputs[["label"]])) deduced[["label"]] <- NULL
     found[match(names(deduced), node$roles)] <- deduced
     agrees <- function(role) is.null(inputs[[role]]) || identical(inputs[[role]], deduced[[role]])
     complete <- replace(inputs, names(deduced), deduced)
