@@ -15,6 +15,9 @@ import numpy as np
 from mxnet.base import _LIB, c_str, check_call
 from mxnet.symbol._internal import _symbol_creator
 
+# Operators that MXNet cannot bind, with their inputs.
+ONLY_ON_ARRAYS = {"fill_element_0index": ["lhs", "mhs", "rhs"]}
+
 
 def decode(array):
     return np.frombuffer(base64.b64decode(array["values"]), "<f4").reshape(array["shape"])
@@ -60,6 +63,9 @@ def run(trial):
 
     arrays = {f"x{i}": mx.nd.array(decode(x), dtype=dtype)
               for i, (x, dtype) in enumerate(zip(trial["inputs"], trial["types"]))}
+    if trial["op"] in ONLY_ON_ARRAYS:
+        result = getattr(mx.nd, trial["op"])(*arrays.values())
+        return {"outputs": [encode(result)], "inputs": ONLY_ON_ARRAYS[trial["op"]]}
     symbol = compose([mx.sym.Variable(name) for name in arrays])
     states = symbol.list_auxiliary_states()
     args = {name: x for name, x in arrays.items() if name not in states}
