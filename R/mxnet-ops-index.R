@@ -102,7 +102,10 @@ mx_gather_nd <- function(x, attrs, node) {
   leading <- keep_observations_apart(seq_len(count), x[[1]])
   place <- 0L
   for (axis in leading) {
-    along <- mx_positions(part_of(x[[2]], 1, axis), shape[axis], "wrap")
+    # Looking each index up refuses one that is outside its own axis.
+    along <- mx_positions(part_of(x[[2]], 1, axis), shape[axis], "raise")
+    valid <- counting_along(1, 1, shape[axis], node$device)
+    along <- apply_op("take", valid, along, attrs = list(axis = 1))
     place <- plus(times(place, as.integer(shape[axis])), along)
   }
   rows <- reshape_to(x[[1]], c(prod(shape[leading]), shape[-leading]))

@@ -32,8 +32,11 @@ case("fill_element_0index", backward = FALSE, function() {
 })
 case("gather_nd", times = 10, function() {
   shape <- any_shape(extents = 2:4)
-  trial(normals(shape), drawn_from(c(one_of(seq_along(shape)), any_shape(1:2)), -2:1))
+  trial(normals(shape), drawn_from(c(one_of(seq_along(shape)), any_shape(1:2)), 0:1))
 })
+# MXNet's backward pass writes outside the array for an index that counts from the end.
+case("gather_nd", function() trial(normals(2:4), drawn_from(2:3, -2:1)), 2, backward = FALSE)
+case("gather_nd", function() trial(normals(2:3), filled(2:1, c(0, 3))), 1, 0, FALSE, refused = TRUE)
 case("one_hot", function() {
   attrs <- list(depth = one_of(1:5), on_value = maybe(0.9), off_value = maybe(-1))
   trial(wild_indices(any_shape(1:3)), attrs = attrs)
