@@ -84,7 +84,7 @@ def run(trial):
 def attempt(trial):
     try:
         return run(trial)
-    except (mx.MXNetError, ValueError) as error:
+    except (mx.MXNetError, IndexError, ValueError) as error:
         return {"error": str(error).strip().splitlines()[-1]}
 
 
