@@ -103,10 +103,10 @@ mx_check_hooks <- function(metric, ...) {
 
 # MXNet returns such a model without a word, so this is no error.
 mx_warn_if_diverged <- function(trainer) {
-  is_finite <- function(nd) is.finite(engine_array(sum(mx_value(nd) * 0)))
+  is_finite <- function(nd) is.finite(engine_array(sum(mx_value(nd)^2)))
   if (!all(vapply(trainer$params, is_finite, NA))) {
     warn_tnr(
-      "diverged", "Training gave weights that are not finite, so predictions will be NaN.",
+      "diverged", "Training diverged: the weights are huge or NaN, and so will predictions be.",
       fix = "Check the data for NA, scale them, or lower `learning.rate`."
     )
   }
