@@ -38,20 +38,23 @@ read_file_bytes <- function(path, most = Inf) {
 
 # Returns `pixels` from 0 to 1, as (height, width, 1 or 3) or a grey matrix, and the EXIF
 # `orientation` that is still to be applied. Transparent parts show the grey `background`.
-decode_image <- function(path, background) {
-  bytes <- read_file_bytes(path)
+decode_image <- function(path, background, bytes = read_file_bytes(path)) {
   format <- image_format(bytes)
   if (!format %in% c("PNG", "JPEG")) {
     stop_image(if (nzchar(format)) paste("is in", format, "format") else "is not PNG or JPEG")
   }
+  need_image_package(format, "Reading")
+  if (format == "PNG") decode_png(path, bytes, background) else decode_jpeg(bytes)
+}
+
+need_image_package <- function(format, action) {
   package <- tolower(format)
   if (!requireNamespace(package, quietly = TRUE)) {
     stop_tnr(
-      "io", "Reading ", format, " files needs the ", package, " package.",
+      "io", action, " ", format, " files needs the ", package, " package.",
       fix = paste0("Run install.packages(\"", package, "\").")
     )
   }
-  if (format == "PNG") decode_png(path, bytes, background) else decode_jpeg(bytes)
 }
 
 # The unsigned number in the `size` bytes after `offset`. Bytes past the end count as zeros.

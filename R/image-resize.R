@@ -6,10 +6,19 @@ read_image <- function(path, shape, background) {
   is_sideways <- image$orientation > 4
   # Shrinking comes first, so that all else works on few pixels.
   pixels <- resize_image(image$pixels, shape[if (is_sideways) 2:1 else 1:2])
-  if (is_sideways) pixels <- aperm(pixels, c(2, 1, 3))
-  if (image$orientation %in% c(2, 3, 6, 7)) pixels <- pixels[, shape[2]:1, , drop = FALSE]
-  if (image$orientation %in% c(3, 4, 7, 8)) pixels <- pixels[shape[1]:1, , , drop = FALSE]
-  if (dim(pixels)[3] > shape[3]) pixels <- matrix(pixels, ncol = 3) %*% c(0.299, 0.587, 0.114)
+  with_channels(turn_upright(pixels, image$orientation), shape[3])
+}
+
+turn_upright <- function(pixels, orientation) {
+  if (orientation > 4) pixels <- aperm(pixels, c(2, 1, 3))
+  if (orientation %in% c(2, 3, 6, 7)) pixels <- pixels[, rev(seq_len(ncol(pixels))), , drop = FALSE]
+  if (orientation %in% c(3, 4, 7, 8)) pixels <- pixels[rev(seq_len(nrow(pixels))), , , drop = FALSE]
+  pixels
+}
+
+with_channels <- function(pixels, channels) {
+  shape <- c(dim(pixels)[1:2], channels)
+  if (dim(pixels)[3] > channels) pixels <- matrix(pixels, ncol = 3) %*% c(0.299, 0.587, 0.114)
   array(pixels, shape)
 }
 

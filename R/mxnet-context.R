@@ -111,6 +111,18 @@ mx_with_seed <- function(code) {
   code
 }
 
+# A function that runs code on a stream of its own, for an iterator that has a `seed`.
+mx_own_stream <- function(seed) {
+  state <- mx_seeded_state(seed)
+  function(code) {
+    with_random_state(state, {
+      force(code)
+      state <<- random_state()
+      code
+    })
+  }
+}
+
 #' @rdname mxnet-context
 #' @export mx.runif
 mx.runif <- function(shape, min = 0, max = 1, ctx = NULL) {

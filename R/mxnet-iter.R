@@ -39,8 +39,9 @@ setRefClass("Rcpp_MXNativeDataIter")
 is.mx.dataiter <- function(x) inherits(x, c("Rcpp_MXArrayDataIter", "Rcpp_MXNativeDataIter"))
 
 # `plan()` gives the batches of a pass, each a list with at least `pad`, and `fetch(batch)` gives
-# the value of one. A pass is planned when its first batch is asked for.
-mx_iterator <- function(plan, fetch, class = "Rcpp_MXNativeDataIter") {
+# the value of one. A pass is planned when its first batch is asked for. `arrive(batch)` is told of
+# each move.
+mx_iterator <- function(plan, fetch, class = "Rcpp_MXNativeDataIter", arrive = identity) {
   batches <- NULL
   position <- 0
   current <- function() {
@@ -60,6 +61,7 @@ mx_iterator <- function(plan, fetch, class = "Rcpp_MXNativeDataIter") {
     iter.next = function() {
       if (position == 0) batches <<- plan()
       position <<- position + 1
+      if (position <= length(batches)) arrive(batches[[position]])
       position <= length(batches)
     },
     value = function() fetch(current()),

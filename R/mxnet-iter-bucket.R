@@ -1,0 +1,59 @@
+#' @rdname mxnet-iter
+#' @param buckets A list of `list(data, label)`, named by the length of the sequences in each. A
+#'   batch comes from one bucket, whose name is `names(iter$bucketID)`. It also has `seq.mask`, the
+#'   sequences' lengths without their `data.mask.element`s.
+#' @param data.mask.element The value that fills up short sequences.
+#' @param seed A whole number.
+#' @export mx.io.bucket.iter
+mx.io.bucket.iter <- function(buckets, batch.size, data.mask.element = 0, shuffle = FALSE,
+                              seed = 123) {
+  sources <- mx_bucket_sources(check_given(buckets))
+  size <- check_count(check_given(batch.size), "batch.size")
+  filler <- check_number(data.mask.element, "data.mask.element")
+  arrange <- if (check_flag(shuffle, "shuffle")) sample.int else seq_len
+  with_own_seed <- mx_own_stream(seed)
+  plan_bucket <- function(name) {
+    batches <- mx_cut_batches(arrange(sources[[name]]$data$count), size, "start")
+    lapply(seq_along(batches), function(i) c(batches[[i]], list(id = stats::setNames(i, name))))
+  }
+  plan <- function() {
+    with_own_seed({
+      batches <- do.call(c, lapply(names(sources), plan_bucket))
+      batches[arrange(length(batches))]
+    })
+  }
+  fetch <- function(batch) {
+    source <- sources[[names(batch$id)]]
+    steps <- mx_sequence_lengths(source$data, batch$samples, filler)
+    list(
+      data = mx_sample_batch(source$data, batch$samples),
+      seq.mask = mx_batch_array(steps, size), label = mx_sample_batch(source$label, batch$samples)
+    )
+  }
+  iter <- mx_iterator(plan, fetch, "Rcpp_MXArrayDataIter", function(batch) {
+    iter$bucketID <- batch$id
+  })
+  iter$bucket.names <- names(sources)
+  iter$bucketID <- stats::setNames(1L, names(sources)[1])
+  iter$batch.size <- size
+  iter$init <- iter$reset
+  iter
+}
+
+mx_bucket_sources <- function(buckets) {
+  keys <- names(buckets)
+  is_bucket <- function(x) is.list(x) && !is.null(x[["data"]])
+  is_named <- length(keys) > 0 && all(nzchar(keys)) && !anyDuplicated(keys)
+  if (!is.list(buckets) || !is_named || !all(vapply(buckets, is_bucket, NA))) {
+    stop_argument("buckets", "a list of list(data, label), named by sequence length", buckets)
+  }
+  lapply(buckets, function(bucket) mx_labelled_samples(bucket[["data"]], bucket[["label"]]))
+}
+
+# A step with several features counts unless all of them are the filler.
+mx_sequence_lengths <- function(source, samples, filler) {
+  is_real <- source$columns[, samples, drop = FALSE] != filler
+  steps <- utils::tail(c(1, source$shape), 1)
+  dim(is_real) <- c(nrow(is_real) / steps, steps, length(samples))
+  colSums(colSums(is_real | is.na(is_real)) > 0)
+}

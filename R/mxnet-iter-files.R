@@ -1,0 +1,181 @@
+#' MXNet iterators over files
+#'
+#' These [iterators][mxnet-iter] read numbers from text files, and images in MNIST's idx format.
+#' They read and check the whole file at once, and keep it in memory: 4 bytes a number, and 1 byte
+#' a pixel. An argument's name may have `_` in the place of a dot.
+#'
+#' `mx.io.CSVIter()` reads a sample from each line. Commas, semicolons, tabs, `|` or spaces may
+#' separate the numbers. Blank lines, quotes, a byte-order mark and any line ending are fine, and so
+#' is a file compressed by gzip. A missing value, a word, or a line of another length is an error
+#' that names the line. Each pass starts at the first line.
+#'
+#' `mx.io.MNISTIter()` divides the pixels by 256, and drops a short last batch.
+#'
+#' @param data.csv,label.csv Paths of text files. Without `label.csv`, the labels are 0.
+#' @param data.shape,label.shape The `dim` of one sample, which a line fills in R's order.
+#' @param batch.size The number of samples in a batch.
+#' @param round.batch Whether to fill a short last batch from the start of the file, and not from
+#'   the batch before. `$num.pad()` counts those samples either way.
+#' @param skip The number of lines, such as a header, to leave out at the top of each file.
+#' @param dec The decimal mark: `"."` or `","`.
+#' @param image,label Paths of idx files.
+#' @param shuffle,seed Whether to shuffle once, and the seed for that.
+#' @param flat Whether an image is a vector, and not of dim `c(width, height, 1)`.
+#' @param silent Whether to keep from saying what was read.
+#' @param ... MXNet's arguments that only concern speed, such as `prefetch.buffer`, are ignored, and
+#'   so are shapes given to `mx.io.MNISTIter()`. Any other is an error.
+#' @return An iterator whose batches have `data` and `label`.
+#' @seealso [mx.io.ImageRecordIter()]
+#' @examples
+#' path <- tempfile(fileext = ".csv")
+#' write.csv(iris[1:4], path, row.names = FALSE)
+#' batches <- mx.io.CSVIter(path, data.shape = 4, batch.size = 50, skip = 1)
+#' dim(mx.io.extract(batches, "data"))
+#' @name mxnet-iter-files
+NULL
+
+#' @rdname mxnet-iter-files
+#' @export mx.io.CSVIter
+mx.io.CSVIter <- function(data.csv, data.shape, label.csv = NULL, label.shape = 1, batch.size,
+                          round.batch = TRUE, ..., skip = 0, dec = ".") {
+  mx_take_iterator_dots("mx.io.CSVIter()", list(...))
+  size <- mx_iterator_count(check_given(batch.size), "batch.size")
+  fill <- if (mx_iterator_flag(round.batch, "round.batch")) "start" else "previous"
+  skip <- check_count(skip, "skip", least = 0)
+  dec <- check_choice(dec, "dec", c(".", ","))
+  data <- mx_read_csv(check_given(data.csv), check_given(data.shape), "data", skip, dec)
+  label <- if (is.null(label.csv) || identical(label.csv, "NULL")) {
+    shape <- mx_iterator_shape(label.shape, "label.shape")
+    mx_packed_samples(raw(4 * prod(shape) * data$count), "f32", shape)
+  } else {
+    mx_read_csv(label.csv, label.shape, "label", skip, dec)
+  }
+  mx_check_sample_counts(data, label, data.csv, label.csv)
+  if (identical(label$shape, 1)) label$shape <- numeric()
+  batches <- mx_cut_batches(seq_len(data$count), size, fill)
+  mx_iterator(function() batches, function(batch) {
+    lapply(list(data = data, label = label), mx_packed_batch, batch$samples)
+  })
+}
+
+#' @rdname mxnet-iter-files
+#' @export mx.io.MNISTIter
+mx.io.MNISTIter <- function(image = "train-images-idx3-ubyte", label = "train-labels-idx1-ubyte",
+                            batch.size = 128, shuffle = TRUE, flat = FALSE, seed = 0,
+                            silent = FALSE, ...) {
+  dots <- list(...)
+  # MXNet let any argument pass here, and scripts rely on it. Only these would change the samples.
+  is_unused <- !chartr("_", ".", names(dots)) %in% c("", "batch.size", "num.parts", "part.index")
+  mx_take_iterator_dots("mx.io.MNISTIter()", dots, chartr("_", ".", names(dots))[is_unused])
+  size <- mx_iterator_count(batch.size, "batch.size")
+  pixels <- mx_read_idx(image, "image", 3)
+  classes <- mx_read_idx(label, "label", 1)
+  mx_check_sample_counts(pixels, classes, image, label)
+  count <- pixels$count
+  if (count < size) {
+    stop_tnr(
+      "argument", "`batch.size` is ", size, ", but ", quote_path(image), " has only ",
+      count_of(count, "image"), "."
+    )
+  }
+  pixels$shape <- if (mx_iterator_flag(flat, "flat")) prod(pixels$shape) else c(pixels$shape, 1)
+  arrange <- if (mx_iterator_flag(shuffle, "shuffle")) sample.int else seq_len
+  order <- mx_own_stream(seed)(arrange(count))
+  batches <- mx_cut_batches(order[seq_len(count - count %% size)], size, "start")
+  if (!mx_iterator_flag(silent, "silent")) {
+    message("Read ", count_of(count, "image"), " of dim ", describe_shape(pixels$shape), ".")
+  }
+  mx_iterator(function() batches, function(batch) {
+    list(
+      data = mx_packed_batch(pixels, batch$samples) / 256,
+      label = mx_packed_batch(classes, batch$samples)
+    )
+  })
+}
+
+mx_read_idx <- function(path, name, rank) {
+  bytes <- read_bytes(check_existing_file(path, name, "train-images-idx3-ubyte"))
+  refuse <- function(..., fix) {
+    stop_tnr("format", "The `", name, "` file ", quote_path(path), " ", ..., ".", fix = fix)
+  }
+  if (!identical(bytes[1:4], as.raw(c(0, 0, 8, rank)))) {
+    is_other <- identical(bytes[1:4], as.raw(c(0, 0, 8, 4 - rank)))
+    hint <- if (is_other) "Are `image` and `label` swapped?" else mistaken_file_hint(path)
+    refuse("is not an idx file of ", name, "s", fix = c(hint, "For text, use mx.io.CSVIter().")[1])
+  }
+  shape <- vapply(seq_len(rank), function(i) number_at(bytes, 4 * i, 4), 0)
+  header <- 4 + 4 * rank
+  if (length(bytes) != header + prod(shape) || any(shape == 0)) {
+    refuse(
+      "has ", count_of(length(bytes), "byte"), ", but its header describes ",
+      describe_shape(shape), " numbers",
+      fix = "It is damaged or cut short. Download it again, with download.file(mode = \"wb\")."
+    )
+  }
+  mx_packed_samples(read_bytes(path, prod(shape), header), "u8", rev(shape[-1]))
+}
+
+# Like mx_samples(), but a column holds the bytes of a sample, whose `type` is engine_decode()'s.
+mx_packed_samples <- function(bytes, type, shape) {
+  width <- prod(shape) * c(u8 = 1, f32 = 4)[[type]]
+  dim(bytes) <- c(width, length(bytes) / width)
+  list(columns = bytes, type = type, shape = shape, count = ncol(bytes))
+}
+
+# R reads a raw matrix at NA as zeros, as padding wants.
+mx_packed_batch <- function(source, samples) {
+  bytes <- as.vector(source$columns[, samples])
+  mx_ndarray(engine_decode(bytes, source$type, c(length(samples), rev(source$shape))))
+}
+
+mx_check_sample_counts <- function(data, label, data_path, label_path) {
+  if (data$count != label$count) {
+    stop_tnr(
+      "data", quote_path(data_path), " has ", count_of(data$count, "sample"), ", but ",
+      quote_path(label_path), " has ", count_of(label$count, "label"), ".",
+      fix = "Check that the two files belong together."
+    )
+  }
+}
+
+# Arguments ---------------------------------------------------------------------------------------
+
+mx_speed_arguments <- c(
+  "prefetch.buffer", "preprocess.threads", "shuffle.chunk.size", "verbose", "ctx", "device.id"
+)
+
+# Sets those of the calling function's arguments that `dots` spell with underscores, and refuses
+# the rest unless they are `ignored` or have the only value that tnr supports.
+mx_take_iterator_dots <- function(caller, dots, ignored = character()) {
+  known <- setdiff(names(formals(sys.function(sys.parent()))), "...")
+  neutral <- list(dtype = "float32", num.parts = 1, part.index = 0, inter.method = 1)
+  keys <- if (is.null(names(dots))) character(length(dots)) else chartr("_", ".", names(dots))
+  for (i in seq_along(dots)) {
+    is_neutral <- identical(as.character(dots[i]), as.character(neutral[[keys[i]]]))
+    if (keys[i] %in% known) {
+      assign(keys[i], dots[[i]], parent.frame())
+    } else if (!keys[i] %in% c(ignored, mx_speed_arguments) && !is_neutral) {
+      do.call(check_no_dots, c(list(paste("In tnr,", caller), known), dots[i]))
+    }
+  }
+}
+
+# MXNet took any of these as a string too, with a shape then in its own order.
+
+mx_iterator_flag <- function(x, name) {
+  flag <- if (is.atomic(x) && length(x) == 1) mx_parse_flag(as.character(x))
+  check_flag(if (is.null(flag)) x else flag, name)
+}
+
+mx_iterator_count <- function(x, name, least = 1) {
+  count <- if (is.character(x)) mx_parse_int(x)
+  check_count(if (is.null(count)) x else count, name, least)
+}
+
+mx_iterator_shape <- function(x, name) {
+  shape <- if (is.character(x) && length(x) == 1 && !is.na(x)) rev(mx_parse_tuple(x)) else x
+  if (length(shape) == 0 || !is_whole(shape) || any(shape < 1) || prod(shape) > 2^28) {
+    stop_argument(name, "the dim of one sample", x)
+  }
+  as.double(shape)
+}
