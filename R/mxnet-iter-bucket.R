@@ -24,7 +24,7 @@ mx.io.bucket.iter <- function(buckets, batch.size, data.mask.element = 0, shuffl
   }
   fetch <- function(batch) {
     source <- sources[[names(batch$id)]]
-    steps <- mx_sequence_lengths(source$data, batch$samples, filler)
+    steps <- mx_unmasked_lengths(source$data, batch$samples, filler)
     list(
       data = mx_sample_batch(source$data, batch$samples),
       seq.mask = mx_batch_array(steps, size), label = mx_sample_batch(source$label, batch$samples)
@@ -51,7 +51,7 @@ mx_bucket_sources <- function(buckets) {
 }
 
 # A step with several features counts unless all of them are the filler.
-mx_sequence_lengths <- function(source, samples, filler) {
+mx_unmasked_lengths <- function(source, samples, filler) {
   is_real <- source$columns[, samples, drop = FALSE] != filler
   steps <- utils::tail(c(1, source$shape), 1)
   dim(is_real) <- c(nrow(is_real) / steps, steps, length(samples))
