@@ -25,7 +25,7 @@ mx_capitalized <- function(name) gsub("(^|_)(.)", "\\1\\U\\2", name, perl = TRUE
 mx_same_shape_ops <- function() {
   functions <- mx_binary_functions()
   older <- list(
-    add = c("_Plus", "_plus", "_add", "_grad_add"), sub = c("_Minus", "_minus", "_sub"),
+    add = c("_Plus", "_plus", "_add"), sub = c("_Minus", "_minus", "_sub"),
     mul = c("_Mul", "_mul"), div = c("_Div", "_div")
   )
   is_basic <- names(functions) %in% names(older)
@@ -107,8 +107,10 @@ mx_power <- function(a, b) {
   if (!is_value(b) && isTRUE(b == 2)) apply_op("square", a) else broadcasting("power", a, b)
 }
 
-# In double precision the squares cannot overflow.
+# In double precision the squares cannot overflow. As in C, Inf prevails over NaN.
 mx_hypotenuse <- function(a, b) {
-  squared <- function(x) if (is_value(x)) apply_op("square", cast_value(x, "float64")) else x^2
-  cast_value(apply_op("sqrt", plus(squared(a), squared(b))), "float32")
+  if (!is_value(b)) b <- scalar_like(b, a)
+  squares <- lapply(list(a, b), function(x) apply_op("square", cast_value(x, "float64")))
+  is_endless <- do.call(broadcasting, c("or", lapply(squares, broadcasting, op = "equal", Inf)))
+  either(is_endless, Inf, cast_value(apply_op("sqrt", do.call(plus, squares)), "float32"))
 }

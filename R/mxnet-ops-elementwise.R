@@ -18,11 +18,14 @@ mx_unary_ops <- function() {
     fix = "trunc", square = "square", sqrt = "sqrt", exp = "exp", expm1 = "expm1", log = "log",
     log1p = "log1p", sin = "sin", cos = "cos", tan = "tan", arcsin = "asin", arccos = "acos",
     arctan = "atan", sinh = "sinh", cosh = "cosh", tanh = "tanh", arcsinh = "asinh",
-    arccosh = "acosh", arctanh = "atanh", erf = "erf", gamma = "gamma", gammaln = "lgamma",
-    relu = "relu", sigmoid = "sigmoid"
+    arccosh = "acosh", arctanh = "atanh", erf = "erf", gammaln = "lgamma", relu = "relu",
+    sigmoid = "sigmoid"
   )
   built <- list(
     sign = function(x) either(apply_op("is_nan", x), 0, apply_op("sign", x)),
+    gamma = function(x) {
+      either(broadcasting("equal", x, 0), broadcasting("divide", 1, x), apply_op("gamma", x))
+    },
     round = mx_round_away,
     rint = mx_round_half_down,
     reciprocal = function(x) broadcasting("divide", 1, x),

@@ -27,12 +27,14 @@ mx_reshape <- function(x, attrs) {
   if (!anyNA(from)) {
     return(mx_reshape_to(x, mx_reshaped(from, attrs)))
   }
-  # The extent that holds a symbol's observations is the one that changes with their number.
-  tried <- lapply(1:2, function(count) mx_reshaped(replace(from, is.na(from), count), attrs))
+  # The extent that holds a symbol's observations is the one that changes with their number. It
+  # may hold several rows for each, so the numbers tried are ones that any of the extents divide.
+  unit <- prod(pmax(c(attrs$shape, attrs$target_shape), 1), na.rm = TRUE)
+  tried <- lapply(unit * 1:2, function(n) mx_reshaped(replace(from, is.na(from), n), attrs, from))
   reshape_to(x, replace(tried[[1]], tried[[1]] != tried[[2]], NA))
 }
 
-mx_reshaped <- function(from, attrs) {
+mx_reshaped <- function(from, attrs, shown = from) {
   asked <- if (length(attrs$shape) > 0) attrs$shape else attrs$target_shape
   if (length(asked) == 0 || anyNA(asked)) stop_argument("shape", "one or more extents", rev(asked))
   if (length(attrs$shape) == 0) {
@@ -47,7 +49,7 @@ mx_reshaped <- function(from, attrs) {
   if (length(open) == 1) to[open] <- prod(from) / prod(to[-open])
   if (!is_whole(to) || any(to < 1) || prod(to) != prod(from)) {
     stop_tnr(
-      "shape", "An array with the R dim ", describe_shape(rev(from)), " cannot take the shape c(",
+      "shape", "An array with the R dim ", describe_shape(rev(shown)), " cannot take the shape c(",
       toString(rev(asked)), ")."
     )
   }

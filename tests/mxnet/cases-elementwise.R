@@ -72,7 +72,7 @@ for (name in c("add", "sub", "mul", "div", "mod", "power", "hypot", "maximum", "
     scalar <- paste0("_", stem, "_scalar")
     reversed <- if (stem %in% c("minus", "div", "mod", "power")) paste0("_r", stem, "_scalar")
 
-    case(setdiff(spellings(same), "_grad_add"), times = 2, function() {
+    case(spellings(same), times = 2, function() {
       shape <- any_shape(2:4)
       trial(drawn_from(shape, left), drawn_from(shape, right))
     })

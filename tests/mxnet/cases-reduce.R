@@ -55,9 +55,11 @@ case("topk", times = 1, refused = TRUE, function() trial(normals(2:3), attrs = l
 
 case("dot", times = 24, function() {
   inner <- one_of(1:4)
-  attrs <- list(transpose_a = coin(), transpose_b = coin())
   a <- any_shape(0:2)
   b <- any_shape(0:2)
+  # MXNet does not transpose a pair of vectors.
+  can_turn <- length(c(a, b)) > 0
+  attrs <- list(transpose_a = can_turn && coin(), transpose_b = can_turn && coin())
   trial(
     normals(if (attrs$transpose_a) c(inner, a) else c(a, inner)),
     normals(if (attrs$transpose_b) c(b, inner) else c(inner, b)),

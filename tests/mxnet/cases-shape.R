@@ -35,7 +35,7 @@ codes <- list(
   c(-3, -2), c(-4, 1, 2, -2), c(2, -4, -1, 3, -2), c(0, 0, -4, 2, -1), c(-1, 0, 0)
 )
 for (code in codes) exactly(c("Reshape", "reshape"), 2:4, list(shape = tuple(code)))
-for (code in list(c(-1, 0), c(-3, 0), c(-2, 2, 2), c(-1, -3))) {
+for (code in list(c(-1, 0), c(-3, 0), c(-2, 0), c(-1, -3))) {
   exactly("Reshape", 2:4, list(shape = code, reverse = TRUE))
 }
 exactly("Reshape", 2:4, list(target_shape = c(0, 6)))
@@ -52,7 +52,10 @@ case("reshape_like", times = 2, function() {
   trial(normals(c(2, 6, 3)), normals(c(5, 2, 3)), attrs = attrs)
 })
 
-shaped("tile", function(shape) list(reps = tuple(any_shape(1:3, 1:3))), 10, function() any_shape(1:3))
+# MXNet's backward pass cannot sum over three repeated axes.
+shaped("tile", times = 10, shape = function() any_shape(1:3), function(shape) {
+  list(reps = tuple(c(maybe(1), any_shape(1:2, 1:3))))
+})
 shaped("repeat", function(shape) list(repeats = one_of(1:3), axis = maybe(any_axis(shape))), 10)
 thin <- function() sample(c(any_shape(0:3, 1:3), 1))
 widened <- function(shape) ifelse(shape == 1, sample(3, length(shape), TRUE), shape)

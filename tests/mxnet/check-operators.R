@@ -142,8 +142,8 @@ input_names_differ <- function(trial, answer) {
 
 faults_of <- function(trial, answer) {
   if (trial$refused) {
-    refuses <- inherits(try(tnr_results(trial, 1), silent = TRUE), "try-error")
-    return(c(if (!refuses) "tnr accepts it", if (is.null(answer$error)) "MXNet accepts it"))
+    refuses <- inherits(tryCatch(tnr_results(trial, 1), error = identity), "tnr_error")
+    return(c(if (!refuses) "tnr does not refuse it", if (is.null(answer$error)) "MXNet accepts it"))
   }
   if (!is.null(answer$error)) {
     return(paste("MXNet:", answer$error))
