@@ -11,19 +11,19 @@ mx_pass <- function(symbol, values, is_train, device, wrt = character(), heads =
     values[wrt] <- watched$values
   }
   next_aux <- if (is_train) unlist(net$next_aux)
-  model <- list(format = "mxnet", opset = 1, nodes = net$nodes)
-  results <- unname(evaluate_model(model, values, unname(c(net$outputs, next_aux)), device))
+  apart <- if (length(wrt) > 0) mx_losses_apart(net$nodes) else net["nodes"]
+  model <- list(format = "mxnet", opset = 1, nodes = apart$nodes)
+  wanted <- unname(c(net$outputs, next_aux, apart$losses))
+  results <- unname(evaluate_model(model, values, wanted, device))
   outputs <- results[seq_along(net$outputs)]
   gradients <- list()
   if (length(wrt) > 0) {
-    weighted <- outputs
-    for (i in seq_along(heads)) {
-      if (!mx_is_loss(mx_head_nodes(symbol)[[i]])) weighted[[i]] <- outputs[[i]] * heads[[i]]
-    }
+    weighted <- c(outputs, results[wanted %in% apart$losses])
+    for (i in seq_along(heads)) weighted[[i]] <- outputs[[i]] * heads[[i]]
     total <- Reduce(`+`, lapply(weighted, function(x) sum(cast_value(x, "float32"))))
     gradients <- stats::setNames(engine_gradient(watched$tape, total), wrt)
   }
-  aux <- stats::setNames(results[-seq_along(outputs)], names(next_aux))
+  aux <- stats::setNames(results[length(outputs) + seq_along(next_aux)], names(next_aux))
   list(outputs = lapply(outputs, cast_value, "float32"), aux = aux, gradients = gradients)
 }
 
@@ -34,10 +34,19 @@ mx_head_nodes <- function(symbol) {
 
 mx_is_operator <- function(node, names) node$op != "null" && mx_operator_name(node$op) %in% names
 
-# A loss makes its own gradient, whatever comes from above.
-mx_is_loss <- function(node) {
-  mx_is_operator(node, c(names(mx_head_ops()), "make_loss")) &&
-    !isTRUE(mx_parse_attrs(mx_operator_name(node$op), node$attrs)$out_grad)
+# A loss makes its own gradient, whatever comes from above, and wherever it stands in the graph.
+# Gives list(nodes, losses): the `losses` carry those gradients, and other nodes read them blocked.
+mx_losses_apart <- function(nodes) {
+  kinds <- names(mx_head_ops())
+  at <- which(vapply(nodes, function(node) node$op %in% kinds && !isTRUE(node$attrs$out_grad), NA))
+  taken <- unique(unlist(lapply(nodes, `[`, c("inputs", "outputs")), use.names = FALSE))
+  losses <- make.unique(c(taken, rep("loss", length(at))))[length(taken) + seq_along(at)]
+  groups <- lapply(nodes, list)
+  groups[at] <- Map(function(node, loss) {
+    blocked <- replace(node, c("op", "inputs"), list("BlockGrad", loss))
+    list(replace(node, "outputs", loss), blocked)
+  }, nodes[at], losses)
+  list(nodes = unlist(groups, recursive = FALSE), losses = losses)
 }
 
 # Runs `f(inputs)`, where `inputs` is a nested list of tensors, by a plan that `cache` keeps under

@@ -20,6 +20,10 @@ mx_activation_ops <- function() {
     SoftmaxActivation = mx_operator(
       mx_softmax_activation, list(mode = mx_choice(c("channel", "instance"), "instance"))
     ),
+    softmax_cross_entropy = mx_layer(
+      mx_softmax_cross_entropy, function(shape, attrs) list(label = mx_rows_of_classes(shape)),
+      list(), c("data", "label")
+    ),
     Dropout = mx_operator(
       mx_dropout,
       list(
@@ -48,7 +52,7 @@ mx_activation <- function(x, attrs, node) {
   )
 }
 
-# A `gamma` that is given may also be one number, or broadcast against the data.
+# A `gamma` that is given may also be one number for all channels.
 mx_prelu_shapes <- function(known, attrs, outputs) {
   if (attrs$act_type == "prelu" && is.null(known$gamma) && !is.null(known$data)) {
     list(gamma = known$data[min(2, length(known$data))])
@@ -86,12 +90,9 @@ mx_selu <- function(x) {
 
 mx_prelu_slopes <- function(gamma, data) {
   shape <- extents(data)
-  slopes <- if (rank_of(gamma) == 1 && length(shape) > 1) per_channel(gamma, data) else gamma
-  own <- extents(with_rank(slopes, max(length(shape), rank_of(slopes))))
-  if (length(own) != length(shape) || !isTRUE(all(own == 1 | own == shape))) {
-    mx_stop_input_shape(extents(gamma), shape[min(2, length(shape))], "gamma")
-  }
-  slopes
+  if (length(gamma) != 1) mx_check_input_shape(gamma, shape[min(2, length(shape))], "gamma")
+  gamma <- reshape_to(gamma, length(gamma))
+  if (length(shape) > 1) per_channel(gamma, data) else gamma
 }
 
 # Uniform numbers in [0, 1), of the type of `x` and on its device.
@@ -121,6 +122,20 @@ mx_softmax_activation <- function(x, attrs, node) {
   }
   mx_check_data_rank(extents(x[[1]]), 3)
   mx_softmax_along(x[[1]], 2)
+}
+
+mx_rows_of_classes <- function(shape) {
+  mx_check_data_rank(shape, 2, 2)
+  shape[1]
+}
+
+# The total over the samples. Probabilities count as at least 1e-8, though not in the gradient.
+mx_softmax_cross_entropy <- function(x, attrs, node) {
+  labels <- with_new_axes(mx_clamped_positions(x[[2]], extents(x[[1]])[2]), 2)
+  logs <- mx_softmax_along(x[[1]], 2, "log_softmax")
+  picked <- apply_op("gather", logs, labels, attrs = list(axis = 2))
+  floored <- clipped_to(apply_op("stop_gradient", picked), log(1e-8), NULL)
+  reshape_to(times(reduce_over("sum", mx_with_slope(floored, picked, 1), 1:2), -1), 1)
 }
 
 mx_dropout <- function(x, attrs, node) {

@@ -17,7 +17,8 @@ mx_head_ops <- function() {
     LogisticRegressionOutput = mx_regression_head(function(x) apply_op("sigmoid", x), identity),
     MAERegressionOutput = mx_regression_head(identity, mx_side_of_zero),
     SVMOutput = mx_head(
-      function(x, attrs) x, mx_svm_slope, mx_svm_label_shapes,
+      function(x, attrs) x, mx_svm_slope,
+      function(shape, given, attrs) list(mx_rows_of_classes(shape)),
       list(
         margin = mx_number(1), regularization_coefficient = mx_number(1),
         use_linear = mx_flag(FALSE)
@@ -26,7 +27,8 @@ mx_head_ops <- function() {
     MakeLoss = mx_operator(
       mx_make_loss,
       list(grad_scale = mx_number(1), valid_thresh = mx_number(0), normalization = normalization)
-    )
+    ),
+    make_loss = mx_operator(function(x, attrs, node) x[[1]])
   )
 }
 
@@ -140,11 +142,6 @@ mx_softmax_slope <- function(y, label, attrs) {
     valid = times(slope, broadcasting("divide", attrs$grad_scale, mx_count_true(counts(all_labels), y)))
   )
   reshape_to(slope, shape)
-}
-
-mx_svm_label_shapes <- function(shape, given, attrs) {
-  mx_check_data_rank(shape, 2, 2)
-  list(shape[1])
 }
 
 # Each class against the rest, with a hinge or its square.

@@ -60,3 +60,11 @@ case("MakeLoss", times = 24, function() {
   )
   trial(normals(any_shape()), attrs = attrs, head = TRUE)
 })
+
+case("make_loss", times = 2, function() trial(normals(any_shape()), head = TRUE))
+
+case("softmax_cross_entropy", function() {
+  shape <- any_shape(2)
+  labels <- drawn_from(shape[1], seq_len(shape[2]) - 1)
+  trial(normals(shape, one_of(c(1, 20))), labels, fixed = 2)
+})

@@ -1,9 +1,9 @@
 # The recurrent layer, and padded sequences.
 
-recurrent_trial <- function(is_train, ...) {
+recurrent_trial <- function(modes, depths, is_train = TRUE, ...) {
   attrs <- list(
-    state_size = one_of(1:4), num_layers = one_of(1:3), bidirectional = coin(),
-    mode = one_of(c("gru", "lstm", "rnn_relu", "rnn_tanh")), state_outputs = coin(), ...
+    state_size = one_of(1:4), num_layers = one_of(depths), bidirectional = coin(),
+    mode = one_of(modes), state_outputs = coin(), ...
   )
   shape <- any_shape(3)
   units <- attrs$state_size
@@ -11,17 +11,20 @@ recurrent_trial <- function(is_train, ...) {
   widths <- c(shape[3], rep(directions * units, attrs$num_layers - 1))
   gates <- switch(attrs$mode, lstm = 4, gru = 3, 1)
   state <- c(attrs$num_layers * directions, shape[2], units)
-  # From three plain layers on, MXNet's gradient of the weights is not that of its own output.
-  is_deep_and_plain <- gates == 1 && attrs$num_layers > 2
   trial(
     normals(shape), normals(directions * gates * units * sum(widths + units + 2), 0.5),
     normals(state), if (attrs$mode == "lstm") normals(state),
-    attrs = attrs, is_train = is_train, fixed = if (is_deep_and_plain) 2
+    attrs = attrs, is_train = is_train
   )
 }
 
-case("RNN", times = 32, function() recurrent_trial(TRUE))
-case("RNN", times = 12, function() recurrent_trial(FALSE, p = maybe(0.5)))
+gated <- c("gru", "lstm")
+plain <- c("rnn_relu", "rnn_tanh")
+case("RNN", times = 20, function() recurrent_trial(gated, 1:3))
+case("RNN", times = 12, function() recurrent_trial(plain, 1:2))
+# From three plain layers on, MXNet's gradient of the weights is not that of its own output.
+case("RNN", times = 4, backward = FALSE, function() recurrent_trial(plain, 3:4))
+case("RNN", times = 12, function() recurrent_trial(c(gated, plain), 1:3, FALSE, p = maybe(0.5)))
 
 sequence_trial <- function(axis, ...) {
   shape <- any_shape(2:4)

@@ -37,20 +37,14 @@ case("LeakyReLU", times = 16, function() {
 
 case("LeakyReLU", times = 12, function() {
   shape <- any_shape(2:4)
-  gamma <- one_of(list(shape[2], shape[2], 1, shape))
+  gamma <- one_of(c(shape[2], shape[2], 1))
   trial(with_zeros(shape), normals(gamma), attrs = list(act_type = "prelu"))
 })
 
-# MXNet 1.9.1 shows rrelu's slopes as a second output, and fails in its backward pass.
+# MXNet 1.9.1 shows rrelu's slopes as a second output, and cannot run it in training.
 case("LeakyReLU", function() {
   attrs <- list(act_type = "rrelu", lower_bound = maybe(0.05), upper_bound = maybe(0.5))
   trial(normals(any_shape()), attrs = attrs, is_train = FALSE, first_output = TRUE)
-})
-
-spread <- function(x) c(mean(x), sd(x), range(x))
-case("LeakyReLU", times = 2, tolerance = 0.01, summary = spread, backward = FALSE, function() {
-  attrs <- list(act_type = "rrelu", lower_bound = maybe(0.05), upper_bound = maybe(0.5))
-  trial(filled(c(100, 100), -1), attrs = attrs, first_output = TRUE)
 })
 
 case(c("softmax", "log_softmax", "softmin"), times = 8, function() {

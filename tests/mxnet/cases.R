@@ -23,12 +23,14 @@ case <- function(op, draw, times = 6, tolerance = 1e-4, backward = TRUE, summary
 # * Without `is_train` there is no backward pass.
 # * Output k gets the gradient cos(k + 1.7 * (0, 1, ..)) from above, or 1 with `head = TRUE`.
 # * `types` are those of MXNet's inputs, for an operator that insists on integers.
+# * With `first_output`, MXNet's other outputs are left out.
 trial <- function(..., attrs = list(), is_train = TRUE, fixed = NULL, head = FALSE,
-                  types = "float32") {
+                  types = "float32", first_output = FALSE) {
   inputs <- Filter(Negate(is.null), list(...))
   list(
     inputs = inputs, attrs = vapply(Filter(Negate(is.null), attrs), attribute_text, ""),
     is_train = is_train, head = head, types = I(rep_len(types, length(inputs))),
+    first_output = first_output,
     free = !seq_along(inputs) %in% if (is.character(fixed)) match(fixed, names(inputs)) else fixed
   )
 }

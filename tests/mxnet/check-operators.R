@@ -42,7 +42,8 @@ ask_mxnet <- function(trials, names) {
   files <- c(tempfile(), tempfile())
   requests <- lapply(trials, function(trial) {
     sent <- list(inputs = lapply(unname(trial$inputs), encode), attrs = as.list(trial$attrs))
-    c(trial[c("op", "is_train", "backward", "head", "types")], sent)
+    sent$free <- I(trial$free)
+    c(trial[c("op", "is_train", "backward", "head", "types", "first_output")], sent)
   })
   jsonlite::write_json(list(trials = requests, names = I(names)), files[1], auto_unbox = TRUE)
   log <- tempfile()

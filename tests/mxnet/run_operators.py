@@ -7,8 +7,8 @@ import os
 import sys
 
 # The reference is MXNet's own kernels, which its oneDNN ones do not always match.
-os.environ.update(MXNET_MKLDNN_ENABLED="0", MXNET_SUBGRAPH_BACKEND="NONE",
-                  MXNET_SUBGRAPH_VERBOSE="0")
+os.environ.update(MXNET_MKLDNN_ENABLED="0", MXNET_USE_MKLDNN_RNN="0", MXNET_SUBGRAPH_BACKEND="NONE",
+                  MXNET_SUBGRAPH_VERBOSE="0", MXNET_STORAGE_FALLBACK_LOG_VERBOSE="0")
 
 import mxnet as mx
 import numpy as np
@@ -67,10 +67,13 @@ def run(trial):
         result = getattr(mx.nd, trial["op"])(*arrays.values())
         return {"outputs": [encode(result)], "inputs": ONLY_ON_ARRAYS[trial["op"]]}
     symbol = compose([mx.sym.Variable(name) for name in arrays])
+    if trial["first_output"]:
+        symbol = symbol[0]
     states = symbol.list_auxiliary_states()
     args = {name: x for name, x in arrays.items() if name not in states}
     slopes = {name: mx.nd.zeros_like(x) for name, x in args.items()} if trial["backward"] else None
-    executor = symbol.bind(mx.cpu(), args, slopes, aux_states={s: arrays[s] for s in states})
+    requests = {name: "write" if free else "null" for name, free in zip(args, trial["free"])}
+    executor = symbol.bind(mx.cpu(), args, slopes, requests, {s: arrays[s] for s in states})
     outputs = executor.forward(is_train=trial["is_train"])
     answer = {"outputs": [encode(y) for y in outputs],
               "inputs": [name[3:] for name in compose([]).list_inputs()]}
