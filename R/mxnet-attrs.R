@@ -10,13 +10,16 @@ mx_attr_strings <- function(r_args) {
 }
 
 mx_attr_string <- function(value, key) {
-  is_single <- length(value) == 1 && is.atomic(value) && !is.na(value)
-  if (is_single && is.character(value)) {
+  if (isTRUE(value) || isFALSE(value)) {
+    return(tolower(value))
+  }
+  if (is.character(value) && isFALSE(is.na(value))) {
     return(value[[1]])
   }
-  if (is_single && is.logical(value)) {
-    return(if (value) "true" else "false")
-  }
+  mx_numeric_string(value, key)
+}
+
+mx_numeric_string <- function(value, key) {
   if (!is.numeric(value) || is.object(value)) {
     stop_argument(key, "numbers, a string, TRUE or FALSE", value)
   }

@@ -126,7 +126,7 @@ mx_ask_operator <- function(node, inputs, outputs) {
   found <- vector("list", length(inputs) + length(outputs))
   withCallingHandlers(error = function(e) mx_stop_in_inference(e, node, inputs), {
     deduced <- if (!is.null(operator$shapes)) operator$shapes(inputs, attrs, outputs)
-    deduced <- lapply(deduced[names(deduced) %in% node$roles & lengths(deduced) > 0], as.integer)
+    deduced <- lapply(deduced[names(deduced) %in% node$roles & lengths(deduced) > 0], mx_extents)
     found[match(names(deduced), node$roles)] <- deduced
     agrees <- function(role) is.null(inputs[[role]]) || identical(inputs[[role]], deduced[[role]])
     complete <- replace(inputs, names(deduced), deduced)
@@ -144,10 +144,15 @@ mx_run_shapes <- function(operator, node, inputs, attrs) {
   )
   results <- operator$run(lapply(unname(inputs), mx_shape_placeholder), attrs, context)
   if (!is.list(results)) results <- list(results)
-  lapply(results[seq_along(node$writes)], function(result) {
-    shape <- as.integer(engine_shape(result))
-    if (length(shape) == 0) 1L else shape
-  })
+  lapply(results[seq_along(node$writes)], function(result) mx_extents(engine_shape(result)))
+}
+
+# MXNet has no arrays without axes.
+mx_extents <- function(shape) {
+  if (any(shape > .Machine$integer.max)) {
+    stop_tnr("shape", "An array of dim ", describe_shape(rev(shape)), " is too large for R.")
+  }
+  if (length(shape) == 0) 1L else as.integer(shape)
 }
 
 mx_shape_placeholder <- function(shape) {
@@ -166,7 +171,8 @@ mx_check_fit <- function(found, known, stated, name, node) {
   stop_tnr(
     "shape", "`", name, "` has dim ", mx_dim_words(have), ", but the ", node$op, " node `",
     node$name, "` needs ", mx_dim_words(found), ".",
-    fix = "Check the dim of each input: the observations come last.", fields = list(node = node$name)
+    fix = "Check the dim of each input: the observations come last.",
+    fields = list(node = node$name)
   )
 }
 

@@ -110,12 +110,15 @@ mx_infer_dims <- function(symbol, dims) {
   if (!is.list(dims) || sum(nzchar(names(dims))) < length(dims)) {
     stop_tnr("argument", "Each dim needs the name of its argument, as in `data = c(4, 100)`.")
   }
-  for (name in names(dims)) {
-    dim <- dims[[name]]
-    if (length(dim) == 0 || !is_whole(dim) || any(dim < 0 | dim > .Machine$integer.max)) {
-      stop_argument(name, "a dim, such as c(4, 100)", dim)
-    }
-  }
-  shapes <- mx_infer_shapes(symbol, lapply(dims, rev))[c("arg.shapes", "out.shapes", "aux.shapes")]
+  given <- Map(mx_shape_for_dim, dims, names(dims))
+  shapes <- mx_infer_shapes(symbol, given)[c("arg.shapes", "out.shapes", "aux.shapes")]
   if (all(unlist(lapply(shapes, lengths)) > 0)) lapply(shapes, lapply, rev)
+}
+
+# An extent of 0 is one to be inferred.
+mx_shape_for_dim <- function(dim, name) {
+  if (length(dim) == 0 || !is_whole(dim) || any(dim < 0 | dim > .Machine$integer.max)) {
+    stop_argument(name, "a dim, such as c(4, 100)", dim)
+  }
+  rev(dim)
 }

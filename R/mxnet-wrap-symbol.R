@@ -68,10 +68,10 @@ list2env(envir = environment(), stats::setNames(
 
 # The aliases of the generated functions, and a list of the operators with their parameters.
 mx_symbol_rd <- function() {
-  names <- unique(mx_operator_names[mx_public_operators])
-  names <- names[order(tolower(names), names, method = "radix")]
+  public <- mx_public_operators[order(tolower(mx_public_operators), method = "radix")]
+  names <- unique(mx_operator_names[public])
   item <- function(name) {
-    spellings <- mx_public_operators[mx_operator_names[mx_public_operators] == name]
+    spellings <- public[mx_operator_names[public] == name]
     params <- Filter(function(param) param$type != "ignored", mx_operators[[name]]$params)
     words <- paste0(names(params), vapply(params, mx_default_words, ""), collapse = ", ")
     paste0(

@@ -91,7 +91,7 @@ faults_of <- function(symbol, theirs, label) {
     both <- list(words(ours[[part]]), words(theirs[[part]]))
     both <- lapply(both, `length<-`, max(lengths(both)))
     at <- which(paste(both[[1]]) != paste(both[[2]]))[1]
-    if (!is.na(at)) sprintf("%s: %s[%d] is %s for %s", label, part, at, both[[1]][at], both[[2]][at])
+    sprintf("%s: %s[%d] is %s for %s", label, part, at, both[[1]][at], both[[2]][at])[!is.na(at)]
   }))
 }
 
@@ -108,8 +108,8 @@ found <- c(
 shapes <- lapply(c(answers$built, answers$own), `[[`, "shapes")
 writeLines(as.character(unlist(found)))
 cat(
-  sum(lengths(found) == 0), "of", length(found), "graphs agree with MXNet, which finds a conflict in",
-  sum(vapply(shapes, is.character, NA)), "and too little to go by in",
+  sum(lengths(found) == 0), "of", length(found), "graphs agree with MXNet,",
+  "which finds a conflict in", sum(vapply(shapes, is.character, NA)), "and too little to go by in",
   paste0(sum(lengths(shapes) == 0), ".\n")
 )
 if (any(lengths(found) > 0)) quit(status = 1)

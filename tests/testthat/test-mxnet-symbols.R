@@ -115,6 +115,8 @@ test_that("shapes are inferred in R's order, without using random numbers", {
   expect_error(infer(6), "name", class = "tnr_error_argument")
   expect_error(infer(sm_label = NA), "`sm_label`", class = "tnr_error_argument")
   expect_error(net$infer.shape(list(data = c(2, 6))), "node `conv`", class = "tnr_error_shape")
+  wide <- dense(variable("x"), 1, "fc")
+  expect_error(mx.symbol.infer.shape(wide, x = c(2e9, 2, 2)), "too large", class = "tnr_error")
 })
 
 test_that("zeros of an open shape get the batch size that fits", {
