@@ -5,9 +5,9 @@
 #' a pixel. An argument's name may have `_` in the place of a dot.
 #'
 #' `mx.io.CSVIter()` reads a sample from each line. Commas, semicolons, tabs, `|` or spaces may
-#' separate the numbers. Blank lines, quotes, a byte-order mark and any line ending are fine, and so
-#' is a file compressed by gzip. A missing value, a word, or a line of another length is an error
-#' that names the line. Each pass starts at the first line.
+#' separate the numbers. Blank lines, quotes, a byte-order mark and any line ending are fine. A
+#' missing value, a word, or a line of another length is an error that names the line. Each pass
+#' starts at the first line.
 #'
 #' `mx.io.MNISTIter()` divides the pixels by 256, and drops a short last batch.
 #'

@@ -25,16 +25,20 @@ mx_open_text <- function(path) {
   start <- read_bytes(path, min(file.size(path), 2))
   if (length(start) == 0) stop_tnr("data", "The file ", quote_path(path), " is empty.")
   encoding <- switch(paste(start, collapse = ""),
+    # R would unpack these, but without a word where one is cut short.
+    "1f8b" = ,
+    "425a" = ,
+    fd37 = ,
     "504b" = ,
     d0cf = stop_tnr(
-      "format", "The file ", quote_path(path), " is a workbook or a zip archive, not text.",
+      "format", "The file ", quote_path(path), " is a workbook or is compressed.",
       fix = "Save it as CSV, or unpack it."
     ),
     fffe = "UTF-16LE",
     feff = "UTF-16",
     "native.enc"
   )
-  file(normalizePath(path), "rt", encoding = encoding)
+  file(normalizePath(path), "rt", encoding = encoding, raw = TRUE)
 }
 
 # R only warns where it cuts a line or the file short. Its one harmless warning is about a last
@@ -96,7 +100,9 @@ mx_parse_csv <- function(lines, numbers, format) {
   line <- rep(seq_along(lines), counts)[unread]
   uneven <- which(counts != format$width)[1]
   if (!is.na(line) && !isTRUE(uneven < line)) {
-    mx_stop_field(text[unread], numbers[line], unread - sum(counts[seq_len(line - 1)]), format)
+    before <- sum(counts[seq_len(line - 1)])
+    is_header <- numbers[line] == format$first && all(is.na(values[before + seq_len(counts[line])]))
+    mx_stop_field(text[unread], numbers[line], unread - before, is_header, format)
   }
   if (!is.na(uneven)) {
     mx_stop_line(
@@ -120,18 +126,18 @@ mx_csv_numbers <- function(text, dec) {
   values
 }
 
-mx_stop_field <- function(text, line, column, format) {
+mx_stop_field <- function(text, line, column, is_header, format) {
   text <- sub("^\"(.*)\"$", "\\1", trim_text(text))
   mark <- setdiff(c(".", ","), format$dec)
   is_missing <- text %in% c("", "NA")
   fix <- if (!is.na(mx_csv_numbers(text, mark))) {
     paste0("If \"", mark, "\" is the decimal mark, give dec = \"", mark, "\". If not, remove it.")
-  } else if (line == format$first) {
+  } else if (is_header) {
     paste0("If the line is a header, give skip = ", line, ". The rest must be plain numbers.")
   } else if (is_missing) {
     "Fill it in, or remove the sample."
   } else {
-    "The file may hold only plain numbers."
+    "The file may hold only plain numbers, without units or marks between thousands."
   }
   found <- if (is_missing) "a missing value" else describe_value(strtrim(text, 40))
   mx_stop_line(format$path, line, "has ", found, " in column ", column, ".", fix = fix)

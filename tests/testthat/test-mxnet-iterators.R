@@ -114,6 +114,8 @@ test_that("the CSV iterator names the line and the cause", {
     "1,2\n3,4 kg" = "\"4 kg\"", "PK\003\004" = "workbook", "\n\n" = "no samples"
   )
   for (text in names(causes)) expect_error(read_pairs(text), causes[[text]], class = "tnr_error")
+  expect_error(read_pairs("1,x"), "only plain numbers")
+  expect_error(read_pairs(as.raw(c(0x1f, 0x8b, 8, 0))), "compressed")
   expect_error(read_pairs("1;1.500", dec = ","), "\"1.500\"")
   expect_error(read_pairs(as.raw(c(49, 44, 50, 0, 51, 10))), "not plain text")
   expect_error(read_pairs(as.raw(c(49, 44, 50, 0xe9))), "column 2", class = "tnr_error_format")
