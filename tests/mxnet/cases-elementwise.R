@@ -53,7 +53,7 @@ for (dtype in c("float32", "float64", "float16", "int64", "int32", "int8", "uint
   local({
     attrs <- list(dtype = dtype)
     draw <- function() trial(filled(16, c(ties, 300.3, -200.7, 1 / 3)), attrs = attrs)
-    case(c("Cast", "cast"), draw, 1, tolerance = 1e-7, backward = dtype %in% c("float32", "float64"))
+    case(c("Cast", "cast"), draw, 1, tolerance = 1e-7, backward = grepl("float(32|64)", dtype))
   })
 }
 
@@ -61,7 +61,8 @@ for (dtype in c("float32", "float64", "float16", "int64", "int32", "int8", "uint
 
 tests <- c("equal", "not_equal", "greater", "greater_equal", "lesser", "lesser_equal")
 logic <- c("logical_and", "logical_or", "logical_xor")
-for (name in c("add", "sub", "mul", "div", "mod", "power", "hypot", "maximum", "minimum", tests, logic)) {
+arithmetic <- c("add", "sub", "mul", "div", "mod", "power", "hypot", "maximum", "minimum")
+for (name in c(arithmetic, tests, logic)) {
   local({
     # Within these, gradients are finite, and the two sides are often equal.
     left <- switch(name, power = ties[ties > 0], hypot = ties[ties != 0], ties)
@@ -78,7 +79,9 @@ for (name in c("add", "sub", "mul", "div", "mod", "power", "hypot", "maximum", "
     })
     case(spellings(broadcast), times = 4, function() {
       shape <- any_shape(extents = 2:4)
-      thinned <- function() tail(ifelse(runif(length(shape)) < 0.3, 1, shape), one_of(c(1, 2, 4, 4)))
+      thinned <- function() {
+        tail(ifelse(runif(length(shape)) < 0.3, 1, shape), one_of(c(1, 2, 4, 4)))
+      }
       trial(drawn_from(thinned(), left), drawn_from(thinned(), right))
     })
     case(spellings(scalar), times = 2, function() {

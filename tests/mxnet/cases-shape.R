@@ -21,7 +21,8 @@ shaped(c("SwapAxis", "swapaxes"), function(shape) {
 })
 shaped("expand_dims", function(shape) list(axis = any_axis(c(shape, 1))))
 shaped(c("reverse", "flip"), function(shape) list(axis = tuple(sort(some_axes(shape)))))
-shaped("squeeze", times = 10, shape = function() sample(c(any_shape(1:3, 1:2), 1)), function(shape) {
+thin <- function() sample(c(any_shape(0:3, 1:3), 1))
+shaped("squeeze", times = 10, shape = thin, function(shape) {
   list(axis = maybe(one_of(which(shape == 1)) - 1 - coin() * length(shape)))
 })
 exactly("squeeze", 2:3, list(axis = 0), refused = TRUE)
@@ -57,7 +58,6 @@ shaped("tile", times = 10, shape = function() any_shape(1:3), function(shape) {
   list(reps = tuple(c(maybe(1), any_shape(1:2, 1:3))))
 })
 shaped("repeat", function(shape) list(repeats = one_of(1:3), axis = maybe(any_axis(shape))), 10)
-thin <- function() sample(c(any_shape(0:3, 1:3), 1))
 widened <- function(shape) ifelse(shape == 1, sample(3, length(shape), TRUE), shape)
 shaped("broadcast_to", shape = thin, function(shape) {
   list(shape = tuple(widened(shape) * (runif(length(shape)) < 0.7)))
@@ -92,7 +92,8 @@ exactly("slice", 3:4, list(begin = c(1, -9), end = c(9, 2)))
 shaped("slice_axis", times = 12, function(shape) {
   axis <- any_axis(shape)
   ends <- ends_within(shape[axis %% length(shape) + 1], 1)
-  list(axis = axis, begin = sum(ends[1], na.rm = TRUE), end = if (is.na(ends[2])) "None" else ends[2])
+  end <- if (is.na(ends[2])) "None" else ends[2]
+  list(axis = axis, begin = if (is.na(ends[1])) 0 else ends[1], end = end)
 })
 exactly("slice_axis", 2:3, list(axis = 1, begin = 1, end = 4), refused = TRUE)
 case("slice_like", function() {
@@ -123,5 +124,6 @@ case("Concat", times = 1, refused = TRUE, function() {
 case("stack", function() {
   shape <- any_shape()
   parts <- replicate(one_of(1:3), normals(shape), simplify = FALSE)
-  do.call(trial, c(parts, list(attrs = list(num_args = length(parts), axis = any_axis(c(shape, 1))))))
+  attrs <- list(num_args = length(parts), axis = any_axis(c(shape, 1)))
+  do.call(trial, c(parts, list(attrs = attrs)))
 })

@@ -94,8 +94,9 @@ tnr_results <- function(trial, outputs) {
 }
 
 difference <- function(value, expected, trial) {
-  if (!identical(internal$extents(value), expected$shape)) {
-    return(paste("has the shape", toString(internal$extents(value)), "for", toString(expected$shape)))
+  shape <- internal$extents(value)
+  if (!identical(shape, expected$shape)) {
+    return(paste("has the shape", toString(shape), "for", toString(expected$shape)))
   }
   if (tnr_dtype(value) != "float32") {
     return(paste("is", tnr_dtype(value)))
