@@ -11,7 +11,9 @@ mx_recurrent_ops <- function() {
       lstm_state_clip_nan = mx_flag(FALSE), use_sequence_length = mx_flag(FALSE)
     ),
     inputs = function(attrs) c("data", "parameters", mx_state_names(attrs)),
-    outputs = function(attrs) c("output", if (attrs$state_outputs) mx_state_names(attrs)),
+    outputs = function(attrs) {
+      c("output", if (attrs$state_outputs) paste0(sub("_", "", mx_state_names(attrs)), "_output"))
+    },
     check = mx_check_fused_rnn
   ))
 }
