@@ -92,6 +92,13 @@ mx.init.create <- function(initializer, shape.array, ctx = NULL, skip.unknown = 
   if (!is.function(check_given(initializer))) {
     stop_argument("initializer", "a function, such as mx.init.uniform(0.01)", initializer)
   }
+  makers <- c(mx.init.uniform, mx.init.normal, mx.init.Xavier)
+  if (any(vapply(makers, identical, NA, initializer))) {
+    stop_tnr(
+      "argument", "`initializer` is a function that makes initializers, not one of them.",
+      fix = "Call it, as in mx.init.Xavier() or mx.init.uniform(0.01)."
+    )
+  }
   if (length(check_given(shape.array)) == 0) {
     return(list())
   }

@@ -16,8 +16,9 @@ plot.tnr_symbol <- function(x, ...) {
   invisible(x)
 }
 
-plot_network <- function(graph, main = NULL, ...) {
-  boxes <- layer_boxes(graph)
+plot_network <- function(graph, ...) plot_boxes(layer_boxes(graph), ...)
+
+plot_boxes <- function(boxes, main = NULL, ...) {
   points <- rank_layers(boxes$reads)
   before <- graphics::par(mar = c(0.3, 0.3, if (is.null(main)) 0.3 else 2, 0.3))
   on.exit(graphics::par(before))

@@ -1,0 +1,128 @@
+#' MXNet's older recurrent models
+#'
+#' Up to version 0.11, MXNet had these functions for models that predict a class at each step of a
+#' sequence of codes, such as the next character of a text. `mx.lstm()`, `mx.gru()` and `mx.rnn()`
+#' train one. The `.inference` functions make a model that takes one step at a time from its
+#' weights, and the `.forward` functions take a step.
+#'
+#' Training prints the negative log likelihood of a label, `NLL`, and its `exp()`, the perplexity.
+#'
+#' @param train.data,eval.data Iterators, or lists of `data` and `label`. Those are matrices with a
+#'   row a step and a column a sequence, and hold codes from 0.
+#' @param num.lstm.layer,num.gru.layer,num.rnn.layer,num.hidden The number of layers, and of units
+#'   in each.
+#' @param seq.len The number of steps in a sequence.
+#' @param input.size,num.embed The number of codes, and the size of their embedding.
+#' @param num.label The number of classes.
+#' @param batch.size The number of sequences in a batch.
+#' @param ctx A context.
+#' @param num.round The number of passes over the data.
+#' @param update.period The number of batches whose gradients are summed for one update.
+#' @param initializer An [initializer][mxnet-initializers].
+#' @param dropout The share of values dropped after each layer.
+#' @param optimizer The name of an [optimizer][mxnet-optimizers], or an optimizer.
+#' @param batch.norm Whether each step is followed by batch normalisation. As in MXNet, an inference
+#'   model does not get what those layers learned.
+#' @param ... Arguments for the optimizer, such as `learning.rate`. Also `verbose`,
+#'   `batch.end.callback` and `epoch.end.callback`, as in [mx.model.buckets()].
+#' @param arg.params The `arg.params` of a trained model.
+#' @param model An inference model. It keeps its states from step to step.
+#' @param input.data A code for each sequence in the batch.
+#' @param new.seq Whether to start from states of zero.
+#' @return Training gives a model. A step gives `list(prob, model)`, where `prob` is an NDArray of
+#'   `dim` `c(num.label, batch.size)`.
+#' @examples
+#' codes <- matrix(0:2, 4, 30)
+#' model <- mx.lstm(list(data = codes, label = (codes + 1) %% 3),
+#'   num.lstm.layer = 1, seq.len = 4, num.hidden = 8, num.embed = 4, num.label = 3,
+#'   batch.size = 10, input.size = 3, num.round = 4, optimizer = "adam", learning.rate = 0.02
+#' )
+#' stepper <- mx.lstm.inference(1, 3, 8, 4, 3, arg.params = model$arg.params)
+#' mx.lstm.forward(stepper, 0)$prob
+#' @name mxnet-lstm
+#' @export
+mx.lstm <- function(train.data, eval.data = NULL, num.lstm.layer, seq.len, num.hidden, num.embed,
+                    num.label, batch.size, input.size, ctx = mx.ctx.default(), num.round = 10,
+                    update.period = 1, initializer = mx.init.uniform(0.01), dropout = 0,
+                    optimizer = "sgd", ...) {
+  mx_classic_train(mx_classic_design(environment(), "lstm", "num.lstm.layer"), environment(), ...)
+}
+
+#' @rdname mxnet-lstm
+#' @export
+mx.gru <- function(train.data, eval.data = NULL, num.gru.layer, seq.len, num.hidden, num.embed,
+                   num.label, batch.size, input.size, ctx = mx.ctx.default(), num.round = 10,
+                   update.period = 1, initializer = mx.init.uniform(0.01), dropout = 0,
+                   optimizer = "sgd", ...) {
+  mx_classic_train(mx_classic_design(environment(), "gru", "num.gru.layer"), environment(), ...)
+}
+
+#' @rdname mxnet-lstm
+#' @export
+mx.rnn <- function(train.data, eval.data = NULL, num.rnn.layer, seq.len, num.hidden, num.embed,
+                   num.label, batch.size, input.size, ctx = mx.ctx.default(), num.round = 10,
+                   update.period = 1, initializer = mx.init.uniform(0.01), dropout = 0,
+                   optimizer = "sgd", batch.norm = FALSE, ...) {
+  cell <- if (check_flag(batch.norm, "batch.norm")) "normalised" else "plain"
+  mx_classic_train(mx_classic_design(environment(), cell, "num.rnn.layer"), environment(), ...)
+}
+
+#' @rdname mxnet-lstm
+#' @export
+mx.lstm.inference <- function(num.lstm.layer, input.size, num.hidden, num.embed, num.label,
+                              batch.size = 1, arg.params, ctx = mx.cpu(), dropout = 0) {
+  mx_classic_stepper(mx_classic_design(environment(), "lstm", "num.lstm.layer"), arg.params, ctx)
+}
+
+#' @rdname mxnet-lstm
+#' @export
+mx.gru.inference <- function(num.gru.layer, input.size, num.hidden, num.embed, num.label,
+                             batch.size = 1, arg.params, ctx = mx.cpu(), dropout = 0) {
+  mx_classic_stepper(mx_classic_design(environment(), "gru", "num.gru.layer"), arg.params, ctx)
+}
+
+#' @rdname mxnet-lstm
+#' @export
+mx.rnn.inference <- function(num.rnn.layer, input.size, num.hidden, num.embed, num.label,
+                             batch.size = 1, arg.params, ctx = mx.cpu(), dropout = 0,
+                             batch.norm = FALSE) {
+  if (check_flag(batch.norm, "batch.norm")) {
+    warn_tnr(
+      "argument", "As in MXNet, this model lacks what batch normalisation learned in training.",
+      fix = "For sound predictions, train with `batch.norm = FALSE`."
+    )
+  }
+  cell <- if (batch.norm) "normalised" else "plain"
+  mx_classic_stepper(mx_classic_design(environment(), cell, "num.rnn.layer"), arg.params, ctx)
+}
+
+#' @rdname mxnet-lstm
+#' @export
+mx.lstm.forward <- function(model, input.data, new.seq = FALSE) {
+  exec <- if (is.list(check_given(model))) model$rnn.exec
+  if (is.null(exec)) {
+    stop_argument("model", "the result of an .inference function, such as mx.lstm.inference()", model)
+  }
+  codes <- mx_check_numbers(check_given(input.data), "input.data")
+  if (length(codes) != model$batch.size || anyNA(codes)) {
+    stop_argument("input.data", count_of(model$batch.size, "code"), codes)
+  }
+  states <- exec$ref.arg.arrays[mx_classic_state_names(model$symbol)]
+  if (check_flag(new.seq, "new.seq")) {
+    for (state in states) mx_assign(state, mx_value(mx.nd.zeros(dim(state), ctx(state))))
+  }
+  mx.exec.update.arg.arrays(exec, list(data = mx.nd.array(as.vector(codes), mx.cpu())), TRUE)
+  mx.exec.forward(exec, is.train = FALSE)
+  outputs <- exec$outputs
+  last <- outputs[paste0(sub(".init.", ".last.", names(states), fixed = TRUE), "_output")]
+  mx.exec.update.arg.arrays(exec, stats::setNames(last, names(states)), TRUE)
+  list(prob = outputs[[1]], model = model)
+}
+
+#' @rdname mxnet-lstm
+#' @export
+mx.gru.forward <- mx.lstm.forward
+
+#' @rdname mxnet-lstm
+#' @export
+mx.rnn.forward <- mx.lstm.forward
