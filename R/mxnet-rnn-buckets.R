@@ -24,8 +24,8 @@
 #' @param model A trained model.
 #' @param input.params A named list of NDArrays for other arguments, such as `rnn.state`.
 #' @param num_hidden The number of units in a layer.
-#' @param init_states `NULL` for zeros, or a list with an NDArray for each `init_` argument, in the
-#'   order of `symbol$arguments`.
+#' @param init_states `NULL` for zeros, or a list of the first states in the order of the last
+#'   ones among the outputs: layer by layer, `h` before `c`.
 #' @return `mx.model.buckets()` gives a model. `mx.infer.rnn()` gives an R array of the first output
 #'   for all batches, in the iterator's order and without padding. `mx.infer.rnn.one()` gives a list
 #'   of all the outputs for the last batch, and `mx.infer.rnn.one.unroll()` for its one batch.
@@ -176,6 +176,9 @@ mx.infer.rnn.one.unroll <- function(infer.data, symbol, num_hidden, arg.params, 
                                     init_states = NULL, ctx = mx.cpu()) {
   dims <- dim(mx_check_ndarray(check_given(infer.data), "infer.data"))
   names <- grep("^init_", mx_require_symbol(check_given(symbol))$arguments, value = TRUE)
+  # The order of the last states among the outputs, which a GRU's arguments do not have.
+  layers <- strtoi(sub(".*?([0-9]*)_[hc]$", "\\1", names, perl = TRUE), 10)
+  names <- names[order(layers, endsWith(names, "_c"))]
   if (is.null(init_states)) {
     init_states <- mx_blank_states(names, check_count(check_given(num_hidden), "num_hidden"), dims)
   }
