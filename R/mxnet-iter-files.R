@@ -173,8 +173,8 @@ mx_iterator_count <- function(x, name, least = 1) {
 }
 
 mx_iterator_shape <- function(x, name) {
-  shape <- if (is.character(x) && length(x) == 1 && !is.na(x)) rev(mx_parse_tuple(x)) else x
-  if (length(shape) == 0 || !is_whole(shape) || any(shape < 1) || prod(shape) > 2^28) {
+  shape <- if (is.character(x) && isTRUE(!is.na(x))) rev(mx_parse_tuple(x)) else x
+  if (!is_whole(shape) || any(length(shape) == 0, shape < 1, prod(shape) > 2^28)) {
     stop_argument(name, "the dim of one sample", x)
   }
   as.double(shape)

@@ -5,7 +5,7 @@
 #'
 #' `+`, `-`, `*`, `/`, `^`, `%%` and the comparisons work between arrays of one `dim`, or with a
 #' number on either side. Comparisons give 0 and 1. For all else, see the
-#' [`mx.nd.*` operators][mxnet-ndarray-operators]. There is no `[`: index `as.array(x)`.
+#' [operators][mxnet-ndarray-operators]. There is no `[`: index `as.array(x)`.
 #'
 #' An NDArray is a reference: after `b <- a`, an operator's `out = a` changes `b` too.
 #' `mx.nd.copyto()` makes a separate array. For new code, [tnr_tensor()] is simpler.
