@@ -124,7 +124,25 @@ mx_load_checkpoint <- function(prefix, paths, pooling) {
   is_kept <- kinds %in% c("arg:", "aux:") & nzchar(names(arrays))
   mx_report_strays(keys, is_kept, paths)
   is_kept <- is_kept & !vapply(arrays, is.null, NA)
+  symbol <- mx_with_stored_shapes(symbol, arrays[is_kept])
   mx_loaded_model(symbol, arrays[is_kept & kinds == "arg:"], arrays[is_kept & kinds == "aux:"])
+}
+
+# Gluon notes a recurrent layer's first weights as (80, 0) and then flattens them, so that only the
+# stored arrays tell their shapes.
+mx_with_stored_shapes <- function(symbol, arrays) {
+  graph <- mx_graph(symbol)
+  reshapes <- Filter(function(node) node$op == "Reshape", graph$nodes)
+  flattened <- unique(mx_entry_nodes(lapply(reshapes, function(node) node$inputs[[1]])))
+  open <- Filter(function(i) {
+    node <- graph$nodes[[i]]
+    node$op == "null" && node$name %in% names(arrays) && anyNA(mx_noted_shape(node$attrs))
+  }, flattened)
+  for (i in open) {
+    shape <- rev(dim(arrays[[graph$nodes[[i]]$name]]))
+    graph$nodes[[i]]$attrs[["__shape__"]] <- mx_tuple_string(mx_number_strings(shape))
+  }
+  if (length(open) > 0) mx_symbol_from(graph) else symbol
 }
 
 mx_report_strays <- function(keys, is_kept, paths) {

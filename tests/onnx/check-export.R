@@ -74,5 +74,6 @@ random <- function(...) array(rnorm(prod(...), 1, 2), c(...))
 
 source("tests/onnx/export-tables.R")
 source("tests/onnx/export-networks.R")
+source("tests/onnx/export-mxnet.R")
 status <- system2(Sys.getenv("TNR_PYTHON", "python3"), c("tests/onnx/run_exported.py", folder))
 quit(status = as.integer(status != 0 || failures > 0))
