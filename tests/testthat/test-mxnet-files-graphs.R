@@ -25,9 +25,8 @@ test_that("old graphs are brought up to date as MXNet does it", {
   expect_identical(symbol$auxiliary.states, c("bn_moving_mean", "bn_moving_var"))
   nodes <- jsonlite::parse_json(symbol$as.json())$nodes
   expect_identical(nodes[[2]]$attrs, list(`__lr_mult__` = "3"))
-  expect_identical(unlist(nodes[[6]]$attrs[c("__ctx_group__", "__mood__")], use.names = FALSE), {
-    c("a", "calm")
-  })
+  notes <- list(`__ctx_group__` = "a", `__mood__` = "calm")
+  expect_identical(nodes[[6]]$attrs[names(notes)], notes)
   expect_error(do.call(load_nodes, c(norm, version = 900)), "3 inputs", class = "tnr_error_format")
 
   argmax <- graph_node("argmax", "top", 0, attr = list(axis = "-1"))

@@ -94,11 +94,14 @@ test_that("fine-tuning starts from the file's weights, and moves all but the sta
   withr::local_seed(1)
   x <- matrix(rnorm(300), 100)
   classes <- factor(x[, 2] > 0)
-  tune <- function(...) tnr_fit(x, classes, tnr_cut(small_mxnet_model(), rate = 1), validation = 0, ...)
-  still <- tune(epochs = 1, learning_rate = 1e-9)
+  tune <- function(epochs, rate) {
+    body <- tnr_cut(small_mxnet_model(), rate = 1)
+    tnr_fit(x, classes, body, optimizer = tnr_adam(rate), epochs = epochs, validation = 0)
+  }
+  still <- tune(1, 1e-9)
   expected <- t(small_mxnet_result(t(x)))
   expect_equal(unname(as.matrix(predict(still, x, type = "prob"))), expected, tolerance = 1e-5)
-  fit <- tune(epochs = 40, learning_rate = 0.2)
+  fit <- tune(40, 0.2)
   expect_lt(mean(predict(still, x) == classes), 0.7)
   expect_gt(mean(predict(fit, x) == classes), 0.9)
   expect_equal(c(tnr_weights(fit)$bn_moving_var), c(3.5, 15.5))
