@@ -5,9 +5,8 @@
 mx_binary_functions <- function() {
   engine <- function(op) function(a, b) broadcasting(op, a, b)
   test <- function(op) function(a, b) cast_value(broadcasting(op, a, b), "float32")
-  logic <- function(op) {
-    function(a, b) test(op)(broadcasting("not_equal", a, 0), broadcasting("not_equal", b, 0))
-  }
+  truth <- function(x) if (is_value(x)) broadcasting("not_equal", x, 0) else !x %in% 0
+  logic <- function(op) function(a, b) test(op)(truth(a), truth(b))
   list(
     add = plus, sub = minus, mul = times, div = engine("divide"), mod = mx_modulo,
     power = mx_power, hypot = mx_hypotenuse,
@@ -85,8 +84,9 @@ mx_check_alike <- function(x) {
 
 # A tie gives all of the gradient to `a`, and NaN spreads.
 mx_extreme_of <- function(loses, a, b) {
+  if (!is_value(b) && is.na(b)) b <- scalar_like(b, a)
   takes_b <- broadcasting(loses, a, b)
-  if (is_value(b) || is.na(b)) takes_b <- broadcasting("or", takes_b, apply_op("is_nan", b))
+  if (is_value(b)) takes_b <- broadcasting("or", takes_b, apply_op("is_nan", b))
   either(takes_b, b, a)
 }
 

@@ -100,6 +100,9 @@ for (name in c(arithmetic, tests, logic)) {
     })
   })
 }
+case(c("_maximum_scalar", "_minimum_scalar"), times = 1, backward = FALSE, function() {
+  trial(filled(13, ties), attrs = list(scalar = "nan"))
+})
 case("_power_scalar", function() trial(filled(13, ties), attrs = list(scalar = one_of(1:3))))
 case("_mod", times = 1, function() trial(filled(13, ties), filled(13, 0), fixed = 2))
 case("elemwise_add", times = 1, refused = TRUE, function() trial(normals(2:3), normals(c(1, 3))))

@@ -9,7 +9,7 @@ pattern <- c(commandArgs(TRUE), "")[1]
 device <- Sys.getenv("TNR_DEVICE", "cpu")
 
 draw_trials <- function(file) {
-  cases <<- list() # nolint: object_usage_linter.
+  cases <<- list()
   source(file, local = new.env())
   chosen <- Filter(function(case) grepl(pattern, case$op) || grepl(pattern, basename(file)), cases)
   unlist(recursive = FALSE, lapply(chosen, function(case) {
@@ -34,7 +34,7 @@ decode <- function(x) {
 }
 
 label <- function(trial) {
-  shapes <- vapply(trial$inputs, function(x) tuple(x$shape), "") # nolint: object_usage_linter.
+  shapes <- vapply(trial$inputs, function(x) tuple(x$shape), "")
   paste(trial$op, toString(c(shapes, sprintf("%s=%s", names(trial$attrs), trial$attrs))))
 }
 
