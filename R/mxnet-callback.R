@@ -53,20 +53,24 @@ mx.callback.log.train.metric <- function(period, logger = NULL) {
     stop_argument("logger", "the result of mx.metric.logger$new()", logger)
   }
   function(iteration, nbatch, env, verbose = TRUE) {
-    if (nbatch %% period != 0) {
-      return(TRUE)
-    }
-    for (set in c("train", if (!is.null(logger)) "eval")) {
-      score <- mx_callback_score(env, paste0(set, ".metric"))
-      if (is.null(score)) next
-      if (nbatch != 0 && verbose) {
-        title <- c(train = "Train", eval = "Validation")[[set]]
-        message("Batch [", nbatch, "] ", title, "-", score$name, "=", score$value)
-      }
-      if (!is.null(logger)) logger[[set]] <- c(logger[[set]], score$value)
+    if (nbatch %% period == 0) {
+      mx_log_score(env, "train", nbatch, logger, verbose)
+      if (!is.null(logger)) mx_log_score(env, "eval", nbatch, logger, verbose)
     }
     TRUE
   }
+}
+
+mx_log_score <- function(env, set, nbatch, logger, verbose) {
+  score <- mx_callback_score(env, paste0(set, ".metric"))
+  if (is.null(score)) {
+    return()
+  }
+  if (nbatch != 0 && verbose) {
+    title <- c(train = "Train", eval = "Validation")[[set]]
+    message("Batch [", nbatch, "] ", title, "-", score$name, "=", score$value)
+  }
+  if (!is.null(logger)) logger[[set]] <- c(logger[[set]], score$value)
 }
 
 #' @rdname mxnet-callbacks

@@ -6,10 +6,10 @@
 #'
 #' | Metric | For each batch |
 #' |---|---|
-#' | `accuracy`, `top_k_accuracy` | The share of labels that are the likeliest class, or in the top 5 |
+#' | `accuracy`, `top_k_accuracy` | The share of labels ranked first, or in the top 5 |
 #' | `mse`, `rmse`, `mae` | The mean squared error, its root, and the mean absolute error |
 #' | `rmsle` | `rmse` after `log1p()` |
-#' | `logloss`, `logistic_acc` | For labels 0 and 1: the log loss, and the accuracy of `pred > 0.5` |
+#' | `logloss`, `logistic_acc` | For labels 0 and 1: log loss, and the accuracy of `pred > 0.5` |
 #' | `Perplexity` | `exp()` of the mean negative log probability of the labels other than -1 |
 #'
 #' MXNet gave a custom metric R arrays up to version 1.1, and NDArrays after. Both kinds work here:

@@ -11,9 +11,8 @@ mx_recurrent_ops <- function() {
       lstm_state_clip_nan = mx_flag(FALSE), use_sequence_length = mx_flag(FALSE)
     ),
     inputs = function(attrs) c("data", "parameters", mx_state_names(attrs)),
-    outputs = function(attrs) {
-      c("output", if (attrs$state_outputs) paste0(sub("_", "", mx_state_names(attrs)), "_output"))
-    },
+    # R scripts look the states up by these names. MXNet 1.9.1 has state_output, statecell_output.
+    outputs = function(attrs) c("output", if (attrs$state_outputs) mx_state_names(attrs)),
     check = mx_check_fused_rnn
   ))
 }

@@ -127,7 +127,7 @@ mx_check_optimizer_setting <- function(x, name) {
 }
 
 # `states(weight)` gives the first states of one weight. `step(weight, grad, states, lr)` gives
-# list(weight, states) and changes nothing, so it can be traced; `lr` is a number or a tensor of one.
+# list(weight, states) and changes nothing, so it can be traced; `lr` is a number or a tensor.
 # `schedule` is what the scheduler edits. It lasts as long as the optimizer does, as in MXNet.
 mx_optimizer <- function(settings, state_count, rule) {
   rate <- if (is.null(settings$learning.rate)) 1 else settings$learning.rate

@@ -8,7 +8,7 @@ mx_classic_design <- function(frame, cell, layers) {
   c(mget(sizes, frame), list(cell = cell, layers = frame[[layers]], dropout = dropout))
 }
 
-mx_classic_state_names <- function(symbol) grep("[.]init[.][ch]$", symbol$arguments, value = TRUE)
+mx_classic_state_names <- function(arguments) grep("[.]init[.][ch]$", arguments, value = TRUE)
 
 # list(scores, states). `split` makes a list of steps of the embedded data.
 mx_classic_body <- function(design, split) {
@@ -41,7 +41,8 @@ mx_classic_stepper <- function(design, arg.params, ctx) {
   }
   symbol <- mx.symbol.Group(outputs)
   mx_require_weights(symbol, names(arg.params))
-  states <- mx_blank_states(mx_classic_state_names(symbol), design$num.hidden, design$batch.size)
+  names <- mx_classic_state_names(symbol$arguments)
+  states <- mx_blank_states(names, design$num.hidden, design$batch.size)
   exec <- do.call(mx.simple.bind, c(
     list(symbol = symbol, ctx = ctx, data = design$batch.size), lapply(states, dim)
   ))
@@ -89,7 +90,7 @@ mx_classic_batches <- function(data, name, design, steps, symbol) {
     size <- min(design$batch.size, utils::tail(mx_r_dim(data[["data"]]), 1))
     data <- mx.io.arrayiter(data[["data"]], data[["label"]], max(size, 1), name == "train.data")
   }
-  names <- mx_classic_state_names(symbol)
+  names <- mx_classic_state_names(symbol$arguments)
   value <- function() {
     batch <- lapply(c(data = "data", label = "label"), function(field) {
       mx_classic_codes(mx_batch_field(data$value(), field), paste0(name, "$", field), steps)
@@ -153,7 +154,7 @@ mx_summing_optimizer <- function(optimizer, period) {
     return(optimizer)
   }
   if (!inherits(optimizer, "mx.optimizer")) {
-    stop_argument("optimizer", "one of mx.opt.create()'s when `update.period` is above 1", optimizer)
+    stop_argument("optimizer", "a built-in one when `update.period` is above 1", optimizer)
   }
   next_rate <- mx_rate_source(optimizer)
   summing <- mx.opt.sgd(lr_scheduler = function(schedule) {

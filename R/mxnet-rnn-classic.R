@@ -101,13 +101,13 @@ mx.rnn.inference <- function(num.rnn.layer, input.size, num.hidden, num.embed, n
 mx.lstm.forward <- function(model, input.data, new.seq = FALSE) {
   exec <- if (is.list(check_given(model))) model$rnn.exec
   if (is.null(exec)) {
-    stop_argument("model", "the result of an .inference function, such as mx.lstm.inference()", model)
+    stop_argument("model", "an inference model, as from mx.lstm.inference()", model)
   }
   codes <- mx_check_numbers(check_given(input.data), "input.data")
   if (length(codes) != model$batch.size || anyNA(codes)) {
     stop_argument("input.data", count_of(model$batch.size, "code"), codes)
   }
-  states <- exec$ref.arg.arrays[mx_classic_state_names(model$symbol)]
+  states <- exec$ref.arg.arrays[mx_classic_state_names(names(exec$ref.arg.arrays))]
   if (check_flag(new.seq, "new.seq")) {
     for (state in states) mx_assign(state, mx_value(mx.nd.zeros(dim(state), ctx(state))))
   }

@@ -95,7 +95,7 @@ mx_rate_source <- function(optimizer) {
   schedule <- optimizer$schedule
   scheduler <- optimizer$settings$lr_scheduler
   function() {
-    schedule$num_update <- schedule$num_update + 1
+    assign("num_update", schedule$num_update + 1, schedule)
     if (is.null(scheduler)) {
       return(schedule$lr)
     }

@@ -9,13 +9,13 @@
 #'
 #' @param symbol A symbol, a model, or a symbol's JSON text.
 #' @param shape The `dim` of `data`, or a named list of the inputs' `dim`s. Each box then shows the
-#'   `dim` of its output, without the batch.
+#'   `dim` of its output.
 #' @param direction `"TD"` (top down) or `"LR"` (left to right), for `dot`.
 #' @param type,graph.width.px,graph.height.px Accepted, and without effect: the picture fills the
 #'   graphics device.
 #' @param graph.title A title, or `NULL`.
 #' @return A list of class `mx.graph.viz`: the data frames `nodes` (`name`, `op`, `detail`, `shape`)
-#'   and `edges` (`from`, `to`, which are rows of `nodes`), the `title`, and the Graphviz text `dot`.
+#'   and `edges` (`from`, `to`, which are rows of `nodes`), the `title`, and Graphviz text, `dot`.
 #' @examples
 #' net <- mx.symbol.FullyConnected(mx.symbol.Variable("data"), num_hidden = 16, name = "hidden")
 #' net <- mx.symbol.SoftmaxOutput(mx.symbol.Activation(net, act_type = "relu"), name = "out")
@@ -45,7 +45,7 @@ mx_picture_tables <- function(graph, given) {
   shapes <- if (length(given) > 0) mx_value_shapes(graph, given)
   shown <- vapply(nodes, function(node) {
     shape <- shapes[[node$writes[1]]]
-    if (is.null(shape)) "" else describe_shape(rev(shape[-1]))
+    if (is.null(shape)) "" else describe_shape(rev(shape))
   }, "")
   writes <- lapply(nodes, `[[`, "writes")
   box_of_value <- rep(NA, length(graph$names))
@@ -80,12 +80,11 @@ mx_dot_text <- function(picture, direction) {
   escaped <- function(text) gsub("([\"\\\\])", "\\\\\\1", text)
   nodes <- picture$nodes
   edges <- picture$edges
+  labels <- paste0(mx_box_titles(nodes), "\\n", escaped(nodes$name))
   paste(collapse = "\n", c(
     "digraph {",
     paste0("  rankdir = ", if (direction == "LR") "LR" else "TB", "; node [shape = box];"),
-    sprintf(
-      "  n%d [label = \"%s\\n%s\"];", seq_len(nrow(nodes)), mx_box_titles(nodes), escaped(nodes$name)
-    ),
+    sprintf("  n%d [label = \"%s\"];", seq_along(labels), labels),
     sprintf("  n%d -> n%d [label = \"%s\"];", edges$from, edges$to, nodes$shape[edges$from]),
     "}"
   ))

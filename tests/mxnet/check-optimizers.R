@@ -56,5 +56,5 @@ errors <- mapply(function(trial, wanted) {
   max(abs(tnr_weights_after(trial) - wanted) / pmax(1, abs(wanted)))
 }, trials, answers)
 worst <- tapply(errors, kinds, max)
-cat(sprintf("%-9s %d trials, largest difference %.1e\n", names(worst), table(kinds), worst), sep = "")
+writeLines(sprintf("%-9s %d trials, largest difference %.1e", names(worst), table(kinds), worst))
 if (!isTRUE(all(worst < 1e-4))) quit(status = 1)

@@ -86,6 +86,9 @@ faults_of <- function(symbol, theirs, label) {
     internals = outputs(internals(symbol)), children = outputs(children(symbol[[1]])),
     shapes = shapes
   )
+  # On purpose, RNN's states keep the names by which MXNet's R tutorials look them up.
+  renamed <- sub("(rnn[0-9]*_state)_output$", "\\1", unlist(theirs$internals))
+  theirs$internals <- sub("(rnn[0-9]*_state)cell_output$", "\\1_cell", renamed)
   words <- function(x) vapply(x, function(item) toString(unlist(item)), "", USE.NAMES = FALSE)
   unlist(lapply(names(ours), function(part) {
     both <- list(words(ours[[part]]), words(theirs[[part]]))

@@ -140,7 +140,7 @@ test_that("initializers draw at their stated scales, from MXNet's stream", {
     mx.set.seed(3)
     numbers(initializer("w_weight", c(5, 5, 8, 50), mx.cpu()))
   }
-  ratio <- function(found, wanted) expect_equal(found / wanted, rep(1, length(found)), tolerance = 0.03)
+  ratio <- function(found, wanted) expect_lt(max(abs(found / wanted - 1)), 0.03)
   ratio(range(draw(mx.init.uniform(0.3))), c(-0.3, 0.3))
   ratio(sd(draw(mx.init.normal(2))), 2)
   ratio(max(draw(mx.init.Xavier())), sqrt(3 / 125))

@@ -98,7 +98,9 @@ network <- function(make, ..., num_rnn_layer = 2, num_hidden = 3) {
 test_that("an unrolled graph computes what base R does, and inference drops all the padding", {
   batches <- mx.io.bucket.iter(list("3" = list(data = codes, label = codes)), batch.size = 3)
   for (cell in c("lstm", "gru")) {
-    unrolled <- function(...) network(rnn.graph.unroll, config = "one-to-one", cell_type = cell, ...)
+    unrolled <- function(...) {
+      network(rnn.graph.unroll, config = "one-to-one", cell_type = cell, ...)
+    }
     # A graph without first states leaves out their biases in its first step.
     no_h2h_bias <- function(name, shape, ...) {
       if (endsWith(name, "h2h.bias")) mx.nd.zeros(shape) else everything_random(name, shape, ...)
@@ -110,11 +112,11 @@ test_that("an unrolled graph computes what base R does, and inference drops all 
     wanted <- probabilities_in_r(cell, model$arg.params, codes)
     expect_equal(mx.infer.rnn(batches, model), matrix(wanted, 4), tolerance = 1e-5)
     symbol <- unrolled(seq_len = 1, output_last_state = TRUE)
-    step <- mx.infer.rnn.one.unroll(mx.nd.array(codes[1, , drop = FALSE]), symbol, 3, model$arg.params)
-    step <- mx.infer.rnn.one.unroll(
-      mx.nd.array(codes[2, , drop = FALSE]), symbol, 3, model$arg.params,
-      init_states = step[-1]
-    )
+    step <- NULL
+    for (time in 1:2) {
+      data <- mx.nd.array(codes[time, , drop = FALSE])
+      step <- mx.infer.rnn.one.unroll(data, symbol, 3, model$arg.params, init_states = step[-1])
+    }
     expect_equal(as.array(step[[1]]), wanted[, 2, ], tolerance = 1e-5)
   }
 })

@@ -11,7 +11,7 @@ test_that("graph.viz() lists inputs and operators with their shapes", {
   picture <- graph.viz(residual_net(), shape = c(9, 9, 1, 6), direction = "LR")
   expect_equal(picture$nodes$name, c("data", "co\"nv", "a", "b", "fc", "out"))
   expect_equal(picture$nodes$detail, c("", "3 x 5 / 2 x 2, 4", "relu", "", "2", ""))
-  expect_equal(picture$nodes$shape, c("9 x 9 x 1", rep("4 x 3 x 4", 3), "2", "2"))
+  expect_equal(picture$nodes$shape, paste(c("9 x 9 x 1", rep("4 x 3 x 4", 3), "2", "2"), "x 6"))
   expect_equal(picture$edges, data.frame(from = c(1, 2, 2, 3, 4, 5), to = c(2, 3, 4, 4, 5, 6)))
   expect_match(picture$dot, "rankdir = LR.*co\\\\\"nv.*n5 -> n6")
   expect_equal(graph.viz(residual_net()$as.json())$edges, picture$edges)
