@@ -100,7 +100,7 @@ mx_gather_nd <- function(x, attrs, node) {
     stop_tnr("shape", "`indices` needs two axes or more, the first of 1 to ", length(shape), ".")
   }
   leading <- keep_observations_apart(seq_len(count), x[[1]])
-  place <- 0L
+  place <- constant(0, "int64", node$device)
   for (axis in leading) {
     # Looking each index up refuses one that is outside its own axis.
     along <- mx_positions(part_of(x[[2]], 1, axis), shape[axis], "raise")
