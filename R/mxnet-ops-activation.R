@@ -3,7 +3,8 @@
 mx_activation_ops <- function() {
   list(
     Activation = mx_operator(
-      mx_activation, list(act_type = mx_choice(c("relu", "sigmoid", "softrelu", "softsign", "tanh")))
+      mx_activation,
+      list(act_type = mx_choice(c("relu", "sigmoid", "softrelu", "softsign", "tanh")))
     ),
     LeakyReLU = mx_operator(
       mx_leaky_relu,

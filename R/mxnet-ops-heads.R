@@ -32,8 +32,8 @@ mx_head_ops <- function() {
   )
 }
 
-# `slope(prediction, label, attrs)` is the gradient for the data. `label_shapes(shape, given, attrs)`
-# lists the shapes that a label may have, the usual one first.
+# `slope(prediction, label, attrs)` is the gradient for the data.
+# `label_shapes(shape, given, attrs)` lists the shapes that a label may have, the usual one first.
 mx_head <- function(predict, slope, label_shapes, params, ...) {
   label_shape <- function(shape, given, attrs) {
     allowed <- label_shapes(shape, given, attrs)
@@ -55,7 +55,7 @@ mx_head <- function(predict, slope, label_shapes, params, ...) {
   mx_operator(run, params, c("data", "label"), shapes = shapes, ...)
 }
 
-# `y`, made to have the gradient `slope` with respect to `x`. Neither has one of its own.
+# `y`, made to have the gradient `slope` with respect to `x`. Of the three, only `x` may be tracked.
 mx_with_slope <- function(y, x, slope) {
   carrier <- times(x, slope)
   nothing <- minus(carrier, apply_op("stop_gradient", carrier))
@@ -102,8 +102,10 @@ mx_label_marks <- function(label, y) {
   cast_value(broadcasting("equal", label, classes), dtype_of(y))
 }
 
+# At least 1, since it divides.
 mx_count_true <- function(flags, like) {
-  clipped_to(reduce_over("sum", cast_value(flags, dtype_of(like)), seq_len(rank_of(flags))), 1, NULL)
+  count <- reduce_over("sum", cast_value(flags, dtype_of(like)), seq_len(rank_of(flags)))
+  clipped_to(count, 1, NULL)
 }
 
 # The probabilities as (rows, classes, positions), where each row and position has a label.
@@ -139,7 +141,7 @@ mx_softmax_slope <- function(y, label, attrs) {
       rows <- if (attrs$multi_output) prod(layout[-2]) else extents(all_labels)
       scaled_by(slope, attrs$grad_scale / rows)
     },
-    valid = times(slope, broadcasting("divide", attrs$grad_scale, mx_count_true(counts(all_labels), y)))
+    valid = c_quotient(scaled_by(slope, attrs$grad_scale), mx_count_true(counts(all_labels), y))
   )
   reshape_to(slope, shape)
 }

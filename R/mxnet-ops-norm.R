@@ -27,7 +27,9 @@ mx_norm_ops <- function() {
     ),
     L2Normalization = mx_operator(
       mx_l2_normalization,
-      list(eps = mx_number(1e-10), mode = mx_choice(c("channel", "instance", "spatial"), "instance"))
+      list(
+        eps = mx_number(1e-10), mode = mx_choice(c("channel", "instance", "spatial"), "instance")
+      )
     ),
     LRN = mx_operator(
       function(x, attrs, node) {

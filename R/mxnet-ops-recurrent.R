@@ -52,7 +52,7 @@ mx_fused_rnn_shapes <- function(shape, attrs) {
   packing <- mx_packing(shape[3], attrs)
   count <- packing$weights_before(packing$passes + 1) + 2 * packing$passes * packing$sums
   state <- c(packing$passes, shape[2], packing$units)
-  list(parameters = count, state = state, state_cell = state)[c("parameters", mx_state_names(attrs))]
+  c(list(parameters = count), list(state = state, state_cell = state)[mx_state_names(attrs)])
 }
 
 # The `cell` of R/io-recurrent.R for one pass, which reads `features` numbers at each step.

@@ -5,7 +5,8 @@ mx_resize_ops <- function() {
     UpSampling = mx_operator(
       mx_up_sampling,
       list(
-        scale = mx_int(), num_filter = mx_int(0L), sample_type = mx_choice(c("bilinear", "nearest")),
+        scale = mx_int(), num_filter = mx_int(0L),
+        sample_type = mx_choice(c("bilinear", "nearest")),
         multi_input_mode = mx_choice(c("concat", "sum"), "concat"), num_args = mx_int(1L),
         workspace = mx_ignored()
       ),
@@ -76,7 +77,7 @@ mx_repeat_pixels <- function(x, space) {
 mx_check_crop <- function(attrs) {
   c(
     unless_among(attrs, "num_args", 1:2), unless_from(attrs, "offset", 0),
-    if (any(lengths(attrs[c("offset", "h_w")]) != 2)) "an `offset` or `h_w` that is not two numbers",
+    if (any(lengths(attrs[c("offset", "h_w")]) != 2)) "an `offset` or `h_w` not of length 2",
     if (attrs$num_args == 1) unless_from(attrs, "h_w", 1)
   )
 }
@@ -88,8 +89,8 @@ mx_crop_images <- function(x, attrs, node) {
   offset <- if (attrs$center_crop) (space - size) %/% 2 else attrs$offset
   if (any(size > space | offset + size > space)) {
     stop_tnr(
-      "shape", "A piece of ", describe_shape(rev(size)), " at its offset does not fit in images of ",
-      describe_shape(rev(space)), "."
+      "shape", "A piece of ", describe_shape(rev(size)), " at its offset does not fit in ",
+      "images of ", describe_shape(rev(space)), "."
     )
   }
   slice_value(slice_value(x[[1]], 3, offset[1], size[1]), 4, offset[2], size[2])
@@ -110,7 +111,7 @@ mx_pad_images <- function(x, attrs, node) {
 mx_pad_axis <- function(x, axis, before, after, attrs) {
   count <- extents(x)[axis]
   if (attrs$mode == "reflect" && max(before, after) >= count) {
-    stop_tnr("shape", "A reflection must be shorter than the ", count, " positions that it mirrors.")
+    stop_tnr("shape", "A reflection must be shorter than the ", count, " positions it mirrors.")
   }
   if (attrs$mode == "constant") {
     y <- pad_with_zeros(x, axis, before, after)
@@ -122,5 +123,6 @@ mx_pad_axis <- function(x, axis, before, after, attrs) {
   }
   at <- seq(-before, count - 1 + after)
   last <- count - 1
-  pick_along(x, axis, if (attrs$mode == "edge") pmin(pmax(at, 0), last) else last - abs(last - abs(at)))
+  sources <- if (attrs$mode == "edge") pmin(pmax(at, 0), last) else last - abs(last - abs(at))
+  pick_along(x, axis, sources)
 }

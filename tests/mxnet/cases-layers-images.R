@@ -47,7 +47,8 @@ pooling_trial <- function(axes, types, draw = normals, ...) {
   space <- pmax(kernel - 2 * pad, 1) + each(axes, 0:4)
   attrs <- list(
     kernel = tuple(kernel), stride = maybe(tuple(each(axes, 1:3))), pad = tuple(pad),
-    pool_type = one_of(types), global_pool = runif(1) < 0.15, pooling_convention = maybe("full"), ...
+    pool_type = one_of(types), global_pool = runif(1) < 0.15, pooling_convention = maybe("full"),
+    ...
   )
   outer <- each(2, 1:3)
   shape <- if (is.null(attrs$layout)) c(outer, space) else c(outer[1], space, outer[2])
