@@ -64,11 +64,7 @@ mx_pool_windows <- function(x, attrs) {
   overhang <- if (rounds_up) window_overhang(window, space, must_reach_input = FALSE) else 0
   longer <- with_overhang(window, overhang)
   switch(attrs$pool_type,
-    avg = if (attrs$count_include_pad) {
-      pool_mean(x, window, overhang, count_padding = TRUE)
-    } else {
-      pool_sum(x, longer, taps_between(longer, space))
-    },
+    avg = pool_sum(x, longer, mx_window_sizes(longer, space, attrs$count_include_pad)),
     max = if (all(unlist(taps_between(longer, space)) > 0)) {
       pool_max(x, longer)
     } else {
@@ -76,6 +72,12 @@ mx_pool_windows <- function(x, attrs) {
     },
     mx_power_total(x, attrs, function(parts) pool_sum(parts, longer))
   )
+}
+
+# What a mean divides by, for each place of each axis. A window that misses the input gives 0.
+mx_window_sizes <- function(window, space, with_padding) {
+  margin <- window$before * with_padding
+  lapply(taps_between(window, space, -margin, space + margin), pmax, 1)
 }
 
 # A window that misses the input gives the lowest float.

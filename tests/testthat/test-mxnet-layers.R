@@ -34,6 +34,7 @@ test_that("Pooling rounds and averages as MXNet does", {
   expect_numbers(
     pool(stride = 2, pad = 1, pool_type = "avg", count_include_pad = FALSE), c(1, 2.5, 4.5)
   )
+  expect_numbers(pool(stride = 6, pooling_convention = "full", pool_type = "avg"), c(1.5, 0))
   expect_numbers(pool(global_pool = TRUE, pool_type = "lp", p_value = 2), sqrt(55))
 })
 
