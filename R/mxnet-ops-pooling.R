@@ -74,10 +74,16 @@ mx_pool_windows <- function(x, attrs) {
   )
 }
 
-# What a mean divides by, for each place of each axis. A window that misses the input gives 0.
+# What a mean divides by, for each place of each axis. As in MXNet, a window that misses the input
+# gives 0, but NaN with three axes where it starts just at the end.
 mx_window_sizes <- function(window, space, with_padding) {
-  margin <- window$before * with_padding
-  lapply(taps_between(window, space, -margin, space + margin), pmax, 1)
+  places <- window_places(window, space)
+  lapply(seq_along(space), function(k) {
+    margin <- window$before[k] * with_padding
+    start <- (seq_len(places[k]) - 1) * window$stride[k] - window$before[k]
+    sizes <- pmin(start + window$size[k], space[k] + margin) - pmax(start, -margin)
+    if (length(space) == 3) sizes else pmax(sizes, 1)
+  })
 }
 
 # A window that misses the input gives the lowest float.
