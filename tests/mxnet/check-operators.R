@@ -6,7 +6,7 @@ source("tests/mxnet/cases.R")
 internal <- asNamespace("tnr")
 operators <- internal$mx_operators
 pattern <- c(commandArgs(TRUE), "")[1]
-device <- Sys.getenv("TNR_DEVICE", "cpu")
+device <- internal$resolve_device(Sys.getenv("TNR_DEVICE", "cpu"))
 
 draw_trials <- function(file) {
   cases <<- list()
