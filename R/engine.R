@@ -49,7 +49,11 @@ engine_placeholder <- function(x) .Call(C_placeholder, x)
 # Plans the list `outputs` as a function of the list of placeholders `inputs`. NULL where they also
 # depend on another placeholder or on an open gradient.
 engine_compile <- function(inputs, outputs) .Call(C_compile, inputs, outputs)
-engine_run <- function(program, inputs) .Call(C_run, program, inputs)
+
+# A training step treats denormal numbers as zero, as the trainer's do.
+engine_run <- function(program, inputs, is_training = FALSE) {
+  .Call(C_run, program, inputs, is_training)
+}
 
 # Graphs as plain data ----------------------------------------------------------------------------
 

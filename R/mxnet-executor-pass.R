@@ -52,7 +52,8 @@ mx_losses_apart <- function(nodes) {
 # Runs `f(inputs)`, where `inputs` is a nested list of tensors, by a plan that `cache` keeps under
 # `signature`. Random `keys` from an earlier result repeat its draws; else they are drawn from
 # MXNet's stream, and added to the result.
-mx_run_planned <- function(cache, signature, f, inputs, keys = NULL, most = plans_kept) {
+mx_run_planned <- function(cache, signature, f, inputs, keys = NULL, most = plans_kept,
+                           is_training = FALSE) {
   leaves <- leaves_of(inputs)
   plan <- find_plan(cache, signature)
   is_new <- is.null(plan)
@@ -65,7 +66,7 @@ mx_run_planned <- function(cache, signature, f, inputs, keys = NULL, most = plan
     keys <- mx_with_seed(lapply(plan$key_devices, random_key))
   }
   results <- plan$results
-  results[plan$is_output] <- engine_run(plan$program, c(leaves, keys))
+  results[plan$is_output] <- engine_run(plan$program, c(leaves, keys), is_training)
   if (is_new) {
     plan$bytes <- max(engine_live_bytes() - before, 0)
     keep_plan(cache, signature, plan, most, model_plan_bytes)

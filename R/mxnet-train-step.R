@@ -148,7 +148,8 @@ mx_train_step <- function(trainer, execs) {
     inputs$rate <- engine_tensor(trainer$next_rate(), "float32", trainer$device)
   }
   step <- function(inputs) mx_step_graph(execs[[1]], trainer$optimizer, inputs)
-  result <- mx_run_planned(trainer$plans, lapply(execs, `[[`, ".key"), step, inputs)
+  signature <- lapply(execs, `[[`, ".key")
+  result <- mx_run_planned(trainer$plans, signature, step, inputs, is_training = TRUE)
   if (is.null(trainer$optimizer)) {
     weights <- lapply(result$weights, mx_ndarray)
     gradients <- lapply(result$gradients, mx_ndarray)

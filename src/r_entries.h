@@ -17,7 +17,7 @@ SEXP gradient(SEXP tape, SEXP output);
 SEXP close(SEXP tape);
 SEXP placeholder(SEXP x);
 SEXP compile(SEXP inputs, SEXP outputs);
-SEXP run(SEXP program, SEXP inputs);
+SEXP run(SEXP program, SEXP inputs, SEXP is_training);
 SEXP graph(SEXP outputs);
 SEXP symbols(SEXP graph);
 

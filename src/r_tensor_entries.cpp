@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/denormals.h"
 #include "device/devices.h"
 #include "device/transfer.h"
 #include "graph/compiled_function.h"
@@ -126,9 +127,16 @@ SEXP compile(SEXP inputs, SEXP outputs) {
   return function->is_self_contained() ? make_handle(function, kProgram) : R_NilValue;
 }
 
-SEXP run(SEXP program, SEXP inputs) {
-  const Tensors results =
-      handle_as<CompiledFunction>(program, kProgram)->run(unwrap_tensors(inputs), interrupt_poll());
+SEXP run(SEXP program, SEXP inputs, SEXP is_training) {
+  const auto function = handle_as<CompiledFunction>(program, kProgram);
+  const Tensors arguments = unwrap_tensors(inputs);
+  Tensors results;
+  const auto work = [&](const Poll& poll) { results = function->run(arguments, poll); };
+  if (Rf_asLogical(is_training) == TRUE) {
+    without_denormals(interrupt_poll(), work);
+  } else {
+    work(interrupt_poll());
+  }
   return wrap_values({results.begin(), results.end()});
 }
 

@@ -34,7 +34,8 @@ class BlockCache {
   Block take(size_t index) noexcept;
   void drop_oldest() noexcept;
 
-  std::array<Block, 64> blocks_{};  // oldest first
+  // Oldest first. R's collector releases hundreds at once.
+  std::array<Block, 1024> blocks_{};
   size_t count_ = 0;
   size_t bytes_ = 0;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <optional>
 
 #include "core/denormals.h"
 #include "device/devices.h"
@@ -29,18 +28,6 @@ Tensors copies_on(Device& device, const Tensors& tensors) {
   for (const Tensor& tensor : tensors)
     assign(tensor, copies.emplace_back(device.empty(tensor.type())));
   return copies;
-}
-
-// Fading gradients pass through the denormal numbers, which are slow on many processors. A poll
-// runs the caller's code, so it gets the caller's mode back.
-void run_without_denormals(Program& program, const Poll& poll, Device& runner) {
-  std::optional<FlushDenormals> flush(std::in_place);
-  const Poll in_callers_mode = [&] {
-    flush.reset();
-    poll();
-    flush.emplace();
-  };
-  program.run(poll ? in_callers_mode : poll, runner);
 }
 
 }  // namespace
@@ -132,7 +119,7 @@ void Trainer::take_step(const Poll& poll, Device& runner) {
     runner.copy(*rates_.sliced(0, step, 1).reshaped({}), state_.rate);
   pass_.data->load(pass_.order, first, program, runner);
   if (pass_.programs == &training_) {
-    run_without_denormals(program, poll, runner);
+    without_denormals(poll, [&](const Poll& inner) { program.run(inner, runner); });
   } else {
     program.run(poll, runner);
   }

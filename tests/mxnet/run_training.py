@@ -44,6 +44,8 @@ def train(path, run, batch_size, rounds):
         for batch in batches:
             module.forward_backward(batch)
             module.update()
+            # The backward pass writes the moving statistics without telling MXNet's scheduler.
+            mx.nd.waitall()
     # This gives each device the mean of their moving statistics.
     module.set_params(*module.get_params())
     module.save_checkpoint(path, rounds)

@@ -171,3 +171,11 @@ test_that("slips in a training call are named", {
   expect_warning(train(params = start[2]), "fc_weight", class = "tnr_warning_weights")
   expect_warning(train(learning.rate = 1e12), class = "tnr_warning_diverged")
 })
+
+test_that("only a training step takes denormal numbers for zero", {
+  skip_if_not(R.version$arch %in% c("x86_64", "aarch64"))
+  tiny <- list(fc_weight = mx.nd.array(matrix(2^-140, 3)), fc_bias = mx.nd.zeros(1))
+  model <- train(params = tiny, learning.rate = 0)
+  expect_identical(numbers(model), numeric(4))
+  expect_identical(as.vector(tiny$fc_weight * 2), rep(2^-139, 3))
+})
