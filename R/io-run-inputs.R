@@ -147,6 +147,9 @@ shape_advice <- function(shape, wanted) {
   if (length(shape) == 4 && suits(shape[c(1, 4, 2, 3)])) {
     return("Its channels come second: use aperm(x, c(1, 4, 2, 3)).")
   }
+  if (suits(rev(shape))) {
+    return("Its axes are in the reverse order: use aperm(x).")
+  }
   if (length(shape) == 4 && suits(shape[c(1, 3, 4, 2)])) {
     return("Its channels come last: use aperm(x, c(1, 3, 4, 2)).")
   }

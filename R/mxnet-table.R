@@ -27,7 +27,8 @@ mx_operator_name <- function(alias) {
 
 mx_operator_for <- function(alias) mx_operators[[mx_operator_name(alias)]]
 
-# The same operators as evaluate_model() wants them. The nodes' attributes are already complete.
+# The same operators as evaluate_model() wants them. Defaults serve saved models whose nodes are
+# older than a parameter.
 mx_evaluated_operators <- lapply(mx_operators, function(record) {
-  operator(record$run, inputs = c(0, Inf), outputs = Inf)
+  operator(record$run, lapply(record$params, `[[`, "default"), inputs = c(0, Inf), outputs = Inf)
 })

@@ -26,9 +26,8 @@ check_case <- function(case) {
   arrays <- lapply(mx.nd.load(file.path(theirs, case)), as.array)
   results <- tnr_run(tnr_read_mxnet(file.path(theirs, name), 0), aperm(arrays$data))
   stopifnot(length(results) == length(arrays) - 1)
-  save_case(mx.model.load(file.path(theirs, name), 0), file.path(ours, name),
-    file.path(ours, case), arrays$data
-  )
+  model <- mx.model.load(file.path(theirs, name), 0)
+  save_case(model, file.path(ours, name), file.path(ours, case), arrays$data)
   predicted <- as.array(mx.nd.load(file.path(ours, case))$output)
   max(mapply(error_of, c(lapply(results, aperm), list(predicted)), c(arrays[-1], arrays[2])))
 }
@@ -51,7 +50,7 @@ check_arrays <- function() {
 save_trained <- function(name, symbol, data, label) {
   model <- mx.model.FeedForward.create(
     symbol, data, label,
-    num.round = 2, array.batch.size = 4, array.layout = "colmajor", learning.rate = 0.1,
+    num.round = 2, array.batch.size = 8, array.layout = "colmajor", learning.rate = 0.1,
     initializer = mx.init.Xavier(), verbose = FALSE
   )
   save_case(model, file.path(ours, name), file.path(ours, paste0(name, "-0.case")), data)

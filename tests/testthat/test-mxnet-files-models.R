@@ -84,6 +84,7 @@ test_that("an imported model has the file's order of axes, and needs no label", 
   path <- withr::local_tempfile()
   tnr_write_onnx(small_mxnet_model(), path)
   expect_equal(tnr_run(tnr_read_onnx(path), t(samples)), expected, tolerance = 1e-6)
+  expect_error(tnr_run(model, samples), "use aperm(x).", fixed = TRUE)
   expect_error(tnr_run(small_mxnet_model(), t(samples)), "tnr_read_mxnet")
   for (shapes in list(3, list(x = 3), list(data = -1), list(data = NULL))) {
     expect_error(tnr_read_mxnet(small_mxnet_model(), shapes = shapes), class = "tnr_error_argument")
@@ -93,7 +94,7 @@ test_that("an imported model has the file's order of axes, and needs no label", 
 test_that("fine-tuning starts from the file's weights, and moves all but the statistics", {
   withr::local_seed(1)
   x <- matrix(rnorm(300), 100)
-  classes <- factor(x[, 2] > 0)
+  classes <- factor(x[, 2] < 0)
   tune <- function(epochs, rate) {
     body <- tnr_cut(small_mxnet_model(), rate = 1)
     tnr_fit(x, classes, body, optimizer = tnr_adam(rate), epochs = epochs, validation = 0)
@@ -128,4 +129,16 @@ test_that("first states of zeros follow the size of the batch", {
   model <- tnr_read_mxnet(saved, shapes = list(rnn_state = c(1, NA, 1)))
   results <- tnr_run(model, list(data = x, rnn_state = array(0.1, c(1, 4, 1))))
   expect_equal(results[[1]][2, , 1], from(0.1), tolerance = 1e-5)
+})
+
+test_that("what earlier versions saved still predicts", {
+  saved <- readRDS(test_path("fixtures", "mxnet-model-version-1.rds"))
+  checkpoint <- mx.model.load(test_path("fixtures", "mxnet"), 1)
+  expected <- small_mxnet_result(samples)
+  for (model in list(saved$model, saved$serialized, checkpoint)) {
+    expect_equal(predict_columns(model), expected, tolerance = 1e-6)
+  }
+  expect_equal(tnr_run(saved$imported, t(samples))[[1]], t(expected), tolerance = 1e-6)
+  steps <- array(samples[1, ], c(1, 4, 1))
+  expect_equal(tnr_run(saved$recurrent, steps)[[1]], tanh(2 * steps), tolerance = 1e-5)
 })
