@@ -83,7 +83,7 @@ mx_grad_requests <- c("null", "write", "add")
 
 mx_check_positions <- function(x, names, what) {
   if (!(is.list(x) || is.null(x)) || is.mx.ndarray(x) || length(x) != length(names)) {
-    listed <- if (length(names) > 0) paste0("They are matched in order to ", quote_names(names), ".")
+    listed <- if (length(names) > 0) paste0("They go in order to ", quote_names(names), ".")
     stop_argument(what, paste("a list of", count_of(length(names), "element")), x, fix = listed)
   }
 }
@@ -93,7 +93,8 @@ mx_check_positions <- function(x, names, what) {
 # if someone asks, which saves copying them in each step.
 mx_executor <- function(symbol, ctx, args, aux, requests, output_dims) {
   exec <- list2env(parent = emptyenv(), list(
-    ref.arg.arrays = args, ref.aux.arrays = aux, ref.outputs = lapply(output_dims, mx.nd.zeros, ctx),
+    ref.arg.arrays = args, ref.aux.arrays = aux,
+    ref.outputs = lapply(output_dims, mx.nd.zeros, ctx),
     .symbol = symbol, .ctx = ctx, .device = mx_device(ctx),
     .requests = stats::setNames(requests, names(args))[requests != "null"],
     .plans = new.env(parent = emptyenv()), .goes_back = FALSE, .owes = FALSE

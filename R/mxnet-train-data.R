@@ -34,7 +34,10 @@ mx_training_layout <- function(x, y, layout) {
 # Scripts look for MXNet's own words in these two.
 mx_guessed_layout <- function(fits, reason) {
   if (sum(fits) != 1) {
-    stop_tnr("shape", "Cannot auto select array.layout, please specify this parameter.", fix = reason)
+    stop_tnr(
+      "shape", "Cannot auto select array.layout, please specify this parameter.",
+      fix = reason
+    )
   }
   layout <- names(which(fits))
   warn_tnr(
@@ -67,8 +70,8 @@ mx_training_iterator <- function(x, y, layout, batch_size, shuffle, names = c("X
   counts <- c(utils::tail(mx_r_dim(x), 1), utils::tail(mx_r_dim(y), 1))
   if (counts[1] != counts[2]) {
     stop_tnr(
-      "shape", "`", names[1], "` has ", count_of(counts[1], "sample"), " as \"", layout, "\", but `",
-      names[2], "` has ", format_count(counts[2]), ".",
+      "shape", "`", names[1], "` has ", count_of(counts[1], "sample"), " as \"", layout,
+      "\", but `", names[2], "` has ", format_count(counts[2]), ".",
       fix = "Check `array.layout`. A matrix of labels needs a column a sample in either layout."
     )
   }

@@ -161,8 +161,8 @@ mx_train_step <- function(trainer, execs) {
   Map(mx_assign, trainer$aux[names(result$aux)], result$aux)
   draws <- length(result$keys) / length(execs)
   for (i in seq_along(execs)) {
-    pass <- list(outputs = result$outputs[[i]], keys = result$keys[(i - 1) * draws + seq_len(draws)])
-    mx_keep_pass(execs[[i]], values[[i]], TRUE, pass)
+    keys <- result$keys[(i - 1) * draws + seq_len(draws)]
+    mx_keep_pass(execs[[i]], values[[i]], TRUE, list(outputs = result$outputs[[i]], keys = keys))
     execs[[i]]$.owes <- TRUE
   }
 }

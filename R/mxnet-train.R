@@ -3,10 +3,10 @@
 # The engine's trainer (engine_trainer()) does not serve here. It takes many steps at a time over
 # data that it holds, minimises the mean of one loss an observation, reports only means, and knows
 # three update rules. MXNet's scripts make each batch in an R iterator, hand each batch's outputs
-# to an R metric, and run callbacks that read and write the weights between steps. Their heads define
-# gradients and no loss, and their optimizers have other formulas. So R drives the batches, and
-# all else is shared: a step is one planned program of the engine, with the trainer's passes and
-# kernels (R/mxnet-train-step.R).
+# to an R metric, and run callbacks that read and write the weights between steps. Their heads
+# define gradients and no loss, and their optimizers have other formulas. So R drives the batches,
+# and all else is shared: a step is one planned program of the engine, with the trainer's passes
+# and kernels (R/mxnet-train-step.R).
 #
 # * `symbol` is one symbol, or a list named by bucket, chosen by names(iterator$bucketID).
 # * `arg.params` are trained, but for those in `fixed.param`. Arguments that are neither there nor
@@ -62,9 +62,13 @@ mx_sweep <- function(env, iterator, state, run) {
     if (!is.null(env$batch.end.callback)) env$batch.end.callback(env$iteration, nbatch, env)
   }
   if (nbatch == 0) mx_stop_no_batches(if (is_train) "training" else "validation")
-  if (!is.null(metric) && env$verbose) {
-    result <- metric$get(env[[state]])
-    title <- if (is_train) "Train-" else "Validation-"
+  mx_report_metric(env, state)
+}
+
+mx_report_metric <- function(env, state) {
+  if (!is.null(env$metric) && env$verbose) {
+    result <- env$metric$get(env[[state]])
+    title <- c(train.metric = "Train-", eval.metric = "Validation-")[[state]]
     message("[", env$iteration, "] ", title, result$name, "=", result$value)
   }
 }
@@ -106,7 +110,7 @@ mx_warn_if_diverged <- function(trainer) {
   is_finite <- function(nd) is.finite(engine_array(sum(mx_value(nd)^2)))
   if (!all(vapply(trainer$params, is_finite, NA))) {
     warn_tnr(
-      "diverged", "Training diverged: the weights are huge or NaN, and so will predictions be.",
+      "diverged", "Training diverged: some weights are huge or NaN.",
       fix = "Check the data for NA, scale them, or lower `learning.rate`."
     )
   }

@@ -71,7 +71,8 @@ train <- function(run, name) {
   path <- file.path(folder, name)
   dims <- lapply(list(data = run$x, out_label = run$y), function(x) c(head(dim(x), -1), batch_size))
   start <- mx.model.init.params(run$symbol, dims[1], dims[2], mx.init.Xavier(), mx.cpu())
-  mx.model.save(structure(c(list(symbol = run$symbol), start), class = "MXFeedForwardModel"), path, 0)
+  untrained <- structure(c(list(symbol = run$symbol), start), class = "MXFeedForwardModel")
+  mx.model.save(untrained, path, 0)
   mx.nd.save(list(x = mx.nd.array(run$x), y = mx.nd.array(run$y)), paste0(path, ".data"))
   batches <- mx.io.arrayiter(run$x, run$y, batch_size)
   model <- do.call(mx.model.FeedForward.create, c(run$settings, start, list(

@@ -23,7 +23,8 @@ test_that("an executor's outputs and gradients are those of base R, pass after p
     mx.exec.backward(exec)
     fitted <- t(w) %*% x * k
     expect_equal(as.array(exec$outputs$out_output), fitted, tolerance = 1e-5)
-    expect_equal(as.array(exec$grad.arrays$fc_weight), k * x %*% t(fitted - y) / 2, tolerance = 1e-5)
+    gradient <- k * x %*% t(fitted - y) / 2
+    expect_equal(as.array(exec$grad.arrays$fc_weight), gradient, tolerance = 1e-5)
   }
   expect_output(print(exec), "fc_weight \\(3 x 2\\)")
 })

@@ -114,7 +114,8 @@ test_that("the layout is guessed with a warning, or asked for", {
 })
 
 test_that("predictions follow the model's current weights, and hold no padding", {
-  model <- structure(list(symbol = regression_net(), arg.params = start), class = "MXFeedForwardModel")
+  model <- list(symbol = regression_net(), arg.params = start)
+  class(model) <- "MXFeedForwardModel"
   run <- function(...) predict(model, x, array.layout = "colmajor", array.batch.size = 4, ...)
   expect_equal(run(), w %*% x, tolerance = 1e-5)
   model$arg.params$fc_bias <- mx.nd.ones(1)
