@@ -1,0 +1,19 @@
+test_that("mx.gpu() trains and predicts as the CPU does, and the model comes home", {
+  results <- on_stand_in(function() {
+    library(tnr)
+    x <- array(sin(1:360)^3, c(6, 5, 1, 12))
+    net <- mx.symbol.Convolution(mx.symbol.Variable("data"), kernel = c(3, 3), num_filter = 2)
+    net <- mx.symbol.Dropout(mx.symbol.Activation(mx.symbol.BatchNorm(net), act_type = "relu"))
+    net <- mx.symbol.SoftmaxOutput(mx.symbol.FullyConnected(net, num_hidden = 3))
+    lapply(list(cpu = mx.cpu(), gpu = mx.gpu()), function(context) {
+      mx.set.seed(1)
+      model <- mx.model.FeedForward.create(
+        net, x, rep(0:2, 4), context,
+        num.round = 3, array.batch.size = 5, learning.rate = 0.1, momentum = 0.9,
+        initializer = mx.init.Xavier(), eval.metric = mx.metric.accuracy, verbose = FALSE
+      )
+      list(home = ctx(model$arg.params[[1]])$device, chances = predict(model, x, context, 5))
+    })
+  })
+  expect_equal(results$gpu, results$cpu, tolerance = 1e-4)
+})
