@@ -38,9 +38,11 @@ mx_json_version <- function(json) {
   version
 }
 
+# R's limit for the name of a variable must leave room for endings such as "_output".
+mx_is_name <- function(x) is_json_string(x) && nzchar(x) && nchar(x, "bytes") < 9000
+
 mx_json_node <- function(json, place) {
-  is_name <- function(x) is_json_string(x) && nzchar(x) && nchar(x, "bytes") < 9000
-  if (!is_json_object(json) || !is_name(json[["op"]]) || !is_name(json[["name"]])) {
+  if (!is_json_object(json) || !mx_is_name(json[["op"]]) || !mx_is_name(json[["name"]])) {
     stop_damaged("its node ", place - 1, " lacks a usable name or operator")
   }
   name <- json[["name"]]

@@ -15,7 +15,7 @@
 #'
 #' @param prefix The start of the paths `<prefix>-symbol.json` and `<prefix>-0000.params`. It can
 #'   also be a model from [mx.model.load()] or [mx.model.FeedForward.create()].
-#' @param epoch The number in the name of the weights' file. It may be left out if there is only one.
+#' @param epoch The number in the name of the weights' file. It is not needed if there is only one.
 #' @param shapes A named list with the shapes of inputs, with `NA` for an extent that may vary. The
 #'   files seldom hold them, so by default they are what the first layer tells.
 #' @inheritParams mxnet-files

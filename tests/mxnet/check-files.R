@@ -5,8 +5,13 @@ theirs <- tempfile()
 ours <- tempfile()
 for (folder in c(theirs, ours)) dir.create(folder)
 
+# MXNet logs a line for each model, so only the end of its log is shown, and only on failure.
 mxnet <- function(...) {
-  system2(Sys.getenv("TNR_PYTHON", "python3"), c("tests/mxnet/exchange_files.py", ...)) == 0
+  log <- tempfile()
+  python <- Sys.getenv("TNR_PYTHON", "python3")
+  status <- system2(python, c("tests/mxnet/exchange_files.py", ...), stderr = log)
+  if (status != 0) writeLines(tail(readLines(log), 20))
+  status == 0
 }
 
 error_of <- function(result, expected) {

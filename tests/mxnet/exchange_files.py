@@ -7,7 +7,8 @@ import sys
 import warnings
 from pathlib import Path
 
-os.environ["MXNET_SUBGRAPH_VERBOSE"] = "0"
+# With its fusion of layers, MXNet gives other results for trained_conv than it does without.
+os.environ["MXNET_SUBGRAPH_BACKEND"] = "NONE"
 
 import mxnet as mx
 import numpy as np

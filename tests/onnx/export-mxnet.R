@@ -13,7 +13,7 @@ mxnet_case <- function(model, shape, draw = random) {
 tuned_mxnet_case <- function(body, x) {
   classes <- factor(rep_len(c("a", "b"), nrow(x)))
   fit <- tnr_fit(x, classes, tnr_dense(body, 2), epochs = 2, validation = 0)
-  fit_case(fit, list(x), function(x) list(data = x))
+  fit_case(fit, list(x), function(x) list(data = x)) # nolint: object_usage_linter.
 }
 
 mxnet_lstm <- function() {
