@@ -65,6 +65,11 @@ reference:
       - tnr_layers
       - tnr_write_onnx
       - tnr_read_safetensors
+  - title: MXNet's functions
+    contents:
+      - tnr_read_mxnet
+      - starts_with("mxnet-")
+      - predict.MXFeedForwardModel
   - title: Tensors
     contents:
       - tnr_tensor

@@ -15,7 +15,8 @@ tnr_cut(
 )
 }
 \arguments{
-\item{model}{The result of \code{\link[=tnr_read_onnx]{tnr_read_onnx()}} or \code{\link[=tnr_resnet]{tnr_resnet()}}.}
+\item{model}{The result of \code{\link[=tnr_read_onnx]{tnr_read_onnx()}}, \code{\link[=tnr_read_mxnet]{tnr_read_mxnet()}}, \code{\link[=mx.model.load]{mx.model.load()}} or
+\code{\link[=tnr_resnet]{tnr_resnet()}}.}
 
 \item{at}{The name of the last layer to keep, or of a value in the file. The default keeps the
 whole model, up to its first output.}

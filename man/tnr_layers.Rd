@@ -7,7 +7,8 @@
 tnr_layers(model, size = NULL)
 }
 \arguments{
-\item{model}{The result of \code{\link[=tnr_read_onnx]{tnr_read_onnx()}} or \code{\link[=tnr_resnet]{tnr_resnet()}}.}
+\item{model}{The result of \code{\link[=tnr_read_onnx]{tnr_read_onnx()}}, \code{\link[=tnr_read_mxnet]{tnr_read_mxnet()}}, \code{\link[=mx.model.load]{mx.model.load()}} or
+\code{\link[=tnr_resnet]{tnr_resnet()}}.}
 
 \item{size}{The extents that the file leaves open, besides the number of observations: the length
 of sequences, or the height and width of images. One number serves for all, and a list by name

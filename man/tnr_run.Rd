@@ -14,7 +14,7 @@ tnr_run(model, inputs, outputs = NULL, device = "auto")
 
 \item{...}{Not used.}
 
-\item{model}{The result of \code{\link[=tnr_read_onnx]{tnr_read_onnx()}} or \code{\link[=tnr_resnet]{tnr_resnet()}}.}
+\item{model}{The result of \code{\link[=tnr_read_onnx]{tnr_read_onnx()}}, \code{\link[=tnr_read_mxnet]{tnr_read_mxnet()}} or \code{\link[=tnr_resnet]{tnr_resnet()}}.}
 
 \item{inputs}{A named list with an R array or tensor for each input, or the array alone where
 there is one input. Each is converted to its declared type. A scalar has no \code{dim}, and a plain

@@ -7,7 +7,8 @@
 tnr_write_onnx(fit, path, categories = "text", dtype = NULL, shapes = NULL)
 }
 \arguments{
-\item{fit}{The result of \code{\link[=tnr_fit]{tnr_fit()}}, or an imported model such as that of \code{\link[=tnr_read_onnx]{tnr_read_onnx()}}.}
+\item{fit}{The result of \code{\link[=tnr_fit]{tnr_fit()}}, or an imported model such as that of \code{\link[=tnr_read_onnx]{tnr_read_onnx()}}.
+A model of the \verb{mx.*} functions is written as \code{\link[=tnr_read_mxnet]{tnr_read_mxnet()}} reads it.}
 
 \item{path}{The file to write. One that is there is replaced.}
 
