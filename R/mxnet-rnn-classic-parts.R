@@ -76,7 +76,7 @@ mx_classic_train <- function(.design, .frame, ..., verbose = TRUE, batch.end.cal
     },
     epoch.end.callback = function(iteration, nbatch, env, ...) {
       report$round(iteration, env)
-      is.null(epoch.end.callback) || !isFALSE(epoch.end.callback(iteration, 0, env, verbose))
+      is.null(epoch.end.callback) || mx_end_round(epoch.end.callback, iteration, env, verbose)
     }
   )
 }

@@ -66,8 +66,10 @@ mx_last_node <- function(symbol) {
   parts <- mx_symbol_parts(x)
   at <- if (is.character(i)) match(i, outputs(x)) else i
   if (length(at) != 1 || !is_whole(at) || at < 1 || at > length(parts$ids)) {
+    # Scripts look outputs up with which(), which gives nothing for a wrong name.
+    wanted <- if (length(i) == 0) "of the name that was looked up" else describe_value(i)
     stop_tnr(
-      "index", "The symbol has no output ", describe_value(i), ".",
+      "index", "The symbol has no output ", wanted, ".",
       fix = paste0("Its outputs, counted from 1, are ", quote_names(outputs(x)), ".")
     )
   }

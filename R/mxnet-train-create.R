@@ -124,7 +124,11 @@ mx_training_optimizer <- function(optimizer, batch_size, settings) {
 mx.model.init.params <- function(symbol, input.shape, output.shape = NULL,
                                  initializer = mx.init.uniform(0.01), ctx = NULL) {
   mx_require_symbol(check_given(symbol))
-  # Before input.shape was a list, it was the dim of `data`.
+  # The older form is (symbol, input.shape, initializer, ctx), with the dim of `data` alone.
+  if (is.function(output.shape)) {
+    if (is.mx.context(initializer)) ctx <- initializer
+    return(mx.model.init.params(symbol, input.shape, NULL, output.shape, ctx))
+  }
   if (is.numeric(check_given(input.shape))) input.shape <- list(data = input.shape)
   shapes <- mx_parameter_shapes(symbol, c(as.list(input.shape), as.list(output.shape)))
   mx_initial_parameters(shapes, initializer, ctx)

@@ -35,10 +35,20 @@ mx_train <- function(symbol, ctx, arg.params, aux.params, optimizer, train.data,
       mx_sweep(env, eval.data, "eval.metric", function(execs) lapply(execs, mx.exec.forward, FALSE))
     }
     if (is.null(epoch.end.callback)) next
-    if (isFALSE(as.logical(epoch.end.callback(iteration, 0, env, verbose = verbose)))) break
+    if (!mx_end_round(epoch.end.callback, iteration, env, verbose)) break
   }
   mx_warn_if_diverged(trainer)
   mx_trained_model(trainer)
+}
+
+# Whether to go on. Callbacks for MXNet's first versions have no `verbose`.
+mx_end_round <- function(callback, iteration, env, verbose) {
+  answer <- if (any(c("verbose", "...") %in% names(formals(callback)))) {
+    callback(iteration, 0, env, verbose = verbose)
+  } else {
+    callback(iteration, 0, env)
+  }
+  !isFALSE(as.logical(answer))
 }
 
 # One pass over an iterator, which keeps the metric's state in the variable `state` of `env`.

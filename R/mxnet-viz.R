@@ -14,6 +14,7 @@
 #' @param type,graph.width.px,graph.height.px Accepted, and without effect: the picture fills the
 #'   graphics device.
 #' @param graph.title A title, or `NULL`.
+#' @param graph.title.font.name,graph.title.font.size Accepted, and without effect.
 #' @return A list of class `mx.graph.viz`: the data frames `nodes` (`name`, `op`, `detail`, `shape`)
 #'   and `edges` (`from`, `to`, which are rows of `nodes`), the `title`, and Graphviz text, `dot`.
 #' @examples
@@ -23,7 +24,8 @@
 #' @name mxnet-viz
 #' @export graph.viz
 graph.viz <- function(symbol, shape = NULL, direction = "TD", type = "graph", graph.width.px = NULL,
-                      graph.height.px = NULL, graph.title = NULL) {
+                      graph.height.px = NULL, graph.title = NULL, graph.title.font.name = NULL,
+                      graph.title.font.size = NULL) {
   if (is.character(check_given(symbol))) symbol <- mx.symbol.load.json(symbol)
   if (inherits(symbol, "MXFeedForwardModel")) symbol <- symbol[["symbol"]]
   graph <- mx_typed_graph(mx_check_symbol(symbol))

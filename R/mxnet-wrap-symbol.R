@@ -19,7 +19,7 @@
 #' @param name The name of the new node.
 #' @param e1,e2 Two symbols, or a symbol and a number, to take the smaller of at each place. Without
 #'   `e2`, `mx.symbol.min()` reduces over an `axis`, as `mx.symbol.max()` does.
-#' @param kwargs A list of the inputs and parameters.
+#' @param alist A list of the inputs and parameters.
 #' @return A symbol.
 #' @examples
 #' image <- mx.symbol.Variable("data")
@@ -43,7 +43,7 @@ mx.symbol.Concat <- function(data, num.args = NULL, dim = NULL, name = NULL) {
 
 #' @rdname mxnet-operators
 #' @export mx.varg.symbol.Concat
-mx.varg.symbol.Concat <- function(kwargs) mx_symbol_call("Concat", as.list(check_given(kwargs)))
+mx.varg.symbol.Concat <- function(alist) mx_symbol_call("Concat", as.list(check_given(alist)))
 
 #' @rdname mxnet-operators
 mx.symbol.min <- function(e1, e2, ...) {
@@ -65,6 +65,15 @@ list2env(envir = environment(), stats::setNames(
   }),
   sprintf("mx.symbol.%s", mx_generated_symbols)
 ))
+
+# The forms that take one list. Scripts reach them with `:::`, mostly for the underscored operators.
+list2env(envir = environment(), local({
+  ops <- setdiff(names(mx_operator_names), "Concat")
+  forms <- lapply(ops, function(op) {
+    eval(bquote(function(alist) mx_symbol_call(.(op), as.list(check_given(alist)))), topenv())
+  })
+  stats::setNames(forms, paste0("mx.varg.symbol.", sub("^_", "internal.", ops)))
+}))
 
 # The aliases of the generated functions, and a list of the operators with their parameters.
 mx_symbol_rd <- function() {
