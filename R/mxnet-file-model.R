@@ -189,7 +189,8 @@ mx.serialize <- function(model) {
 #' @rdname mxnet-files
 #' @export mx.unserialize
 mx.unserialize <- function(model) {
-  if (is.serialized(check_given(model))) {
+  if (is.list(check_given(model))) lapply(model[["arg.params"]], mx_refuse_pointer, "model")
+  if (is.serialized(model)) {
     symbol <- mx.symbol.load.json(model[["symbol_json"]])
   } else if (is.list(model) && is.mx.symbol(model[["symbol"]])) {
     symbol <- model[["symbol"]]

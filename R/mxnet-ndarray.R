@@ -48,6 +48,18 @@ mx_stored <- function(tensor, ctx) {
 
 mx_check_ndarray <- function(x, name) {
   if (!is.mx.ndarray(x)) stop_argument(name, "an NDArray", x, fix = "Make one with mx.nd.array().")
+  mx_refuse_pointer(x, name)
+}
+
+# MXNet's own NDArrays were external pointers, which are empty when R reads them from a file.
+mx_refuse_pointer <- function(x, name) {
+  if (typeof(x) == "externalptr") {
+    stop_tnr(
+      "format", "`", name, "` comes from the mxnet package by way of save() or saveRDS(), which ",
+      "did not keep its numbers.",
+      fix = "Load the files that mx.model.save() or mx.nd.save() wrote, or train the model again."
+    )
+  }
   x
 }
 

@@ -28,6 +28,7 @@ predict.MXFeedForwardModel <- function(object, X, ctx = NULL, array.batch.size =
                                        model = object) {
   check_no_dots("predict()", names(formals())[2:6], ...)
   if (isTRUE(model$is.serialized)) model <- mx.unserialize(model)
+  lapply(model$arg.params, mx_refuse_pointer, "model")
   symbol <- mx_require_symbol(model$symbol, "model$symbol")
   params <- sapply(c("arg.params", "aux.params"), simplify = FALSE, function(part) {
     mx_known_parameters(model[[part]], part, symbol, allow.extra.params)

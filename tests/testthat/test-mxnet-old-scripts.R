@@ -82,3 +82,13 @@ test_that("looking up an output by a wrong name lists the right ones", {
   layers <- line_symbol()$get.internals()
   expect_error(layers$get.output(which(layers$outputs == "fc")), "looked up.*fc_output")
 })
+
+test_that("a model that the mxnet package left in an .RData file is named as lost", {
+  # Reading it back gives a pointer of its own, and an empty one.
+  pointer <- unserialize(serialize(methods::new("externalptr"), NULL))
+  weight <- structure(pointer, class = "MXNDArray")
+  model <- mx_loaded_model(NULL, list(fc_weight = weight), list())
+  expect_error(predict(model, diag(2)), "did not keep its numbers", class = "tnr_error_format")
+  expect_error(mx.model.save(model, tempfile(), 1), class = "tnr_error_format")
+  expect_error(as.array(weight), class = "tnr_error_format")
+})
