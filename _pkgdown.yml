@@ -7,7 +7,7 @@ destination: build/site
 articles:
   - title: Using tnr
     navbar: ~
-    contents: [tnr, tables, time-series, images, pretrained, onnx, tensors, gpu]
+    contents: [tnr, tables, time-series, images, pretrained, onnx, mxnet, tensors, gpu]
   - title: Changing tnr
     navbar: Changing tnr
     contents: [architecture]
