@@ -5,7 +5,8 @@
 #'
 #' `+`, `-`, `*`, `/`, `^`, `%%` and the comparisons work between arrays of one `dim`, or with a
 #' number on either side. Comparisons give 0 and 1. For all else, see the
-#' [operators][mxnet-ndarray-operators]. There is no `[`: index `as.array(x)`.
+#' [operators][mxnet-ndarray-operators]. There is no `[`: index `as.array(x)`. Many of
+#' [R's own functions][mxnet-ndarray-base] work too.
 #'
 #' An NDArray is a reference: after `b <- a`, an operator's `out = a` changes `b` too.
 #' `mx.nd.copyto()` makes a separate array. For new code, [tnr_tensor()] is simpler.
@@ -102,12 +103,21 @@ mx_check_numbers <- function(x, name) {
     return(engine_array(x))
   }
   if (!is_numbers(x)) {
-    fix <- if (is.factor(x)) "Use as.integer(x) - 1 for classes that count from 0."
-    if (is.data.frame(x)) fix <- "Convert it with data.matrix()."
-    if (isS4(x)) fix <- "Convert it with as.matrix()."
-    stop_argument(name, "a numeric vector, matrix or array", x, fix = fix)
+    stop_argument(name, "a numeric vector, matrix or array", x, fix = mx_conversion_fix(x))
   }
   x
+}
+
+mx_conversion_fix <- function(x) {
+  if (is.factor(x)) {
+    "Use as.integer(x) - 1 for classes that count from 0."
+  } else if (is.data.frame(x)) {
+    "Convert it with data.matrix()."
+  } else if (isS4(x)) {
+    "Convert it with as.matrix()."
+  } else if (is.character(x) && is.array(x)) {
+    "It holds text. Make it from the numeric columns only, or with data.matrix()."
+  }
 }
 
 #' @rdname mxnet-ndarray

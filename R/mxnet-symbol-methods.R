@@ -153,6 +153,26 @@ Ops.Rcpp_MXSymbol <- function(e1, e2) {
   mx_symbol_pair(ops, e1, e2, paste0("`", generic, "`"))
 }
 
+#' @export
+Math.Rcpp_MXSymbol <- function(x, ...) mx_stop_on_symbol(.Generic) # nolint: object_usage_linter.
+
+#' @export
+Summary.Rcpp_MXSymbol <- function(..., na.rm = FALSE) {
+  mx_stop_on_symbol(.Generic) # nolint: object_usage_linter.
+}
+
+#' @export
+mean.Rcpp_MXSymbol <- function(x, ...) mx_stop_on_symbol("mean")
+
+#' @export
+summary.Rcpp_MXSymbol <- function(object, ...) object
+
+mx_stop_on_symbol <- function(generic) {
+  own <- paste0("mx.symbol.", generic)
+  fix <- if (exists(own, topenv(), inherits = FALSE)) paste0("Use ", own, "().")
+  stop_tnr("unsupported", generic, "() does not work on MXNet symbols.", fix = fix)
+}
+
 mx_symbol_pair <- function(ops, e1, e2, caller) {
   operands <- list(e1, e2)
   is_symbol <- vapply(operands, is.mx.symbol, NA)

@@ -4,8 +4,7 @@ mx_layouts <- c("auto", "rowmajor", "colmajor")
 
 mx_check_array_data <- function(x, name) {
   if (is.data.frame(x) || !(is.mx.ndarray(x) || is_numbers(x))) {
-    fix <- if (is.data.frame(x)) "Convert it with data.matrix()."
-    stop_argument(name, "a numeric matrix or array, or a data iterator", x, fix = fix)
+    stop_argument(name, "a numeric matrix or array, or a data iterator", x, mx_conversion_fix(x))
   }
   if (length(x) == 0) stop_tnr("data", "`", name, "` is empty.")
   mx_check_numbers(x, name)
