@@ -18,7 +18,8 @@
 #' @param optimizer An [optimizer][mxnet-optimizers], or the name of one.
 #' @param ctx A context, or a list of them.
 #' @param batch.end.callback,epoch.end.callback [Callbacks][mxnet-callbacks].
-#' @param kvstore,metric_cpu Accepted, and without effect on the result.
+#' @param kvstore Accepted, and without effect on the result.
+#' @param metric_cpu Whether the metric gets its NDArrays on the CPU, or on `ctx`.
 #' @param verbose Whether to report each round.
 #' @param ... Arguments for an optimizer that is given by name.
 #' @param model A trained model.
@@ -55,6 +56,7 @@ mx.model.buckets <- function(symbol, train.data, eval.data = NULL, metric = NULL
   unfed <- shapes$arg.shapes[!names(shapes$arg.shapes) %in% names(first$dims)]
   drawn <- mx.init.create(initializer, unfed, mx.cpu())
   params <- mx_replace_params(drawn, arg.params, names(unfed), "arg.params")
+  mx_warn_of_unfed(setdiff(names(unfed), names(params)))
   aux <- mx.init.create(initializer, shapes$aux.shapes, mx.cpu(), skip.unknown = FALSE)
   aux <- mx_replace_params(aux, aux.params, names(aux), "aux.params")
   mx_check_names(fixed.params, first$symbol$arguments, "argument")
@@ -64,7 +66,7 @@ mx.model.buckets <- function(symbol, train.data, eval.data = NULL, metric = NULL
     label.field = if ("label" %in% first$fields) "label" else utils::tail(names(first$dims), 1),
     fixed.param = c(fixed.params, setdiff(names(params), names(drawn))),
     epoch.end.callback = epoch.end.callback, batch.end.callback = batch.end.callback,
-    verbose = verbose
+    verbose = verbose, metric_cpu = metric_cpu
   )
 }
 
@@ -135,17 +137,9 @@ mx.infer.rnn <- function(infer.data, model, ctx = mx.cpu()) {
     size <- utils::tail(mx_r_dim(batch[[names(first$dims)[1]]]), 1)
     # A sample may have an output for each of its steps.
     kept <- output$count - infer.data$num.pad() * (output$count %/% size)
-    list(shape = output$shape, numbers = output$columns[, seq_len(kept)])
+    array(output$columns[, seq_len(kept)], c(output$shape, kept))
   })
-  shapes <- unique(lapply(parts, `[[`, "shape"))
-  if (length(shapes) > 1) {
-    stop_tnr(
-      "shape", "The buckets' outputs differ in dim, so they cannot be joined.",
-      fix = "Run one bucket at a time."
-    )
-  }
-  numbers <- unlist(lapply(parts, `[[`, "numbers"))
-  array(numbers, c(shapes[[1]], length(numbers) / prod(shapes[[1]])))
+  mx_join_predictions(parts)
 }
 
 mx_each_batch <- function(iterator, f) {

@@ -28,7 +28,8 @@
 #'   `FALSE` at the end of a round stops the training.
 #' @param array.batch.size The batch size for arrays.
 #' @param array.layout `"auto"`, `"rowmajor"` or `"colmajor"`.
-#' @param kvstore,metric_cpu Accepted for old scripts. They do not change the result.
+#' @param kvstore Accepted for old scripts. It does not change the result.
+#' @param metric_cpu Whether metrics get their NDArrays on the CPU, or on the training's context.
 #' @param verbose Whether to report the metric after each round.
 #' @param arg.params,aux.params Named lists of NDArrays to start from. They replace the
 #'   initializer's whole list, so a weight that is left out starts at zero, with a warning.
@@ -85,13 +86,14 @@ mx.model.FeedForward.create <- function(
   }
   mx_warn_of_absent(names(c(shapes$arg.params, shapes$aux.params)), start)
   absent <- setdiff(names(shapes$arg.params), names(start$arg.params))
+  mx_warn_of_unfed(absent)
   start$arg.params[absent] <- lapply(shapes$arg.params[absent], mx.nd.zeros, mx.cpu())
-  if (!is.mx.dataiter(X)) mx_warn_of_classes(symbol, y, shapes$outputs[[1]])
   mx_train(
     symbol, ctx, start$arg.params[names(shapes$arg.params)], start$aux.params,
     mx_training_optimizer(optimizer, utils::tail(dims[[1]], 1), list(...)), train, validation,
     eval.metric, begin.round, num.round, c(feeds$inputs, feeds$labels),
-    c(feeds$labels, "label")[[1]], fixed.param, epoch.end.callback, batch.end.callback, verbose
+    c(feeds$labels, "label")[[1]], fixed.param, epoch.end.callback, batch.end.callback, verbose,
+    metric_cpu
   )
 }
 
@@ -138,7 +140,7 @@ mx_parameter_shapes <- function(symbol, dims) {
   shapes <- mx_complete_shapes(symbol, dims)
   list(
     arg.params = shapes$arg.shapes[!names(shapes$arg.shapes) %in% names(dims)],
-    aux.params = shapes$aux.shapes, outputs = shapes$out.shapes
+    aux.params = shapes$aux.shapes
   )
 }
 
@@ -169,23 +171,6 @@ mx_warn_of_absent <- function(needed, params) {
     warn_tnr(
       "weights", "There are no values for ", quote_names(absent), ", so zeros are used.",
       fix = "Add them to `arg.params` or `aux.params`. mx.model.init.params() makes new ones."
-    )
-  }
-}
-
-# Classes that count from 1 are the commonest slip, and MXNet trains on them without a word.
-mx_warn_of_classes <- function(symbol, y, output_dim) {
-  head <- mx_head_nodes(symbol)[[1]]
-  if (!mx_is_operator(head, "SoftmaxOutput") || length(output_dim) != 2 || !is.numeric(y)) {
-    return()
-  }
-  attrs <- mx_parse_attrs("SoftmaxOutput", head$attrs)
-  strays <- y[which((y < 0 | y >= output_dim[1]) & y != attrs$ignore_label)]
-  if (length(strays) > 0) {
-    warn_tnr(
-      "labels", "`y` has the label ", strays[1], ", but the network's classes run from 0 to ",
-      output_dim[1] - 1, ".",
-      fix = "Number the classes from 0, and give the last layer a unit for each."
     )
   }
 }

@@ -19,11 +19,15 @@
 mx_train <- function(symbol, ctx, arg.params, aux.params, optimizer, train.data, eval.data = NULL,
                      metric = NULL, begin.round = 1, end.round = 1, feeds = NULL,
                      label.field = "label", fixed.param = NULL, epoch.end.callback = NULL,
-                     batch.end.callback = NULL, verbose = TRUE) {
+                     batch.end.callback = NULL, verbose = TRUE, metric_cpu = TRUE) {
+  check_flag(metric_cpu, "metric_cpu")
   rounds <- mx_rounds(begin.round, end.round)
   mx_check_hooks(metric, epoch.end.callback, batch.end.callback)
   trainer <- mx_trainer(symbol, ctx, arg.params, aux.params, fixed.param, optimizer, feeds)
+  first <- if (is.mx.symbol(symbol)) symbol else symbol[[1]]
+  mx_warn_without_loss(first)
   env <- environment()
+  env$watch_classes <- mx_class_watcher(first)
   makeActiveBinding("model", function() mx_trained_model(trainer), env)
   env$eval.metric <- env$train.metric <- NULL
   if (check_flag(verbose, "verbose")) {
@@ -48,7 +52,7 @@ mx_end_round <- function(callback, iteration, env, verbose) {
   } else {
     callback(iteration, 0, env)
   }
-  !isFALSE(as.logical(answer))
+  !is.atomic(answer) || !isFALSE(as.logical(answer))
 }
 
 # One pass over an iterator, which keeps the metric's state in the variable `state` of `env`.
@@ -62,9 +66,11 @@ mx_sweep <- function(env, iterator, state, run) {
     slices <- mx_batch_slices(env$trainer, iterator$value())
     execs <- mx_load_batch(env$trainer, iterator, slices)
     run(execs)
+    if (env$iteration == env$begin.round) lapply(execs, env$watch_classes)
     for (i in seq_along(execs)[!is.null(metric)]) {
-      label <- mx_batch_field(slices[[i]], env$label.field)
-      env[[state]] <- metric$update(label, execs[[i]]$outputs[[1]], env[[state]])
+      label <- mx_for_metric(mx_batch_field(slices[[i]], env$label.field), env)
+      pred <- mx_for_metric(execs[[i]]$ref.outputs[[1]], env)
+      env[[state]] <- metric$update(label, pred, env[[state]])
     }
     nbatch <- nbatch + 1
     if (!is_train) next
@@ -73,6 +79,12 @@ mx_sweep <- function(env, iterator, state, run) {
   }
   if (nbatch == 0) mx_stop_no_batches(if (is_train) "training" else "validation")
   mx_report_metric(env, state)
+}
+
+# A metric's labels and outputs must be on one device.
+mx_for_metric <- function(x, env) {
+  ctx <- if (env$metric_cpu) mx.cpu() else env$trainer$contexts[[1]]
+  mx_ndarray(mx_tensor_for(x, env$label.field, mx_device(ctx)), ctx)
 }
 
 mx_report_metric <- function(env, state) {
@@ -112,6 +124,14 @@ mx_check_hooks <- function(metric, ...) {
   callbacks <- stats::setNames(list(...), c("epoch.end.callback", "batch.end.callback"))
   for (name in names(Filter(Negate(is.null), callbacks))) {
     if (!is.function(callbacks[[name]])) stop_argument(name, "a function", callbacks[[name]])
+    takes <- names(formals(callbacks[[name]]))
+    is_maker <- identical(callbacks[[name]], mx.callback.early.stop)
+    if (is_maker || length(takes) < 3 && !"..." %in% takes) {
+      stop_tnr(
+        "argument", "`", name, "` must take the arguments `iteration`, `nbatch` and `env`.",
+        fix = "Call a function that makes callbacks, as in mx.callback.log.train.metric(10)."
+      )
+    }
   }
 }
 

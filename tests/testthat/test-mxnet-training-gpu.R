@@ -17,3 +17,32 @@ test_that("mx.gpu() trains and predicts as the CPU does, and the model comes hom
   })
   expect_equal(results$gpu, results$cpu, tolerance = 1e-4)
 })
+
+test_that("on mx.gpu(), an RNN learns as on the CPU, and a metric's arrays are on one device", {
+  results <- on_stand_in(function() {
+    library(tnr)
+    x <- matrix(1:24 %% 5 + 1, 3)
+    batches <- mx.io.bucket.iter(list("3" = list(data = x, label = x[3, ] - 1)), 4)
+    net <- rnn.graph(
+      1, 6, 4, 4, 5,
+      loss_output = "softmax", config = "seq-to-one", cell_type = "lstm"
+    )
+    train <- function(context, metric_cpu) {
+      devices <- NULL
+      metric <- mx.metric.custom("chance", function(label, pred) {
+        devices <<- c(ctx(label)$device, ctx(pred)$device)
+        mx.nd.mean(mx.nd.pick(pred, label))
+      })
+      mx.set.seed(1)
+      model <- mx.model.buckets(
+        net, batches, NULL, metric,
+        ctx = context, initializer = mx.init.Xavier(), learning.rate = 0.5, verbose = FALSE,
+        metric_cpu = metric_cpu
+      )
+      list(devices = devices, chances = mx.infer.rnn(batches, model, context))
+    }
+    list(cpu = train(mx.cpu(), TRUE), home = train(mx.gpu(), TRUE), away = train(mx.gpu(), FALSE))
+  })
+  expect_equal(results$home, results$cpu, tolerance = 1e-4)
+  expect_equal(results$away$devices, c("gpu", "gpu"))
+})
