@@ -22,7 +22,8 @@
 #' @param metric_cpu Whether the metric gets its NDArrays on the CPU, or on `ctx`.
 #' @param verbose Whether to report each round.
 #' @param ... Arguments for an optimizer that is given by name.
-#' @param model A trained model.
+#' @param model A trained model. One trained with a list of symbols keeps the first; to run other
+#'   buckets, assign the list to `model$symbol`.
 #' @param input.params A named list of NDArrays for other arguments, such as `rnn.state`.
 #' @param num_hidden The number of units in a layer.
 #' @param init_states `NULL` for zeros, or a list of the first states in the order of the last

@@ -113,7 +113,7 @@ mx_rounds <- function(first, last) {
   first:last
 }
 
-mx_check_hooks <- function(metric, ...) {
+mx_check_hooks <- function(metric, epoch.end.callback, batch.end.callback) {
   parts <- if (is.list(metric)) metric[c("init", "update", "get")] else list(metric)
   if (!is.null(metric) && (!is.list(metric) || !all(vapply(parts, is.function, NA)))) {
     stop_argument(
@@ -121,17 +121,21 @@ mx_check_hooks <- function(metric, ...) {
       fix = "Make one from a function with mx.metric.custom()."
     )
   }
-  callbacks <- stats::setNames(list(...), c("epoch.end.callback", "batch.end.callback"))
-  for (name in names(Filter(Negate(is.null), callbacks))) {
-    if (!is.function(callbacks[[name]])) stop_argument(name, "a function", callbacks[[name]])
-    takes <- names(formals(callbacks[[name]]))
-    is_maker <- identical(callbacks[[name]], mx.callback.early.stop)
-    if (is_maker || length(takes) < 3 && !"..." %in% takes) {
-      stop_tnr(
-        "argument", "`", name, "` must take the arguments `iteration`, `nbatch` and `env`.",
-        fix = "Call a function that makes callbacks, as in mx.callback.log.train.metric(10)."
-      )
-    }
+  mx_check_callback(epoch.end.callback, "epoch.end.callback")
+  mx_check_callback(batch.end.callback, "batch.end.callback")
+}
+
+mx_check_callback <- function(callback, name) {
+  if (is.null(callback)) {
+    return()
+  }
+  if (!is.function(callback)) stop_argument(name, "a function", callback)
+  takes <- names(formals(callback))
+  if (identical(callback, mx.callback.early.stop) || length(takes) < 3 && !"..." %in% takes) {
+    stop_tnr(
+      "argument", "`", name, "` must take the arguments `iteration`, `nbatch` and `env`.",
+      fix = "Call a function that makes callbacks, as in mx.callback.log.train.metric(10)."
+    )
   }
 }
 
