@@ -73,13 +73,16 @@ arrays of those names.}
 
 \item{batch.end.callback, epoch.end.callback}{\link[=mxnet-callbacks]{Callbacks}.}
 
-\item{kvstore, metric_cpu}{Accepted, and without effect on the result.}
+\item{kvstore}{Accepted, and without effect on the result.}
 
 \item{verbose}{Whether to report each round.}
 
+\item{metric_cpu}{Whether the metric gets its NDArrays on the CPU, or on \code{ctx}.}
+
 \item{...}{Arguments for an optimizer that is given by name.}
 
-\item{model}{A trained model.}
+\item{model}{A trained model. One trained with a list of symbols keeps the first; to run other
+buckets, assign the list to \code{model$symbol}.}
 
 \item{input.params}{A named list of NDArrays for other arguments, such as \code{rnn.state}.}
 

@@ -75,7 +75,8 @@ R array it was made from, which is MXNet's shape reversed: samples come last.
 \details{
 \code{+}, \code{-}, \code{*}, \code{/}, \code{^}, \code{\%\%} and the comparisons work between arrays of one \code{dim}, or with a
 number on either side. Comparisons give 0 and 1. For all else, see the
-\link[=mxnet-ndarray-operators]{operators}. There is no \code{[}: index \code{as.array(x)}.
+\link[=mxnet-ndarray-operators]{operators}. There is no \code{[}: index \code{as.array(x)}. Many of
+\link[=mxnet-ndarray-base]{R's own functions} work too.
 
 An NDArray is a reference: after \code{b <- a}, an operator's \code{out = a} changes \code{b} too.
 \code{mx.nd.copyto()} makes a separate array. For new code, \code{\link[=tnr_tensor]{tnr_tensor()}} is simpler.

@@ -12,7 +12,7 @@ mx.symbol.concat(data, num.args = NULL, dim = NULL, name = NULL)
 
 mx.symbol.Concat(data, num.args = NULL, dim = NULL, name = NULL)
 
-mx.varg.symbol.Concat(kwargs)
+mx.varg.symbol.Concat(alist)
 
 mx.symbol.min(e1, e2, ...)
 }
@@ -25,7 +25,7 @@ mx.symbol.min(e1, e2, ...)
 
 \item{name}{The name of the new node.}
 
-\item{kwargs}{A list of the inputs and parameters.}
+\item{alist}{A list of the inputs and parameters.}
 
 \item{e1, e2}{Two symbols, or a symbol and a number, to take the smaller of at each place. Without
 \code{e2}, \code{mx.symbol.min()} reduces over an \code{axis}, as \code{mx.symbol.max()} does.}

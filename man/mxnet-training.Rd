@@ -102,7 +102,7 @@ the hidden layers, or one for each.}
 
 \item{array.layout}{\code{"auto"}, \code{"rowmajor"} or \code{"colmajor"}.}
 
-\item{kvstore, metric_cpu}{Accepted for old scripts. They do not change the result.}
+\item{kvstore}{Accepted for old scripts. It does not change the result.}
 
 \item{verbose}{Whether to report the metric after each round.}
 
@@ -115,6 +115,8 @@ default these are \code{data}, and the argument whose name ends in \code{label}.
 \item{fixed.param}{The names of weights that are not trained. They stay in the model.}
 
 \item{allow.extra.params}{Whether to pass over parameters that the symbol lacks.}
+
+\item{metric_cpu}{Whether metrics get their NDArrays on the CPU, or on the training's context.}
 
 \item{input.shape, output.shape}{Named lists with the \code{dim} of each input and label, or \code{NULL}.}
 }

@@ -12,7 +12,9 @@ graph.viz(
   type = "graph",
   graph.width.px = NULL,
   graph.height.px = NULL,
-  graph.title = NULL
+  graph.title = NULL,
+  graph.title.font.name = NULL,
+  graph.title.font.size = NULL
 )
 }
 \arguments{
@@ -27,6 +29,8 @@ graph.viz(
 graphics device.}
 
 \item{graph.title}{A title, or \code{NULL}.}
+
+\item{graph.title.font.name, graph.title.font.size}{Accepted, and without effect.}
 }
 \value{
 A list of class \code{mx.graph.viz}: the data frames \code{nodes} (\code{name}, \code{op}, \code{detail}, \code{shape})
