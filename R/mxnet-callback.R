@@ -34,6 +34,7 @@ NULL
 
 #' @rdname mxnet-callbacks
 #' @usage NULL
+#' @importFrom methods new
 #' @export mx.metric.logger
 mx.metric.logger <- methods::setRefClass(
   "mx.metric.logger",
