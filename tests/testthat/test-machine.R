@@ -58,7 +58,12 @@ test_that("attaching reads the environment, prints nothing and masks nothing", {
   expect_identical(seen[-3], list(threads = 1L, avx2 = FALSE, sum = 6))
   # The shared verbs are the very functions of generics, which R does not count as masking.
   verbs <- c("augment", "glance", "tidy")
-  expect_identical(grep("^tnr_", seen[[3]], value = TRUE, invert = TRUE), verbs)
+  from_mxnet <- c(
+    "arguments", "children", "ctx", "graph.viz", "im2rec", "internals", "is.serialized", "outputs",
+    "rnn.graph", "rnn.graph.unroll"
+  )
+  unprefixed <- grep("^(tnr_|(is[.])?mx[.])", seen[[3]], value = TRUE, invert = TRUE)
+  expect_setequal(unprefixed, c(verbs, from_mxnet))
   for (verb in verbs) {
     expect_identical(getExportedValue("tnr", verb), getExportedValue("generics", verb))
   }

@@ -76,6 +76,16 @@ test_that("gradients pass through indexing and assignment", {
   }
 })
 
+test_that("a missing index can be passed on", {
+  skip_if_not_installed("callr")
+  # In a fresh R, since other tests load Matrix.
+  row <- callr::r(function() {
+    row_of <- function(x, i, j) x[i, j]
+    as.numeric(row_of(tnr::tnr_tensor(matrix(1:12 / 2, 3)), 2))
+  })
+  expect_identical(row, matrix(1:12 / 2, 3)[2, ])
+})
+
 test_that("a missing index can be passed on, even when another package has S4 methods for `[`", {
   skip_if(getRversion() < "4.3.0", "R 4.2 needs tensors to be S4 objects")
   skip_if_not_installed("Matrix")
@@ -85,8 +95,6 @@ test_that("a missing index can be passed on, even when another package has S4 me
 
 test_that("the rarer forms of index work as in R", {
   m <- matrix(1:12 / 2, 3)
-  row_of <- function(x, i, j) x[i, j]
-  expect_as_r(row_of(x, 2), x = m)
   expect_as_r(x[], x = m)
   expect_as_r(x[NULL, ], x = m)
   expect_as_r(x[x > 2], x = m)
