@@ -21,6 +21,10 @@ tnr_status status_of(ErrorKind kind) {
       return TNR_ERROR_MEMORY;
     case ErrorKind::device:
       return TNR_ERROR_DEVICE;
+    case ErrorKind::shape:
+      return TNR_ERROR_SHAPE;
+    case ErrorKind::io:
+      return TNR_ERROR_IO;
     default:
       return TNR_ERROR_INTERNAL;
   }

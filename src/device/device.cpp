@@ -2,27 +2,10 @@
 
 #include <utility>
 
-#include "core/error.h"
+#include "core/c_table.h"
 
 namespace tnr {
 namespace {
-
-ErrorKind kind_of(tnr_status status) {
-  switch (status) {
-    case TNR_ERROR_ARGUMENT:
-      return ErrorKind::argument;
-    case TNR_ERROR_INDEX:
-      return ErrorKind::index;
-    case TNR_ERROR_DATA:
-      return ErrorKind::data;
-    case TNR_ERROR_MEMORY:
-      return ErrorKind::memory;
-    case TNR_ERROR_DEVICE:
-      return ErrorKind::device;
-    default:
-      return ErrorKind::internal;
-  }
-}
 
 // Whether the numbers in a call's operands can make it fail.
 bool may_fault(const tnr_call& call) {

@@ -28,7 +28,9 @@ typedef enum tnr_status {
   TNR_ERROR_DATA = 3,     /* integer overflow, a singular matrix and the like */
   TNR_ERROR_MEMORY = 4,
   TNR_ERROR_DEVICE = 5,
-  TNR_ERROR_INTERNAL = 6
+  TNR_ERROR_INTERNAL = 6,
+  TNR_ERROR_SHAPE = 7,
+  TNR_ERROR_IO = 8 /* a file, or another process */
 } tnr_status;
 
 /* Filled when a call fails, with UTF-8 sentences for the user. Positions count from 1. */
