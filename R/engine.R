@@ -93,8 +93,10 @@ engine_predict <- function(predictor, data, batch_size) {
 # observation: first the loss, then any metrics. `members` has a list of starting weights for each
 # member, and `seeds` a whole number. `optimizer` is list(kind, beta1, beta2, epsilon, l2, decay,
 # clip), with kind "sgd", "rmsprop" or "adam"; see inst/include/tnr/kernels.h. `clip` is the largest
-# norm of all the gradients together, or Inf.
-engine_trainer <- function(model, members, optimizer, batch_size, seeds, device) {
+# norm of all the gradients together, or Inf. `hooks` is a list of tnr_hook pointers, which see the
+# weights under `weight_names`; see inst/include/tnr/api.h. `batch_size` is that of all processes.
+engine_trainer <- function(model, members, optimizer, batch_size, seeds, device, hooks = list(),
+                           weight_names = character()) {
   .Call(C_trainer, model, members, optimizer, batch_size, seeds, device)
 }
 
@@ -104,7 +106,10 @@ engine_steps_per_epoch <- function(trainer, rows) .Call(C_steps_per_epoch, train
 # Starts a pass over `data`, which may be a whole epoch or a chunk of one. `orders` has for each
 # member the numbers of the rows to take, in order: NULL for all, and integer() to sit out. `rates`
 # has a learning rate for each step; the last serves any further steps. A GPU keeps the latest data.
-engine_start_epoch <- function(trainer, data, orders, rates) {
+# Where processes share the batches, `orders` has this one's rows alone, and `shares` has for each
+# member a matrix with a row a step and three columns: this process's number of rows, which may be
+# 0, that of the processes before it, and that of all. Means are then those of all processes.
+engine_start_epoch <- function(trainer, data, orders, rates, shares = NULL) {
   invisible(.Call(C_start_epoch, trainer, data, orders, rates))
 }
 
@@ -115,8 +120,10 @@ engine_start_epoch <- function(trainer, data, orders, rates) {
 engine_advance <- function(trainer, seconds) .Call(C_advance, trainer, seconds)
 
 # For each member, each output's mean over its `rows` of `data`, as in prediction. `rows` is like
-# `orders`. This ends any pass in progress.
-engine_evaluate <- function(trainer, data, rows) .Call(C_evaluate, trainer, data, rows)
+# `orders`, and `shares` is as for an epoch. This ends any pass in progress.
+engine_evaluate <- function(trainer, data, rows, shares = NULL) {
+  .Call(C_evaluate, trainer, data, rows)
+}
 
 # Copies of a member's current weights, as tensors.
 engine_weights <- function(trainer, member = 1) .Call(C_weights, trainer, member)

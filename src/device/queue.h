@@ -32,6 +32,10 @@ class Params {
   alignas(double) std::array<unsigned char, sizeof(tnr_window_params)> bytes_{};
 };
 
+// Work that the host does between kernels. Its tensors are on the queue's device, which may still
+// be computing them: on_host_memory() in device/transfer.h serves code that wants plain memory.
+using HostCall = std::function<void(const Tensors& inputs, const Tensors& outputs)>;
+
 // Where operators send their kernels. A device runs them now; a recorder keeps them for replay.
 // A tensor belongs to the queue that allocated it.
 class Queue : public Allocator {
@@ -46,6 +50,12 @@ class Queue : public Allocator {
   // Runs a fused kernel, or says that the device declines it.
   [[nodiscard]] bool try_launch(tnr_kernel kernel, Operands inputs, Operands outputs,
                                 const Params& params = {});
+
+  // Runs a host call, even where an operand has no elements. In a program such calls all happen,
+  // in their order, on the thread that runs it. A tensor that is changed in place is in both lists.
+  virtual void call_host(const Tensors& inputs, const Tensors& outputs, const HostCall& call) {
+    call(inputs, outputs);
+  }
 
   void copy(const Tensor& from, const Tensor& to) { launch(TNR_KERNEL_COPY, {from}, {to}); }
   void fill(const Tensor& tensor, double value);

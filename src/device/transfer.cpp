@@ -1,5 +1,7 @@
 #include "device/transfer.h"
 
+#include <utility>
+
 #include "device/devices.h"
 
 namespace tnr {
@@ -21,6 +23,13 @@ void move_bytes(const Tensor& from, const Tensor& to) {
   } else {
     device_of(from).download(to.data(), from.data(), bytes);
   }
+}
+
+// The tensor where it is dense host memory, else room for a copy that is.
+Tensor host_room_for(const Tensor& tensor) {
+  Device& host = cpu_device();
+  const bool suits = &device_of(tensor) == &host && tensor.is_dense(row_major(tensor.rank()));
+  return suits ? host.dense(tensor) : host.empty(tensor.type());
 }
 
 }  // namespace
@@ -53,6 +62,21 @@ void assign(const Tensor& from, const Tensor& to) {
   } else {
     device.copy(to_device(from, device), to);
   }
+}
+
+HostCall on_host_memory(HostCall call) {
+  return [call = std::move(call)](const Tensors& inputs, const Tensors& outputs) {
+    Tensors read, written;
+    for (const Tensor& input : inputs) {
+      if (read.emplace_back(host_room_for(input)).storage() != input.storage())
+        assign(input, read.back());
+    }
+    for (const Tensor& output : outputs) written.push_back(host_room_for(output));
+    call(read, written);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (written[i].storage() != outputs[i].storage()) assign(written[i], outputs[i]);
+    }
+  };
 }
 
 }  // namespace tnr

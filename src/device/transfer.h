@@ -15,6 +15,9 @@ Tensor to_device(const Tensor& tensor, Device& device);
 // Copies between tensors of one shape, whatever their types, strides and devices.
 void assign(const Tensor& from, const Tensor& to);
 
+// The same call over dense, row-major CPU tensors. They are copies only where they must be.
+HostCall on_host_memory(HostCall call);
+
 }  // namespace tnr
 
 #endif

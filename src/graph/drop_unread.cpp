@@ -14,7 +14,9 @@ void drop_unread(Launches& launches, const Tensors& outputs) {
   Launches kept;
   for (auto launch = launches.rbegin(); launch != launches.rend(); ++launch) {
     const Tensors& operands = launch->operands;
-    if (std::none_of(operands.begin() + launch->input_count, operands.end(), matters)) continue;
+    if (!launch->host_call &&
+        std::none_of(operands.begin() + launch->input_count, operands.end(), matters))
+      continue;
     for (int i = 0; i < launch->input_count; ++i) read.insert(memory_of(operands[i]));
     kept.push_back(std::move(*launch));
   }

@@ -17,6 +17,7 @@ struct Group {
 };
 
 bool is_step(const Launch& launch) {
+  if (launch.host_call) return false;
   const Tensor& result = launch.operands.back();
   const DType from = launch.operands[0].dtype();
   if (!is_whole_buffer(result)) return false;

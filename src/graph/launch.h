@@ -7,12 +7,16 @@
 
 namespace tnr {
 
-// A recorded kernel call.
+// In place of a kernel's number.
+constexpr int32_t kHostCall = -1;
+
+// A recorded kernel call or host call.
 struct Launch {
   int32_t kernel;
   int32_t input_count;
   Tensors operands;  // the inputs, then the outputs
   Params params;
+  HostCall host_call{};
 
   int operand_count() const { return static_cast<int>(operands.size()); }
   template <class Struct>

@@ -1,5 +1,7 @@
 #include "graph/program.h"
 
+#include <algorithm>
+
 namespace tnr {
 
 const std::shared_ptr<Storage>& Arena::reserve(int64_t bytes) {
@@ -42,15 +44,29 @@ std::vector<tnr_call> Program::calls() {
   return calls;
 }
 
+void Program::call_host_before(size_t step) {
+  auto host = std::partition_point(host_steps_.begin(), host_steps_.end(),
+                                   [&](const HostStep& other) { return other.before < step; });
+  const auto all_placed = [&](Tensors tensors) {
+    for (Tensor& tensor : tensors) tensor = placed(tensor);
+    return tensors;
+  };
+  for (; host != host_steps_.end() && host->before == step; ++host)
+    host->call(all_placed(host->inputs), all_placed(host->outputs));
+}
+
 void Program::run(const Poll& poll, Device& device) {
   bind();
-  if (runs_since_bound_ == 1 && !graph_ && device.is_asynchronous() && !steps_.empty())
+  if (runs_since_bound_ == 1 && !graph_ && device.is_asynchronous() && !steps_.empty() &&
+      !calls_host())
     graph_ = arena_->device().capture(calls());
   if (graph_) return device.replay(graph_);
-  for (const Step& step : steps_) {
-    if (step.polls_first && poll) poll();
-    device.run(call_of(step));
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    if (calls_host()) call_host_before(i);
+    if (steps_[i].polls_first && poll) poll();
+    device.run(call_of(steps_[i]));
   }
+  if (calls_host()) call_host_before(steps_.size());
   ++runs_since_bound_;
 }
 

@@ -22,12 +22,13 @@ class Arena {
   std::shared_ptr<Storage> storage_;
 };
 
-// A fixed list of kernel calls over planned memory. Running it allocates nothing.
+// A fixed list of kernel calls over planned memory. They allocate nothing.
 // Write input(), call run(), then read output(), with no other use of the arena in between.
 class Program {
  public:
   int64_t arena_bytes() const { return arena_bytes_; }
   size_t step_count() const { return steps_.size(); }
+  bool calls_host() const { return !host_steps_.empty(); }
 
   Tensor input(size_t index) { return placed(inputs_[index]); }
   Tensor output(size_t index) { return placed(outputs_[index]); }
@@ -35,12 +36,15 @@ class Program {
 
   // Polls between large kernels, but not once it has begun to change tensors outside the arena.
   // Where the device can, the second run captures the calls, and later ones replay them as one.
+  // A program with host calls is never captured.
   void run(const Poll& poll) { run(poll, arena_->device()); }
   // The same on another context that can reach the device's memory.
   void run(const Poll& poll, Device& device);
 
   // The kernel calls of one run. They hold until the arena grows.
   std::vector<tnr_call> calls();
+  // Makes the host calls that come just before this kernel call, or after the last.
+  void call_host_before(size_t step);
 
  private:
   friend class Recorder;
@@ -55,6 +59,12 @@ class Program {
     bool polls_first;
   };
 
+  struct HostStep {
+    size_t before;  // the number of the kernel call that follows it
+    HostCall call;
+    Tensors inputs, outputs;
+  };
+
   explicit Program(std::shared_ptr<Arena> arena) : arena_(std::move(arena)) {}
   const std::shared_ptr<Storage>& bind();
   tnr_call call_of(const Step& step) const;
@@ -64,6 +74,7 @@ class Program {
   int64_t arena_bytes_ = 0;
   void* bound_to_ = nullptr;
   std::vector<Step> steps_;
+  std::vector<HostStep> host_steps_;
   std::vector<tnr_view> views_;
   std::vector<int64_t> view_offsets_;
   Tensors inputs_, outputs_;  // those in the arena have an offset but no storage

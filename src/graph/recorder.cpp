@@ -58,6 +58,13 @@ void Recorder::submit(const tnr_call& call, Operands inputs, Operands outputs,
   launches_.push_back({call.kernel, call.input_count, std::move(operands), params});
 }
 
+void Recorder::call_host(const Tensors& inputs, const Tensors& outputs, const HostCall& call) {
+  Tensors operands = inputs;
+  operands.insert(operands.end(), outputs.begin(), outputs.end());
+  launches_.push_back(
+      {kHostCall, static_cast<int32_t>(inputs.size()), std::move(operands), {}, call});
+}
+
 Program Recorder::finish(const Tensors& outputs, Passes passes) {
   launches_ = optimise_launches(std::move(launches_), outputs, device(), passes);
   const Placement placement =
@@ -74,6 +81,16 @@ Program Recorder::finish(const Tensors& outputs, Passes passes) {
 
   bool committing = false;
   for (const Launch& launch : launches_) {
+    if (launch.host_call) {
+      Program::HostStep step{program.steps_.size(), launch.host_call, {}, {}};
+      for (int i = 0; i < launch.operand_count(); ++i) {
+        const bool is_input = i < launch.input_count;
+        (is_input ? step.inputs : step.outputs).push_back(resolved(launch.operands[i]));
+        committing = committing || (!is_input && !is_unplaced(launch.operands[i]));
+      }
+      program.host_steps_.push_back(std::move(step));
+      continue;
+    }
     const auto operand_count = static_cast<int32_t>(launch.operands.size());
     Program::Step step{
         launch.kernel,         launch.input_count, operand_count - launch.input_count,

@@ -25,6 +25,8 @@ class Recorder final : public Queue {
   // done once, while recording.
   Tensor variable(const Tensor& tensor);
 
+  void call_host(const Tensors& inputs, const Tensors& outputs, const HostCall& call) override;
+
   // Records a graph, given tensors for its symbolic leaves.
   Tensors evaluate(const Values& outputs, const Values& leaves, const Tensors& tensors);
 

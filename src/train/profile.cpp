@@ -112,6 +112,7 @@ void time_calls(Program& program, Device& device, const Tensors& batch, double s
     device.synchronize();
     for (size_t i = 0; i < calls.size(); ++i) {
       if (poll) poll();
+      program.call_host_before(i);
       const FlushDenormals as_in_training;
       const auto start = Clock::now();
       device.run(calls[i]);
