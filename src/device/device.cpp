@@ -114,6 +114,49 @@ void Device::upload_staged(void* to) { check(backend_.upload_staged(context_, to
 
 void Device::synchronize() { check(backend_.synchronize(context_, &message_)); }
 
+tnr_peer_info Device::peer_info() {
+  tnr_peer_info info{};
+  // The table of a back end that was built for 1.1 ends before these entries.
+  const bool has_entries =
+      backend_.struct_size > offsetof(tnr_backend, leave) && backend_.peer_info != nullptr;
+  if (has_entries) check(backend_.peer_info(context_, &info, &message_));
+  return info;
+}
+
+void Device::require_peers() {
+  if (peer_info().version > 0) return;
+  fail(ErrorKind::device, {"The device \"", name_, "\" cannot sum with other processes' devices.\n",
+                           "That takes a GPU and NCCL: see `tnr_doctor()`."});
+}
+
+tnr_peers_id Device::new_peers_id() {
+  require_peers();
+  tnr_peers_id id{};
+  check(backend_.new_peers_id(context_, &id, &message_));
+  return id;
+}
+
+tnr_peers* Device::join_peers(const tnr_peers_id& id, int rank, int size) {
+  require_peers();
+  tnr_peers* peers = nullptr;
+  check(backend_.join(context_, &id, rank, size, &peers, &message_));
+  return peers;
+}
+
+void Device::queue_sum(tnr_peers* peers, void* data, int64_t count, DType dtype) {
+  check(backend_.sum(context_, peers, data, count, static_cast<int32_t>(dtype), &message_));
+}
+
+bool Device::poll_peers(tnr_peers* peers) {
+  int32_t is_done = 0;
+  check(backend_.poll(context_, peers, &is_done, &message_));
+  return is_done != 0;
+}
+
+void Device::leave_peers(tnr_peers* peers, bool at_once) noexcept {
+  if (peers != nullptr) backend_.leave(context_, peers, at_once ? 1 : 0);
+}
+
 int64_t Device::option(const char* name) {
   int64_t value = 0;
   check(backend_.get_option(context_, name, &value, &message_));

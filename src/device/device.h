@@ -43,6 +43,15 @@ class Device final : public Queue {
   void* stage(int64_t bytes);
   void upload_staged(void* to);
 
+  // Sums with other processes' devices, as backend.h describes. Nothing here waits for them.
+  // The version is 0 where the device cannot.
+  tnr_peer_info peer_info();
+  tnr_peers_id new_peers_id();
+  tnr_peers* join_peers(const tnr_peers_id& id, int rank, int size);
+  void queue_sum(tnr_peers* peers, void* data, int64_t count, DType dtype);
+  bool poll_peers(tnr_peers* peers);
+  void leave_peers(tnr_peers* peers, bool at_once) noexcept;
+
   int64_t option(const char* name);
   void set_option(const char* name, int64_t value);
 
@@ -52,6 +61,7 @@ class Device final : public Queue {
 
  private:
   void check(tnr_status status);
+  void require_peers();
 
   const tnr_backend& backend_;
   std::string name_;

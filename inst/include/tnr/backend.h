@@ -17,7 +17,7 @@ extern "C" {
 #endif
 
 #define TNR_BACKEND_MAJOR 1
-#define TNR_BACKEND_MINOR 1
+#define TNR_BACKEND_MINOR 2
 #define TNR_MAX_RANK 12
 #define TNR_MESSAGE_SIZE 1024
 
@@ -72,11 +72,26 @@ typedef struct tnr_call {
 typedef struct tnr_context tnr_context;
 typedef struct tnr_graph tnr_graph;
 
+/* One device's place among several, each in a process of its own, that sum arrays together. */
+typedef struct tnr_peers tnr_peers;
+
+/* What the peers meet by. One of them makes it, and the caller sends its bytes to the others. */
+typedef struct tnr_peers_id {
+  char bytes[128];
+} tnr_peers_id;
+
+/* Peers need equal versions and, within one machine, different addresses. */
+typedef struct tnr_peer_info {
+  int32_t version;  /* of the library that sums; 0 where there is none */
+  char address[60]; /* of the device in its machine, as text */
+} tnr_peer_info;
+
 /* What a loaded back end gets from the engine, which finds and opens the vendor's libraries. */
 typedef struct tnr_host {
   uint32_t struct_size;
   void* closure;
-  /* The address of a symbol in a library that `entry_points` names, or NULL. */
+  /* The address of a symbol in a library that `entry_points` names, or NULL. A library may be
+   * opened only now. This and `closure` last as long as the libraries do. */
   void* (*find_symbol)(void* closure, const char* library, const char* symbol);
   /* Where compiled kernels may be kept, in UTF-8; or NULL. */
   const char* cache_folder;
@@ -120,7 +135,7 @@ typedef struct tnr_backend {
   /* The entries from here on may be NULL, each group as a whole. */
 
   /* The symbols needed from a vendor's library, the most telling first, and then NULL. CUDA's
-   * libraries are "driver", "nvrtc", "cublas" and "cudnn". */
+   * libraries are "driver", "nvrtc", "cublas", "cudnn" and "nccl". */
   const char* const* (*entry_points)(const char* library);
   /* Resolves them all, before any `open`. An optional library that lacks one is left unused. */
   tnr_status (*attach)(const tnr_host* host, tnr_message* message);
@@ -139,6 +154,24 @@ typedef struct tnr_backend {
    * the work queued before it, and ends the loan. */
   tnr_status (*stage)(tnr_context* context, size_t bytes, void** host, tnr_message* message);
   tnr_status (*upload_staged)(tnr_context* context, void* to, tnr_message* message);
+
+  /* Since 1.2: sums across processes. `join` and `sum` only start their work, so that the caller
+   * can watch for a lost peer while it polls. After a failure, only `leave` is of use. */
+  tnr_status (*peer_info)(tnr_context* context, tnr_peer_info* info, tnr_message* message);
+  tnr_status (*new_peers_id)(tnr_context* context, tnr_peers_id* id, tnr_message* message);
+  tnr_status (*join)(tnr_context* context, const tnr_peers_id* id, int32_t rank, int32_t size,
+                     tnr_peers** peers, tnr_message* message);
+  /* Sums a dense array of numbers in place, after the work queued so far and beside later work.
+   * All peers give the same counts and types in the same order. Nothing may use or release the
+   * array until `poll` says that it is done, or `leave` returns. */
+  tnr_status (*sum)(tnr_context* context, tnr_peers* peers, void* data, int64_t count,
+                    int32_t dtype, tnr_message* message);
+  /* Moves the work on, and says whether the join and every sum so far have finished. */
+  tnr_status (*poll)(tnr_context* context, tnr_peers* peers, int32_t* is_done,
+                     tnr_message* message);
+  /* Frees `peers`, before `close`. Waits a few seconds for the others to leave too, unless
+   * `at_once` is set or work is unfinished; that work is given up. */
+  void (*leave)(tnr_context* context, tnr_peers* peers, int32_t at_once);
 } tnr_backend;
 
 /* A back end in a library of its own exports this one symbol. The engine passes its own version,

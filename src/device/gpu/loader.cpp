@@ -48,7 +48,8 @@ const tnr_backend& open_backend(const std::string& path) {
   if (table->major != TNR_BACKEND_MAJOR) {
     fail(ErrorKind::device, {"it has interface version ", table->major, ".", table->minor});
   }
-  if (table->struct_size < sizeof(tnr_backend) || table->entry_points == nullptr ||
+  // Everything after version 1.1 is optional.
+  if (table->struct_size < offsetof(tnr_backend, peer_info) || table->entry_points == nullptr ||
       table->attach == nullptr || table->has_kernel == nullptr) {
     fail(ErrorKind::device, {"it lacks functions that this version of tnr needs"});
   }
