@@ -1,3 +1,4 @@
+#include "r_api.h"
 #include "r_entries.h"
 #include "r_values.h"
 
@@ -66,4 +67,5 @@ extern "C" attribute_visible void R_init_tnr(DllInfo* library) {
   R_useDynamicSymbols(library, FALSE);
   R_forceSymbols(library, TRUE);
   tnr::r::register_value_classes(library);
+  tnr::r::register_api();
 }

@@ -2,6 +2,7 @@
 
 #include "device/devices.h"
 #include "device/gpu/doctor.h"
+#include "ops/custom.h"
 #include "ops/registry.h"
 #include "r_arrays.h"
 
@@ -20,11 +21,19 @@ SEXP option(SEXP name, SEXP value, SEXP device) {
 }
 
 SEXP ops() {
-  std::vector<std::string> names;
+  std::vector<std::string> names, attributes;
   std::vector<bool> gradients;
-  for (const Op& op : all_ops()) {
+  const auto add = [&](const Op& op, bool has_gradient) {
     names.emplace_back(op.name);
-    gradients.push_back(op.has_gradient);
+    gradients.push_back(has_gradient);
+    std::string& listed = attributes.emplace_back();
+    for (const AttrSpec& spec : op.attrs) {
+      listed.append(listed.empty() ? "" : ", ").append(spec.fallback.name);
+    }
+  };
+  for (const Op& op : all_ops()) add(op, op.has_gradient);
+  for (const Op* op : custom_ops()) {
+    add(*op, op->gradient == nullptr || callbacks_of(*op)->c.gradient != nullptr);
   }
   const auto for_every_op = [&](bool value) {
     return Rcpp::wrap(std::vector<bool>(names.size(), value));
@@ -35,6 +44,7 @@ SEXP ops() {
       .add("cpu", for_every_op(runs_every_op(cpu_device().backend())))
       .add("cuda", for_every_op(cuda != nullptr && runs_every_op(*cuda)))
       .add("gradient", Rcpp::wrap(gradients))
+      .add("attributes", Rcpp::wrap(attributes))
       .list();
 }
 

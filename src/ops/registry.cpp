@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "ops/custom.h"
+
 namespace tnr {
 namespace {
 
@@ -33,6 +35,7 @@ const std::deque<Op>& all_ops() { return registry().ops.all(); }
 const Op& op_named(std::string_view name) {
   const auto found = registry().by_name.find(name);
   if (found == registry().by_name.end()) {
+    if (is_custom_name(name)) return custom_op_named(name);
     fail(ErrorKind::argument, {"There is no operator `", std::string(name),
                                "`.\nSee `tnr_ops()` for those that this version of tnr has."});
   }

@@ -76,7 +76,10 @@ test_that("features, devices and operators are listed", {
   ops <- tnr_ops()
   expect_identical(
     sapply(ops, typeof),
-    c(name = "character", cpu = "logical", cuda = "logical", gradient = "logical")
+    c(
+      name = "character", cpu = "logical", cuda = "logical", gradient = "logical",
+      attributes = "character"
+    )
   )
   expect_true(all(ops$cpu))
   expect_identical(ops$gradient[match(c("conv", "less"), ops$name)], c(TRUE, FALSE))

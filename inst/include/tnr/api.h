@@ -22,7 +22,7 @@
 #ifndef TNR_API_H
 #define TNR_API_H
 
-#include "backend.h" /* tnr_status, tnr_message, tnr_dtype, tnr_view and TNR_MAX_RANK */
+#include "backend.h" /* tnr_status, tnr_message, tnr_dtype, tnr_view, tnr_peer_info */
 
 #ifdef __cplusplus
 extern "C" {
@@ -101,7 +101,7 @@ typedef struct tnr_op_arrays {
  * on several at once, and any number of times: the same inputs must give the same results.
  * `kernel` may not use the table. The others may use its entries from `new_tensor` to `apply`,
  * but cannot count on numbers to read. The tensors that they store become tnr's, also when they
- * then fail. */
+ * then fail; they must release all others before they return. */
 typedef struct tnr_operator {
   uint32_t struct_size;
   uint32_t flags;
@@ -188,7 +188,7 @@ typedef struct tnr_hook {
 /* One process's place in a group, with its device. */
 typedef struct tnr_group tnr_group;
 
-/* Plain bytes, which may be sent between processes and compared with memcmp(). */
+/* What a group's processes meet by. */
 typedef struct tnr_token {
   unsigned char bytes[128];
 } tnr_token;
@@ -237,20 +237,20 @@ typedef struct tnr_api {
    * called. */
   tnr_status (*new_hook)(const tnr_hook* hook, tnr_sexp* object, tnr_message* message);
 
-  /* Succeeds where `device` can join a group, and stores what tells it from every other device in
-   * the world. Else the message says why not: on the CPU, say, or without NCCL. */
-  tnr_status (*group_check)(const char* device, tnr_token* identity, tnr_message* message);
+  /* Succeeds where `device` can join a group. Else the message says why not: on the CPU, say, or
+   * without NCCL. A group needs equal versions and, within one machine, different addresses. */
+  tnr_status (*group_check)(const char* device, tnr_peer_info* info, tnr_message* message);
   /* One process makes the token, and sends it to the others by means of its own. */
   tnr_status (*group_token)(const char* device, tnr_token* token, tnr_message* message);
-  /* Waits until all `size` processes have called it, each with a device and a rank, from 0, of
-   * its own. */
+  /* Starts to join `size` processes, each with a device and a rank, from 0, of its own. Call
+   * `group_wait` until it is done, before the first sum. */
   tnr_status (*group_join)(const char* device, const tnr_token* token, int32_t rank, int32_t size,
                            tnr_group** group, tnr_message* message);
   /* Queues a sum in place, after the device's work so far. The buffer is in the device's memory.
    * Every process queues the same sums in the same order. */
   tnr_status (*group_sum)(tnr_group* group, const tnr_buffer* buffer, tnr_message* message);
-  /* Waits for the queued sums for about `milliseconds` at most, and says whether they are done.
-   * Only then may the device's later work use their buffers. */
+  /* Waits for the join and the queued sums, for about `milliseconds` at most, and says whether
+   * they are done. Only then may anything else use their buffers. */
   tnr_status (*group_wait)(tnr_group* group, int32_t milliseconds, int32_t* done,
                            tnr_message* message);
   /* Frees the group. With `abort`, it drops the queued sums and waits for no other process. */
