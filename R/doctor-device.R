@@ -22,7 +22,7 @@ resolve_device <- function(device, work = 0) {
   name
 }
 
-choose_device <- function(work) {
+choose_device <- function(work, place = 0) {
   if (!isTRUE(work >= least_gpu_work) || is_forked()) {
     return("cpu")
   }
@@ -30,10 +30,16 @@ choose_device <- function(work) {
   if (!diagnosis$ready) {
     return(fall_back(diagnosis$problems$cause[1]))
   }
-  cards <- cards_of(diagnosis)
-  tryCatch(resolve_device(cards$device[cards$ready][1]), tnr_error = function(error) {
+  tryCatch(resolve_device(card_in_turn(diagnosis, place)), tnr_error = function(error) {
     fall_back(sub("\n.*", "", conditionMessage(error)))
   })
+}
+
+# The cards that work are handed out in turn, from `place` 0. Without any, "cuda" will say why.
+card_in_turn <- function(diagnosis, place) {
+  cards <- cards_of(diagnosis)
+  ready <- cards$device[cards$ready]
+  if (length(ready) == 0) "cuda" else ready[place %% length(ready) + 1]
 }
 
 fall_back <- function(cause) {

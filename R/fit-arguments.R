@@ -4,6 +4,7 @@ check_arguments <- function(given) {
   given$verbose <- check_flag(given$verbose, "verbose")
   given$scale <- check_scale(given$scale)
   given["callbacks"] <- list(read_callbacks(given$callbacks))
+  given$hooks <- read_hooks(given$hooks)
   for (name in c("members", "steps_per_epoch")) {
     if (!is.null(given[[name]])) given[[name]] <- check_count(given[[name]], name)
   }
@@ -15,6 +16,17 @@ check_arguments <- function(given) {
     given[c("table_model", "model")] <- list(given$model, NULL)
   }
   if (inherits(given$model, "tnr_fit")) inherit_settings(given) else given
+}
+
+read_hooks <- function(hooks) {
+  listed <- if (inherits(hooks, "tnr_hook")) list(hooks) else if (is.null(hooks)) list() else hooks
+  if (!is.list(listed) || is.object(listed) || !all(vapply(listed, inherits, NA, "tnr_hook"))) {
+    stop_argument(
+      "hooks", "a hook made through tnr's C interface, or a list of those", hooks,
+      fix = "R functions go in `callbacks`, and tnr_mpi() goes in `distribute`."
+    )
+  }
+  unname(listed)
 }
 
 check_scale <- function(scale) {
@@ -39,6 +51,7 @@ stop_no_data <- function(x) {
 }
 
 check_batch_arguments <- function(x, y, given) {
+  if (!is.null(given$distribute)) check_distributable(x, given)
   refuse <- function(..., fix) stop_tnr("argument", ..., fix = paste(fix, "See ?tnr_batches."))
   if (!is.function(x)) {
     if (!is.null(given$steps_per_epoch)) {

@@ -21,7 +21,7 @@ batch_feed <- function(reader, data, given, training) {
       }
     )
   }
-  function(epoch, active, batch_size, visit) {
+  function(epoch, active, batch_size, visit, ...) {
     rows <- 0
     reader$each(epoch, function(batch, number) {
       labelled <- in_batch(number, label_batch(batch, data, given))

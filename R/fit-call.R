@@ -20,7 +20,7 @@ slim_part <- function(x) {
 }
 
 is_short_value <- function(x) {
-  if (inherits(x, c("tnr_value", "data.frame")) || length(x) > 20) {
+  if (inherits(x, c("tnr_value", "data.frame", "tnr_mpi")) || length(x) > 20) {
     return(FALSE)
   }
   if (is.list(x)) all(vapply(unclass(x), is_short_value, NA)) else is.null(x) || is.atomic(x)

@@ -41,7 +41,7 @@ read_callbacks <- function(callbacks) {
 }
 
 run_callbacks <- function(run, callbacks) {
-  history <- history_frame(run)
+  history <- if (length(callbacks) > 0) history_frame(run)
   for (i in seq_along(callbacks)) {
     state <- callback_state(run, history)
     withCallingHandlers(with_random_state(NULL, callbacks[[i]](state)), error = function(e) {

@@ -66,7 +66,9 @@ run_parts <- function(fit, data, given) {
     list(metrics = fit$settings$metrics)
   )
   names(arguments) <- paste0("`", names(arguments), "`")
-  c(list("the predictors" = essence_of(data$source$x), "the outcome" = data$source$y), arguments)
+  predictors <- essence_of(data$source$x)
+  if (!is.null(data$source$shard)) predictors <- exchange(given$ranks, digest(predictors))
+  c(list("the predictors" = predictors, "the outcome" = data$source$y), arguments)
 }
 
 # Predictors without the columns that are not used. Images count by their names and settings.
@@ -91,6 +93,10 @@ with_own_objects <- function(f) {
 }
 
 sign_checkpoint <- function(checkpoint, parts) {
+  force(parts) # on every rank, since they exchange digests
+  if (is.null(checkpoint$path)) {
+    return(checkpoint)
+  }
   checkpoint$signature <- vapply(parts, digest, 0)
   before <- checkpoint$saved$signature
   shared <- intersect(names(parts), names(before))

@@ -32,9 +32,10 @@ learn_from_earlier <- function(source, given) {
   warn_of_other_outcome(source$label, earlier$outcome$label)
   loss <- earlier$settings$loss
   if (!is.null(given$loss)) loss <- choose_loss(given$loss, earlier$outcome)
+  rows <- if (is.null(source$shard)) source$rows else source$shard$rows
   list(
     predictors = earlier$predictors, outcome = earlier$outcome, loss = loss,
-    observations = observe(earlier$predictors, x, "`x`", source$rows)
+    observations = if (!identical(rows, integer())) observe(earlier$predictors, x, "`x`", rows)
   )
 }
 

@@ -7,15 +7,15 @@
 # - `pass_sizes` and `passes`: the typical rows in the pieces of an epoch, and how many it has;
 # - `split`, see split_rows(), and `source`, the data as they were read.
 prepare_data <- function(x, y, given) {
-  source <- read_rows(read_predictors(x, given$model), y, given$weights, given$na.action)
-  apart <- validation_apart(given$validation, source$x)
-  data <- learn_from(source, given, if (is.list(apart)) apart$x)
+  source <- read_shared_rows(given$ranks, read_predictors(x, given$model), y, given)
+  apart <- read_shared_validation(given$ranks, validation_apart(given$validation, source$x))
+  data <- learn_from(source, given, common_predictors(apart))
   y <- take_given(source$y, source$rows)
-  weights <- row_weights(given$weights, given$class_weights, source$y, source$rows)
+  weights <- row_weights(source$weights, given$class_weights, source$y, source$rows)
   data$weighted <- !is.null(weights) || has_weights(apart)
   if (data$weighted && is.null(weights)) weights <- rep(1, data$count)
   if (!is.null(given$earlier)) y <- match_outcome(data$outcome, y, source$what)
-  labelled <- labelled_rows(data$observations, data, y, weights)
+  labelled <- label_shared_rows(given$ranks, source, data, y, weights)
   data$observations <- NULL # which may hold a copy of the data in doubles
 
   split <- split_rows(y, if (is.null(apart)) given$validation else 0, data$members, given$earlier)
@@ -36,7 +36,11 @@ learn_from <- function(source, given, validation_x = NULL) {
   data <- if (is.null(given$earlier)) {
     y <- take_given(source$y, source$rows)
     loss <- read_loss(given$loss, y)
-    learned <- learn_predictors(source$x, source$rows, given$scale, given$model, validation_x)
+    learned <- if (is.null(source$shard)) {
+      learn_predictors(source$x, source$rows, given$scale, given$model, validation_x)
+    } else {
+      learn_from_shards(source, given, validation_x)
+    }
     scale <- given$scale && !ends_as_imported(given$model)
     outcome <- learn_outcome(y, scale, source$what, loss, isTRUE(source$is_sample))
     outcome <- with_outcome_shape(outcome, y, source$y_shape)
@@ -97,10 +101,13 @@ add_validation <- function(data, apart, given) {
     data$rows[["validation"]] <- 1 # until its first pass has counted them
     return(data)
   }
-  labelled <- label_other_rows(data, apart, given, "`validation`", "The validation outcome")
+  labelled <- label_shared_validation(given$ranks, data, apart, given)
   data$validation <- row_feed(labelled, list(seq_len(labelled$count)), FALSE)
   data$rows[["validation"]] <- labelled$count
   data
 }
+
+# The predictors of separate validation data, where every rank has the same to learn from.
+common_predictors <- function(apart) if (is.list(apart) && !isTRUE(apart$in_shards)) apart$x
 
 has_weights <- function(parts) is.list(parts) && !is.null(parts$weights)

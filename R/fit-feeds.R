@@ -1,11 +1,13 @@
 # Feeds take the members through an epoch's data. A feed is function(epoch, active, batch_size,
-# visit). It calls visit(tensors, rows) for each piece of the data, where `rows` has for each member
-# the rows of the tensors to take, in order. Members that are not `active` get none.
+# visit, step_sizes). It calls visit(tensors, rows) for each piece of the data, where `rows` has for
+# each member the rows of the tensors to take, in order. Members that are not `active` get none.
+# With several ranks, it also needs `step_sizes` and passes on `shares`: see fit-ranks-feed.R.
 
 # The most numbers that a chunk of lazy observations holds, unless one batch is larger.
 numbers_in_chunk <- 2^23
 
-# Observations joined by the outcome `y` and the rows' `weights`, which may be NULL.
+# Observations joined by the outcome `y` and the rows' `weights`, which may be NULL. They are
+# `tensors`, or else to be `read` in chunks.
 labelled_rows <- function(observations, data, y, weights) {
   outcome <- data$outcome
   tensors <- function(rows = NULL, augment = FALSE) {
@@ -28,10 +30,13 @@ take_given <- function(x, rows) if (is.null(rows)) x else take_rows(x, rows)
 row_feed <- function(labelled, parts, training) {
   force(labelled)
   force(parts)
-  function(epoch, active, batch_size, visit) {
+  function(epoch, active, batch_size, visit, step_sizes = NULL) {
     orders <- rep(list(integer()), length(active))
     orders[active] <- rep_len(parts, length(active))[active]
     if (training) orders <- lapply(orders, function(rows) rows[sample.int(length(rows))])
+    if (!is.null(labelled$ranks)) {
+      return(visit_own_rows(labelled, orders, batch_size, training, step_sizes, visit))
+    }
     if (is.null(labelled$read)) {
       return(visit(labelled$tensors, orders))
     }

@@ -99,19 +99,25 @@ learn_images <- function(x, rows, scale) {
   check_images(store, rows)
   spec <- list(kind = "images", shape = store$shape, background = store$background)
   if (scale) {
-    # Images from all over the set, as many as a few million values allow.
-    count <- min(length(rows), max(16, 2^22 %/% prod(store$shape)))
-    pixels <- stored_pixels(store, rows[round(seq(1, length(rows), length.out = count))])
+    pixels <- stored_pixels(store, rows[images_to_scale_by(length(rows), store$shape)])
     spec <- c(spec, standardisation(engine_moments(image_array(pixels, store$shape))))
   }
   list(spec = spec, observations = image_observations(spec, store, rows, attr(x, "settings")))
+}
+
+# Images from all over the set, as many as a few million values allow.
+images_to_scale_by <- function(count, shape) {
+  round(seq(1, count, length.out = min(count, max(16, 2^22 %/% prod(shape)))))
 }
 
 image_observations <- function(spec, store, selection, settings, strict = TRUE) {
   varies <- length(settings$flip) > 0 || settings$crop < 1
   tensors <- function(rows = NULL, augment = FALSE) {
     pixels <- stored_pixels(store, within_rows(selection, rows), strict)
-    if (augment) pixels <- augment_images(pixels, spec$shape, settings$flip, settings$crop)
+    if (!isFALSE(augment)) {
+      among <- if (is.list(augment)) augment
+      pixels <- augment_images(pixels, spec$shape, settings$flip, settings$crop, among)
+    }
     array_observations(spec, image_array(pixels, spec$shape), NULL)$tensors()
   }
   lazy <- varies || length(selection) * prod(spec$shape) > most_eager_values

@@ -1,7 +1,10 @@
 # What a fit remembers of the rows that it was trained on. It never holds their predictors.
 
-# `rows` are those of `x` and `y` that were used, or NULL for all. `keep` is TRUE, FALSE or NULL.
-keep_fitted <- function(fit, x, y, rows, keep) {
+# `source` is from read_shared_rows(). `keep` is TRUE, FALSE or NULL.
+keep_fitted <- function(fit, source, keep, ranks) {
+  x <- source$x
+  y <- source$y
+  rows <- source$rows
   total <- NROW(y)
   fit$nobs <- if (is.null(rows)) total else length(rows)
   fit$response <- if (inherits(x, "tnr_variables")) slim_response(x)
@@ -9,9 +12,8 @@ keep_fitted <- function(fit, x, y, rows, keep) {
   if (!(if (is.null(keep)) is_worth_keeping(fit, x) else check_flag(keep, "keep_fitted"))) {
     return(fit)
   }
-  data <- as_new_data(x)
   # Training has succeeded, so nothing here may cost the user the fit.
-  values <- tryCatch(predict_training_rows(fit, data, rows), tnr_error = function(e) {
+  values <- tryCatch(predict_source(fit, source, ranks), tnr_error = function(e) {
     warn_tnr("data", "The fitted values could not be kept. ", conditionMessage(e))
     NULL
   })
@@ -20,7 +22,7 @@ keep_fitted <- function(fit, x, y, rows, keep) {
   }
   fit$fitted <- list(
     values = values, outcome = if (is.null(rows)) y else take_rows(y, rows), rows = rows,
-    total = total, names = observation_names(fit$predictors, data)
+    total = total, names = source_names(fit$predictors, source, ranks)
   )
   fit
 }

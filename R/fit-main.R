@@ -70,6 +70,9 @@
 #'   `"auto"` takes a GPU that works, unless the job is small or R has been forked. A fit made on
 #'   one device can be used on any other. See [tnr_doctor()] and [tnr_gpu_options()].
 #' @param verbose Whether to show a progress bar and a closing line. Knitted documents get neither.
+#' @param distribute [tnr_mpi()], to [train in several processes][tnr_distribute] at once.
+#' @param hooks A hook that another package has made through tnr's C interface, or a list of them.
+#'   Each sees the gradients of every step, and may change them. See `vignette("c-interface")`.
 #' @return A fit, for [predict()][predict.tnr_fit], [summary()][summary.tnr_fit],
 #'   [plot()][plot.tnr_fit] and [tnr_weights()]. It is plain R data without the predictors, so
 #'   [saveRDS()] works. `fit$history` has a row for each epoch, with `epoch`, `loss`, the metrics,
@@ -99,23 +102,27 @@ tnr_fit <- function(x, ...) {
 
 #' @rdname tnr_fit
 #' @export
-tnr_fit.formula <- function(formula, data = NULL, ..., weights = NULL) {
+tnr_fit.formula <- function(formula, data = NULL, ..., weights = NULL, distribute = NULL) {
   if ("y" %in% ...names()) {
     stop_tnr(
       "argument", "With a formula, the outcome is on the left of `~`, so `y` is not used.",
       fix = "Leave `y` out. The data frame goes in `data`."
     )
   }
-  variables <- read_formula(formula, data)
-  variables$call <- match.call()
-  variables$weights_of <- weights_in_data(substitute(weights), names(data), parent.frame())
-  weights <- if (is.null(variables$weights_of)) {
-    evaluate_weights(weights)
-  } else {
-    variables$weights_of(variables$data)
-  }
-  y <- formula_outcome(variables, variables$data)
-  tnr_fit.default(x = variables, y = y, ..., weights = weights)
+  call <- match.call()
+  caller <- parent.frame()
+  with_ranks(read_ranks(distribute), {
+    variables <- read_formula(formula, data)
+    variables$call <- call
+    variables$weights_of <- weights_in_data(substitute(weights), names(data), caller)
+    weights <- if (is.null(variables$weights_of)) {
+      evaluate_weights(weights)
+    } else {
+      variables$weights_of(variables$data)
+    }
+    y <- formula_outcome(variables, variables$data)
+  })
+  tnr_fit.default(x = variables, y = y, ..., weights = weights, distribute = distribute)
 }
 
 #' @rdname tnr_fit
@@ -126,42 +133,56 @@ tnr_fit.default <- function(x, y, model = NULL, ..., loss = NULL, optimizer = NU
                             na.action = NULL, # nolint: object_name_linter.
                             members = NULL, metrics = NULL, schedule = NULL, callbacks = NULL,
                             freeze = NULL, checkpoint = NULL, steps_per_epoch = NULL,
-                            keep_fitted = NULL, device = "auto", verbose = interactive()) {
+                            keep_fitted = NULL, device = "auto", verbose = interactive(),
+                            distribute = NULL, hooks = NULL) {
   arguments <- setdiff(names(formals()), "...")
-  check_no_dots("tnr_fit()", arguments, ...)
-  if (missing(x)) stop_no_data(NULL)
-  if (missing(y)) y <- own_outcome(x)
-  if ((is.null(y) && !is.function(x)) || inherits(y, "formula")) stop_no_data(x)
-  given <- check_arguments(sapply(arguments[-(1:2)], get, environment(), simplify = FALSE))
-  check_batch_arguments(x, y, given)
-  call <- if (inherits(x, "tnr_variables")) x$call else match.call()
-  fit_network(x, y, given, slim_call(call))
+  call <- match.call()
+  frame <- environment()
+  ranks <- read_ranks(distribute)
+  with_ranks(ranks, {
+    check_no_dots("tnr_fit()", arguments, ...)
+    if (missing(x)) stop_no_data(NULL)
+    if (missing(y)) y <- own_outcome(x)
+    if ((is.null(y) && !is.function(x)) || inherits(y, "formula")) stop_no_data(x)
+    given <- check_arguments(sapply(arguments[-(1:2)], get, frame, simplify = FALSE))
+    check_batch_arguments(x, y, given)
+    given <- c(agree_on_arguments(ranks, given), list(ranks = ranks))
+    if (inherits(x, "tnr_variables")) call <- x$call
+    with_first_seed(ranks, fit_network(x, y, given, slim_call(call)))
+  })
 }
 
-# `given` holds the checked arguments, and the `earlier` fit where there is one.
+# `given` holds the checked arguments, and the `earlier` fit and the `ranks` where there are any.
 fit_network <- function(x, y, given, call) {
-  resolve_device(given$device) # a missing GPU is reported before the data are worked on
-  checkpoint <- if (!is.null(given$checkpoint)) open_checkpoint(given$checkpoint)
+  ranks <- given$ranks
+  rank_device(ranks, given$device) # a missing GPU is reported before the data are worked on
+  checkpoint <- if (!is.null(given$checkpoint)) open_shared_checkpoint(ranks, given$checkpoint)
   data <- if (is.function(x)) prepare_batches(x, given) else prepare_data(x, y, given)
   graph <- given$earlier$graph
   if (is.null(graph)) graph <- prepare_network(chosen_model(given, data), data)
   if (!is.null(given$freeze)) graph <- freeze_layers(graph, given$freeze)
   settings <- settings_for(data, graph, given)
   device <- device_for_training(graph, data, settings, given)
-  fit <- new_fit(graph, data, settings, device, given$earlier)
+  fit <- agree_on_fit(ranks, new_fit(graph, data, settings, device, given$earlier))
   fit$call <- call
   if (!is.null(checkpoint)) checkpoint <- sign_checkpoint(checkpoint, run_parts(fit, data, given))
   control <- list(
-    callbacks = given$callbacks, checkpoint = checkpoint, verbose = given$verbose,
-    earlier = given$earlier
+    callbacks = given$callbacks, checkpoint = checkpoint, earlier = given$earlier, ranks = ranks,
+    verbose = given$verbose && is_first_rank(ranks),
+    hooks = c(given$hooks, if (!is.null(ranks)) list(group_hook(ranks$group, device)))
   )
   fit <- train_network(fit, data, control)
-  if (!is.function(x)) {
-    source <- data$source
-    if (has_table_model(fit) && identical(fit$outcome$link, "log")) fit <- match_totals(fit, source)
-    last_fit$fit <- fit <- keep_fitted(fit, source$x, source$y, source$rows, given$keep_fitted)
+  if (!is.function(x)) fit <- finish_fit(fit, data$source, given)
+  # The ranks' own fits differ in their device, and may in their call.
+  last_fit$fit <- from_first_rank(ranks, fit)
+  last_fit$fit
+}
+
+finish_fit <- function(fit, source, given) {
+  if (has_table_model(fit) && identical(fit$outcome$link, "log")) {
+    fit <- match_totals(fit, source, given$ranks)
   }
-  fit
+  keep_fitted(fit, source, given$keep_fitted, given$ranks)
 }
 
 settings_for <- function(data, graph, given) {
@@ -176,5 +197,5 @@ device_for_training <- function(graph, data, settings, given) {
   rows <- if (is.na(data$rows[["training"]])) 1e6 else data$rows[["training"]]
   # The backward pass costs about two forward ones.
   work <- 3 * operations_per_row(graph) * rows * settings$epochs * data$members
-  resolve_device(given$device, work)
+  agree_on_device(given$ranks, rank_device(given$ranks, given$device, work), given$device)
 }

@@ -1,6 +1,7 @@
 # Observations are predictors of any kind, ready for the engine: list(count, lazy, tensors).
 # tensors(rows, augment) gives a tensor for each "input" node of the fit's graph. Lazy observations
-# are too large for that, or vary, and are asked for a chunk of rows at a time.
+# are too large for that, or vary, and are asked for a chunk of rows at a time. `augment` is a
+# flag, or says where these rows stand in a chunk that ranks share: see augment_images().
 #
 # Those of new data may also have `steps`: for each input NULL, or the number of steps that each row
 # takes. Rows that are asked for together get the most among them. Images have their `stores`.

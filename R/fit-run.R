@@ -8,12 +8,15 @@
 # - ending: why training ended, or NULL.
 saved_of_run <- c("records", "active", "latest", "best", "lr", "steps", "ending")
 
-start_run <- function(fit, data, earlier) {
+start_run <- function(fit, data, control) {
+  earlier <- control$earlier
   settings <- fit$settings
   model <- measured_model(fit, data$weighted)
-  trainer <- new_trainer(fit, model, vapply(seq_len(fit$members), function(i) random_seed(), 0))
+  seeds <- vapply(seq_len(fit$members), function(i) random_seed(), 0)
+  trainer <- new_trainer(fit, model, seeds, control$hooks)
   run <- list2env(parent = emptyenv(), list(
     fit = fit, data = data, trainer = trainer, measures = model$measures,
+    ranks = control$ranks, hooks = control$hooks,
     finish = measure_finisher(settings, fit$outcome, model$measures),
     history_before = earlier$history, epochs_before = NROW(earlier$history),
     records = list(), active = rep(TRUE, fit$members), latest = vector("list", fit$members),
@@ -107,6 +110,9 @@ start_checkpoints <- function(run, control) {
 
 # The best weights are saved once, in the fit.
 save_run <- function(run, checkpoint) {
+  if (!is_first_rank(run$ranks)) {
+    return(invisible())
+  }
   state <- mget(saved_of_run, run)
   state$best <- lapply(state$best, function(best) best[names(best) != "weights"])
   write_checkpoint(

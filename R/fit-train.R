@@ -6,9 +6,10 @@ seconds_between_reports <- 0.2
 # In an epoch with more steps than this, neighbouring steps share a learning rate.
 most_rates <- 1e5
 
-# `control` has the `callbacks`, the `checkpoint`, `verbose`, and the `earlier` fit or NULL.
+# `control` has the `callbacks`, the `checkpoint`, `verbose`, the `earlier` fit or NULL, the
+# `ranks` or NULL, and the `hooks`.
 train_network <- function(fit, data, control) {
-  run <- start_run(fit, data, control$earlier)
+  run <- start_run(fit, data, control)
   on.exit(engine_release(run$trainer))
   if (!is.null(control$checkpoint)) start_checkpoints(run, control)
   last_fit$fit <- NULL
@@ -39,7 +40,7 @@ run_epoch <- function(run, control, progress) {
     figures$members <- Map(c, figures$members, validate_epoch(run, epoch))
   }
   suspendInterrupts(record_epoch(run, epoch, figures))
-  if (length(control$callbacks) > 0) run_callbacks(run, control$callbacks)
+  run_shared_callbacks(run, control$callbacks)
   if (!is.null(control$checkpoint)) save_run(run, control$checkpoint)
 }
 
@@ -53,14 +54,14 @@ train_epoch <- function(run, epoch, progress) {
   steps <- numeric(length(run$active))
   rate_total <- 0
   totals <- new_totals(run)
-  run$data$training(epoch, run$active, settings$batch_size, function(tensors, orders) {
+  visit <- function(tensors, orders, shares = NULL) {
     suit_trainer(run, tensors)
-    sizes <- lengths(orders)
+    sizes <- rows_in_pass(orders, shares)
     taking <- sizes > 0
     count <- engine_steps_per_epoch(run$trainer, max(sizes))
     places <- pmin.int(max(steps[taking]) + seq_len(count), expected)
     own_rates <- rates[ceiling(places * length(rates) / expected)]
-    engine_start_epoch(run$trainer, tensors, orders, own_rates)
+    engine_start_epoch(run$trainer, tensors, orders, own_rates, shares)
     means <- advance_pass(run, epoch, function(done) {
       share <- (sum(steps) + done * sum(taking)) / sum(run$active) / run$steps
       progress$update(epoch, share, run$loss)
@@ -68,7 +69,11 @@ train_epoch <- function(run, epoch, progress) {
     totals$add(means, sizes)
     steps[taking] <<- steps[taking] + count
     rate_total <<- rate_total + sum(own_rates) * sum(taking)
-  })
+  }
+  step_sizes <- function(rows) {
+    sizes_of_steps(rows, settings$batch_size, engine_steps_per_epoch(run$trainer, rows))
+  }
+  in_steps(run$ranks, run$data$training(epoch, run$active, settings$batch_size, visit, step_sizes))
   run$steps <- max(steps)
   run$fit$rows[["training"]] <- totals$rows()
   list(members = totals$figures(), lr = rate_total / sum(steps))
@@ -81,7 +86,9 @@ advance_pass <- function(run, epoch, report) {
     losses <- unlist(lapply(state$means, `[`, 1)[lengths(state$means) > 0])
     if (length(losses) > 0) {
       run$loss <- sum(losses) / length(losses)
-      if (!is.finite(run$loss)) stop_diverged(run, epoch, "The loss")
+      # Ranks pause by their own clocks, so only the end of a pass finds them at the same step.
+      may_stop <- state$done || is.null(run$ranks)
+      if (may_stop && !is.finite(run$loss)) stop_diverged(run, epoch, "The loss")
     }
     report(state$steps)
     if (state$done) {
@@ -92,14 +99,18 @@ advance_pass <- function(run, epoch, report) {
 
 validate_epoch <- function(run, epoch) {
   totals <- new_totals(run)
-  run$data$validation(epoch, run$active, run$fit$settings$batch_size, function(tensors, rows) {
+  batch_size <- run$fit$settings$batch_size
+  visit <- function(tensors, rows, shares = NULL) {
     suit_trainer(run, tensors)
-    means <- engine_evaluate(run$trainer, tensors, rows)
-    for (own in means[lengths(rows) > 0]) {
+    means <- engine_evaluate(run$trainer, tensors, rows, shares)
+    sizes <- rows_in_pass(rows, shares)
+    for (own in means[sizes > 0]) {
       if (!is.finite(own[1])) stop_diverged(run, epoch, "The validation loss")
     }
-    totals$add(means, lengths(rows))
-  })
+    totals$add(means, sizes)
+  }
+  step_sizes <- function(rows) sizes_of_steps(rows, 2 * batch_size) # no gradients take up memory
+  in_steps(run$ranks, run$data$validation(epoch, run$active, batch_size, visit, step_sizes))
   run$fit$rows[["validation"]] <- totals$rows()
   lapply(totals$figures(), function(own) `names<-`(own, paste0("validation_", names(own))))
 }

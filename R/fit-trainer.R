@@ -12,10 +12,11 @@ measured_model <- function(fit, weighted) {
   c(model, list(measures = names(measures)))
 }
 
-new_trainer <- function(fit, model, seeds) {
+new_trainer <- function(fit, model, seeds, hooks = list()) {
   engine_trainer(
     model, lapply(seq_len(fit$members), member_weights, fit = fit),
-    optimizer_rule(fit$settings$optimizer), fit$settings$batch_size, seeds, fit$device
+    optimizer_rule(fit$settings$optimizer), fit$settings$batch_size, seeds, fit$device,
+    hooks, weight_names(fit$graph)
   )
 }
 
@@ -33,7 +34,8 @@ suit_trainer <- function(run, tensors) {
     return(invisible())
   }
   if (!is.null(steps)) fit$graph <- graph_for_steps(fit, steps, "The data have")
-  trainer <- new_trainer(fit, measured_model(fit, run$data$weighted), numeric(fit$members))
+  model <- measured_model(fit, run$data$weighted)
+  trainer <- new_trainer(fit, model, numeric(fit$members), run$hooks)
   for (i in seq_len(fit$members)) engine_restore(trainer, i, engine_state(run$trainer, i))
   old <- run$trainer
   list2env(list(trainer = trainer, other_steps = steps), run)

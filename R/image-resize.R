@@ -66,16 +66,19 @@ mix_columns <- function(x, weights) {
 }
 
 # Random flips and crops of the images that are the columns of `pixels`.
-augment_images <- function(pixels, shape, flip, crop) {
-  for (i in seq_len(if (crop < 1) ncol(pixels) else 0)) {
+# Images that stand at `among$places` of `among$count` change as they would among all of those.
+augment_images <- function(pixels, shape, flip, crop, among = NULL) {
+  if (is.null(among)) among <- list(count = ncol(pixels), places = seq_len(ncol(pixels)))
+  for (i in match(seq_len(if (crop < 1) among$count else 0), among$places)) {
     share <- rep(stats::runif(1, crop, 1), 2)
     start <- stats::runif(2) * (1 - share)
+    if (is.na(i)) next
     pixels[, i] <- resize_image(array(pixels[, i], shape), shape[1:2], start, share)
   }
   cells <- array(seq_len(prod(shape)), shape)
   for (direction in flip) {
     mirrored <- if (direction == "horizontal") cells[, shape[2]:1, ] else cells[shape[1]:1, , ]
-    chosen <- stats::runif(ncol(pixels)) < 0.5
+    chosen <- stats::runif(among$count)[among$places] < 0.5
     pixels[, chosen] <- pixels[as.vector(mirrored), chosen]
   }
   pixels
