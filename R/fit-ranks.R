@@ -2,7 +2,8 @@
 # nothing. Otherwise it holds the `group` of tnr_mpi(), its `rank` and `size`, and
 # - `warnings`: those raised here since the last exchange, and `said`, those that rank 0 has shown;
 # - `in_steps`: whether the other ranks may be waiting in the engine, out of an exchange's reach;
-# - `may_leave`: whether this rank may leave the fit without stranding them.
+# - `may_leave`: whether this rank may leave the fit without stranding them;
+# - `failure`: the error that has stopped all the ranks, or NULL.
 #
 # Outside the engine, ranks talk only through exchange(). A rank that fails makes one more exchange,
 # with its error. That meets whichever exchange the others come to next, and stops them too.
@@ -66,8 +67,7 @@ stop_ranks <- function(ranks, error) {
   if (ranks$in_steps && !inherits(error, "tnr_error_diverged")) {
     group_abort(ranks$group, conditionMessage(error))
   }
-  if (!ranks$may_leave) exchange(ranks, error = portable_condition(error))
-  stop(error)
+  exchange(ranks, error = portable_condition(error))
 }
 
 # A list with each rank's `value`, on every rank.
@@ -75,13 +75,15 @@ exchange <- function(ranks, value = NULL, error = NULL) {
   if (is.null(ranks)) {
     return(list(value))
   }
+  if (!is.null(ranks$failure)) stop(ranks$failure) # it was caught, but the others have left
   letter <- list(value = value, error = error, warnings = ranks$warnings)
   ranks$warnings <- list()
   letters <- group_gather(ranks$group, letter)
   errors <- lapply(letters, `[[`, "error")
   if (any(lengths(errors) > 0)) {
     ranks$may_leave <- TRUE
-    stop(first_error(errors))
+    ranks$failure <- first_error(errors)
+    stop(ranks$failure)
   }
   if (ranks$rank == 0) relay_warnings(ranks, lapply(letters, `[[`, "warnings"))
   lapply(letters, `[[`, "value")

@@ -16,7 +16,7 @@ new_trainer <- function(fit, model, seeds, hooks = list()) {
   engine_trainer(
     model, lapply(seq_len(fit$members), member_weights, fit = fit),
     optimizer_rule(fit$settings$optimizer), fit$settings$batch_size, seeds, fit$device,
-    hooks, weight_names(fit$graph)
+    hooks, if (length(hooks) > 0) weight_names(fit$graph) else character()
   )
 }
 
