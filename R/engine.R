@@ -97,7 +97,8 @@ engine_predict <- function(predictor, data, batch_size) {
 # weights under `weight_names`; see inst/include/tnr/api.h. `batch_size` is that of all processes.
 engine_trainer <- function(model, members, optimizer, batch_size, seeds, device, hooks = list(),
                            weight_names = character()) {
-  .Call(C_trainer, model, members, optimizer, batch_size, seeds, device)
+  weight_names <- enc2utf8(as.character(weight_names))
+  .Call(C_trainer, model, members, optimizer, batch_size, seeds, device, hooks, weight_names)
 }
 
 # The number of steps that so many rows take.
@@ -110,19 +111,20 @@ engine_steps_per_epoch <- function(trainer, rows) .Call(C_steps_per_epoch, train
 # member a matrix with a row a step and three columns: this process's number of rows, which may be
 # 0, that of the processes before it, and that of all. Means are then those of all processes.
 engine_start_epoch <- function(trainer, data, orders, rates, shares = NULL) {
-  invisible(.Call(C_start_epoch, trainer, data, orders, rates))
+  invisible(.Call(C_start_epoch, trainer, data, orders, rates, shares))
 }
 
 # Trains until the pass ends or about `seconds` have passed. Returns list(steps, done, means): the
 # steps done in this pass by the member that is furthest behind, and for each member each output's
-# mean over its rows so far. There are no means before its first step, nor on a GPU before the end.
+# mean over its rows so far. There are no means before its first step, nor before the end on a GPU or
+# with shares. Each process's clock decides when this returns, so `steps` may differ between them.
 # After an interrupt each member holds the weights of its last whole step.
 engine_advance <- function(trainer, seconds) .Call(C_advance, trainer, seconds)
 
 # For each member, each output's mean over its `rows` of `data`, as in prediction. `rows` is like
 # `orders`, and `shares` is as for an epoch. This ends any pass in progress.
 engine_evaluate <- function(trainer, data, rows, shares = NULL) {
-  .Call(C_evaluate, trainer, data, rows)
+  .Call(C_evaluate, trainer, data, rows, shares)
 }
 
 # Copies of a member's current weights, as tensors.

@@ -30,11 +30,12 @@ SEXP moments(SEXP x, SEXP rows);
 SEXP observations(SEXP x, SEXP rows, SEXP center, SEXP scale, SEXP dtype);
 SEXP predictor(SEXP model, SEXP device);
 SEXP predict(SEXP predictor, SEXP data, SEXP batch_size);
-SEXP trainer(SEXP model, SEXP members, SEXP optimizer, SEXP batch_size, SEXP seeds, SEXP device);
+SEXP trainer(SEXP model, SEXP members, SEXP optimizer, SEXP batch_size, SEXP seeds, SEXP device,
+             SEXP hooks, SEXP weight_names);
 SEXP steps_per_epoch(SEXP trainer, SEXP rows);
-SEXP start_epoch(SEXP trainer, SEXP data, SEXP orders, SEXP rates);
+SEXP start_epoch(SEXP trainer, SEXP data, SEXP orders, SEXP rates, SEXP shares);
 SEXP advance(SEXP trainer, SEXP seconds);
-SEXP evaluate(SEXP trainer, SEXP data, SEXP rows);
+SEXP evaluate(SEXP trainer, SEXP data, SEXP rows, SEXP shares);
 SEXP weights(SEXP trainer, SEXP member);
 SEXP state(SEXP trainer, SEXP member);
 SEXP restore(SEXP trainer, SEXP member, SEXP state);

@@ -91,6 +91,30 @@ Orders orders_from_r(SEXP orders, const Tensors& data) {
   return positions;
 }
 
+Hooks hooks_from_r(SEXP hooks, SEXP weight_names) {
+  Hooks result;
+  for (R_xlen_t i = 0; hooks != R_NilValue && i < list_length(hooks); ++i)
+    result.list.push_back(handle_as<tnr_hook>(VECTOR_ELT(hooks, i), "hook"));
+  for (R_xlen_t i = 0; TYPEOF(weight_names) == STRSXP && i < Rf_xlength(weight_names); ++i)
+    result.weight_names.emplace_back(CHAR(STRING_ELT(weight_names, i)));
+  return result;
+}
+
+std::vector<Shares> shares_from_r(SEXP matrices) {
+  std::vector<Shares> members;
+  for (R_xlen_t i = 0; matrices != R_NilValue && i < list_length(matrices); ++i) {
+    const Tensor matrix = borrow_array(VECTOR_ELT(matrices, i));
+    if (matrix.rank() != 2 || matrix.shape()[1] != 3)
+      fail(ErrorKind::argument, {"Shares need a row for each step, and three columns."});
+    std::vector<int64_t> counts(matrix.count());
+    assign(matrix, borrow(counts.data(), {DType::int64, matrix.shape()}, row_major(2)));
+    Shares& shares = members.emplace_back();
+    for (size_t at = 0; at < counts.size(); at += 3)
+      shares.emplace_back(counts[at], counts[at + 1], counts[at + 2]);
+  }
+  return members;
+}
+
 SEXP wrap_tensors(const Tensors& tensors) { return wrap_values({tensors.begin(), tensors.end()}); }
 
 }  // namespace
@@ -133,7 +157,8 @@ SEXP predict(SEXP predictor, SEXP data, SEXP batch_size) {
                                     interrupt_poll()));
 }
 
-SEXP trainer(SEXP model, SEXP members, SEXP optimizer, SEXP batch_size, SEXP seeds, SEXP device) {
+SEXP trainer(SEXP model, SEXP members, SEXP optimizer, SEXP batch_size, SEXP seeds, SEXP device,
+             SEXP hooks, SEXP weight_names) {
   std::vector<Model> models;
   for (R_xlen_t i = 0; i < list_length(members); ++i)
     models.push_back(model_from_r(model, VECTOR_ELT(members, i)));
@@ -142,7 +167,7 @@ SEXP trainer(SEXP model, SEXP members, SEXP optimizer, SEXP batch_size, SEXP see
   return make_handle(
       std::make_shared<Ensemble>(models, rule, integer_from_r(batch_size, "batch_size"),
                                  std::vector<int64_t>(numbers.begin(), numbers.end()),
-                                 device_from_r(device)),
+                                 device_from_r(device), hooks_from_r(hooks, weight_names)),
       kTrainer);
 }
 
@@ -150,9 +175,10 @@ SEXP steps_per_epoch(SEXP trainer, SEXP rows) {
   return dims_to_r({ensemble_of(trainer)->member(0).steps_for(integer_from_r(rows, "rows"))});
 }
 
-SEXP start_epoch(SEXP trainer, SEXP data, SEXP orders, SEXP rates) {
+SEXP start_epoch(SEXP trainer, SEXP data, SEXP orders, SEXP rates, SEXP shares) {
   const Tensors tensors = unwrap_tensors(data);
-  ensemble_of(trainer)->start_epoch(tensors, orders_from_r(orders, tensors), borrow_array(rates));
+  ensemble_of(trainer)->start_epoch(tensors, orders_from_r(orders, tensors), borrow_array(rates),
+                                    shares_from_r(shares));
   return R_NilValue;
 }
 
@@ -166,10 +192,10 @@ SEXP advance(SEXP trainer, SEXP seconds) {
       .list();
 }
 
-SEXP evaluate(SEXP trainer, SEXP data, SEXP rows) {
+SEXP evaluate(SEXP trainer, SEXP data, SEXP rows, SEXP shares) {
   const auto ensemble = ensemble_of(trainer);
   const Tensors tensors = unwrap_tensors(data);
-  ensemble->start_evaluation(tensors, orders_from_r(rows, tensors));
+  ensemble->start_evaluation(tensors, orders_from_r(rows, tensors), shares_from_r(shares));
   ensemble->advance(INFINITY, interrupt_poll());
   return Rcpp::wrap(ensemble->means());
 }

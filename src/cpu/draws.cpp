@@ -15,7 +15,7 @@ void draw_blocks(RandomKey key, void* y, Interval interval) {
     std::array<T, kPerBlock> numbers;
     kNumbers(random_block(key, i / kPerBlock), numbers.data());
     for (int64_t k = 0; k < kPerBlock && i + k < interval.end; ++k) {
-      static_cast<T*>(y)[i + k] = numbers[k];
+      static_cast<T*>(y)[i - interval.first + k] = numbers[k];
     }
   }
 }
@@ -28,16 +28,21 @@ Draw draw_for(bool normal) {
 }  // namespace
 
 void draw_with(Context& context, const tnr_call& call, double cost, Draw draw) {
-  constexpr int64_t kBatch = 64;
+  constexpr int64_t kBatch = TNR_RANDOM_PART_STEP;
   const auto* words = data_of<int64_t>(call.inputs[0]);
   const RandomKey key{static_cast<unsigned long long>(words[0]),
                       static_cast<unsigned int>(words[call.inputs[0].strides[0]]),
                       params_of<tnr_random_params>(call).stream};
   const tnr_view& y = call.outputs[0];
   const int64_t count = element_count(y);
+  const int64_t first =
+      call.kernel == TNR_KERNEL_RANDOM_PART ? params_of<tnr_random_part_params>(call).first : 0;
+  const int64_t size = y.dtype == TNR_FLOAT32 ? sizeof(float) : sizeof(double);
   share_items(context, ceil_divide(count, kBatch), cost * static_cast<double>(count),
               [&](Interval batches, int) {
-                draw(key, y.data, {batches.first * kBatch, std::min(batches.end * kBatch, count)});
+                const int64_t begin = batches.first * kBatch;
+                draw(key, static_cast<char*>(y.data) + begin * size,
+                     {first + begin, first + std::min(batches.end * kBatch, count)});
               });
 }
 

@@ -9,8 +9,7 @@
 
 namespace tnr::cpu {
 
-// Writes numbers interval.first to interval.end of a draw to their places in y. The first is a
-// multiple of 64.
+// Writes numbers interval.first to interval.end of a draw to y. The first is a multiple of 64.
 using Draw = void (*)(RandomKey key, void* y, Interval interval);
 
 // `cost` is nanoseconds a number.

@@ -4,6 +4,7 @@
 
 #include "graph/traverse.h"
 #include "ops/functions.h"
+#include "ops/shared_norm.h"
 #include "ops/window.h"
 
 namespace tnr {
@@ -47,7 +48,8 @@ Value summed_by_channel(const Call& call, const Type& type) {
   if (rows.rank() != 2 || call.axes() != Dims{0}) return {};
   const Value& slope = is_made_by(rows, "reshape") ? rows.node().inputs[0] : rows;
   if (slope.rank() < 2 || slope.shape().back() != rows.shape().back()) return {};
-  if (is_batch_norm_gradient(slope)) return full(type, 0);
+  if (is_batch_norm_gradient(slope) || is_shared_norm_gradient_of_layer(slope))
+    return full(type, 0);
   if (!is_made_by(slope, "max_pool_grad")) return {};
   return apply_all(call.op, {as_rows(slope.node().inputs[0])}, call.attrs)[0];
 }
@@ -57,7 +59,8 @@ Value summed_by_channel(const Call& call, const Type& type) {
 Values shrink_gradients(const Values& outputs) {
   const Values nodes = graph_of(outputs);
   const auto matters = [](const Value& value) {
-    return is_made_by(value, "max_pool_grad") || is_made_by(value, "normalize_grad");
+    return is_made_by(value, "max_pool_grad") || is_made_by(value, "normalize_grad") ||
+           is_shared_norm_gradient_of_layer(value);
   };
   if (std::none_of(nodes.begin(), nodes.end(), matters)) return outputs;
 

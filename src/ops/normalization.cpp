@@ -3,6 +3,7 @@
 #include "ops/functions.h"
 #include "ops/registry.h"
 #include "ops/rules.h"
+#include "ops/shared_norm.h"
 
 namespace tnr {
 namespace {
@@ -143,7 +144,7 @@ Values batch_statistics(const Call& call, double rows) {
 }
 
 // The same over the steps that are not padding.
-Values masked_statistics(const Call& call) {
+Values masked_statistics(const Call& call, TrainingScope& scope) {
   const Value& x = call[0];
   const Dims axes = Dims::sequence(x.rank() - 1);
   const Value kept = apply_op("step_mask", {x, call[5]});
@@ -151,10 +152,11 @@ Values masked_statistics(const Call& call) {
     return apply_op("maximum", {count, scalar(1, x.dtype())});
   };
   const auto per_step = static_cast<double>(x.shape().range(2, x.rank() - 1).count());
-  const Value rows = at_least_one(sum(cast(kept, x.dtype()), axes) * per_step);
-  const Value average = sum(where(kept, x, 0), axes) / rows;
+  const auto total = [&](const Value& terms) { return scope.over_processes(sum(terms, axes)); };
+  const Value rows = at_least_one(total(cast(kept, x.dtype())) * per_step);
+  const Value average = total(where(kept, x, 0)) / rows;
   const Value centred = where(kept, x - average, 0);
-  const Value squares = sum(square(centred), axes);
+  const Value squares = total(square(centred));
   const Value gain =
       as_last_axis(call[1], x.rank()) / sqrt(squares / rows + call.number("epsilon"));
   return {centred * gain + as_last_axis(call[2], x.rank()), average,
@@ -163,12 +165,14 @@ Values masked_statistics(const Call& call) {
 
 Values batch_norm_in_training(const Call& call, TrainingScope& scope) {
   if (call.flag("frozen")) return batch_norm_with_running_statistics(call);
-  const double rows = static_cast<double>(as_rows(call[0]).shape()[0]);
+  const double rows = static_cast<double>(scope.whole_extent(as_rows(call[0]).shape()[0]));
   if (rows < 2) {
     fail(ErrorKind::argument, {"Batch normalisation needs at least 2 rows in a batch.\n",
                                "Raise `batch_size`, or use `tnr_layer_norm()`."});
   }
-  const Values results = call.arity() == 6 ? masked_statistics(call) : batch_statistics(call, rows);
+  const Values results = call.arity() == 6   ? masked_statistics(call, scope)
+                         : scope.is_shared() ? normalize_over_processes(call, scope)
+                                             : batch_statistics(call, rows);
   // The first steps are averaged evenly, so that the starting values leave no trace.
   const DType dtype = call[0].dtype();
   const Value share =

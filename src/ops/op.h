@@ -63,6 +63,13 @@ class TrainingScope {
   virtual Value step() = 0;
   // Gives a weight that the optimizer leaves alone its value for the next step.
   virtual void update(const Value& weight, const Value& next) = 0;
+
+  // Whether other processes hold the rest of the batch.
+  virtual bool is_shared() const = 0;
+  // From an extent that grows with this process's rows, to the whole batch's.
+  virtual int64_t whole_extent(int64_t extent) const = 0;
+  // The sum over those processes. Applying its node's operator to another first input sums that.
+  virtual Value over_processes(const Value& x) = 0;
 };
 
 // The type that the operands are cast to: their widest, and at least an integer or a float.

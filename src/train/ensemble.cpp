@@ -21,6 +21,12 @@ Tensor as_tensor(const std::vector<int64_t>& rows) {
   return borrow(rows.data(), {DType::int64, {static_cast<int64_t>(rows.size())}}, {0});
 }
 
+std::optional<Shares> shares_of(const std::vector<Shares>& shares, size_t member) {
+  if (shares.empty()) return {};
+  if (member >= shares.size()) fail(ErrorKind::argument, {"Each member needs its shares."});
+  return shares[member];
+}
+
 // Hands the members to threads, turn by turn, the one that is furthest behind first.
 class Rota {
  public:
@@ -71,11 +77,11 @@ class Rota {
 }  // namespace
 
 Ensemble::Ensemble(const std::vector<Model>& models, const UpdateRule& rule, int64_t batch_size,
-                   const std::vector<int64_t>& seeds, Device& device)
-    : device_(device) {
+                   const std::vector<int64_t>& seeds, Device& device, Hooks hooks)
+    : device_(device), has_hooks_(!hooks.list.empty()) {
   if (models.empty() || seeds.size() != models.size())
     fail(ErrorKind::argument, {"Training needs a member, and a seed for each."});
-  const int64_t threads = &device == &cpu_device() ? device.option("workers") : 1;
+  const int64_t threads = &device == &cpu_device() && !has_hooks_ ? device.option("workers") : 1;
   const int64_t runners = std::min(threads, static_cast<int64_t>(models.size()));
   for (int64_t i = 0; runners > 1 && i < runners; ++i) {
     Device& runner = runners_.emplace_back(device.backend(), 0, device.name());
@@ -84,7 +90,8 @@ Ensemble::Ensemble(const std::vector<Model>& models, const UpdateRule& rule, int
   }
   auto arena = std::make_shared<Arena>(device);
   for (size_t i = 0; i < models.size(); ++i) {
-    members_.emplace_back(models[i], rule, batch_size, seeds[i], arena);
+    hooks.member = static_cast<int32_t>(i);
+    members_.emplace_back(models[i], rule, batch_size, seeds[i], arena, hooks);
     if (!runners_.empty()) arena = std::make_shared<Arena>(device);
   }
 }
@@ -106,19 +113,35 @@ void Ensemble::place(const Tensors& data, const Orders& orders, DatasetPointer& 
   slot = std::make_shared<Dataset>(data, device_);
 }
 
-void Ensemble::start_epoch(const Tensors& data, const Orders& orders, const Tensor& rates) {
+void Ensemble::start_epoch(const Tensors& data, const Orders& orders, const Tensor& rates,
+                           const std::vector<Shares>& shares) {
   place(data, orders, training_data_);
   for (size_t i = 0; i < members_.size(); ++i)
-    members_[i].start_epoch(training_data_, as_tensor(orders[i]), rates);
+    members_[i].start_epoch(training_data_, as_tensor(orders[i]), rates, shares_of(shares, i));
 }
 
-void Ensemble::start_evaluation(const Tensors& data, const Orders& orders) {
+void Ensemble::start_evaluation(const Tensors& data, const Orders& orders,
+                                const std::vector<Shares>& shares) {
   place(data, orders, evaluation_data_);
   for (size_t i = 0; i < members_.size(); ++i)
-    members_[i].start_evaluation(evaluation_data_, as_tensor(orders[i]));
+    members_[i].start_evaluation(evaluation_data_, as_tensor(orders[i]), shares_of(shares, i));
+}
+
+// The clock decides only when to return, so every process takes the steps in the same order.
+void Ensemble::advance_in_order(double seconds, const Poll& poll) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto is_behind = [](const Trainer& a, const Trainer& b) {
+    return std::pair(a.is_done(), a.steps_done()) < std::pair(b.is_done(), b.steps_done());
+  };
+  while (!is_done()) {
+    std::min_element(members_.begin(), members_.end(), is_behind)->advance(0, poll);
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    if (elapsed.count() >= seconds) break;
+  }
 }
 
 void Ensemble::advance(double seconds, const Poll& poll) {
+  if (has_hooks_) return advance_in_order(seconds, poll);
   // The members of the pass decide how threads are shared, not those that happen to be left.
   const auto in_pass = std::count_if(members_.begin(), members_.end(), [](const Trainer& member) {
     return member.steps_done() > 0 || !member.is_done();

@@ -12,16 +12,19 @@ using Orders = std::vector<std::vector<int64_t>>;
 
 // Trainers that pass over the same data. On the CPU they run side by side, each on threads of its
 // own: a small network then stays in one core's cache, and no kernel waits for another thread.
+// With hooks they take turns on the calling thread, a step each.
 class Ensemble {
  public:
   Ensemble(const std::vector<Model>& models, const UpdateRule& rule, int64_t batch_size,
-           const std::vector<int64_t>& seeds, Device& device);
+           const std::vector<int64_t>& seeds, Device& device, Hooks hooks = {});
 
   Trainer& member(int64_t index);
 
-  // These do for each member what a trainer's do.
-  void start_epoch(const Tensors& data, const Orders& orders, const Tensor& rates);
-  void start_evaluation(const Tensors& data, const Orders& orders);
+  // These do for each member what a trainer's do. `shares` is empty, or has each member's.
+  void start_epoch(const Tensors& data, const Orders& orders, const Tensor& rates,
+                   const std::vector<Shares>& shares = {});
+  void start_evaluation(const Tensors& data, const Orders& orders,
+                        const std::vector<Shares>& shares = {});
   void advance(double seconds, const Poll& poll);
   std::vector<std::vector<double>> means();
 
@@ -32,10 +35,12 @@ class Ensemble {
  private:
   using DatasetPointer = std::shared_ptr<const Dataset>;
 
+  void advance_in_order(double seconds, const Poll& poll);
   void advance_side_by_side(double seconds);
   void place(const Tensors& data, const Orders& orders, DatasetPointer& slot);
 
   Device& device_;
+  bool has_hooks_;
   std::deque<Trainer> members_;
   std::deque<Device> runners_;  // none where the members take turns on the device itself
   DatasetPointer training_data_, evaluation_data_;

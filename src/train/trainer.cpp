@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 
 #include "core/denormals.h"
 #include "device/devices.h"
@@ -28,6 +29,21 @@ Tensors copies_on(Device& device, const Tensors& tensors) {
   for (const Tensor& tensor : tensors)
     assign(tensor, copies.emplace_back(device.empty(tensor.type())));
   return copies;
+}
+
+// A process that is alone, and so has no hook to sum with, takes the same steps unshared.
+Shares checked_shares(Shares shares, int64_t rows, bool can_sum) {
+  for (Share& share : shares) {
+    if (share.rows < 0 || share.rows > rows || share.before < 0 || share.whole < 1 ||
+        share.before > share.whole - share.rows || (!can_sum && share.rows < share.whole)) {
+      fail(ErrorKind::argument, {"This process cannot take ", share.rows, " rows after ",
+                                 share.before, " in a batch of ", share.whole, "."});
+    }
+    rows -= share.rows;
+    if (!can_sum) share = share.rows;
+  }
+  if (rows != 0) fail(ErrorKind::argument, {"The shares leave out ", rows, " rows."});
+  return shares;
 }
 
 }  // namespace
@@ -57,14 +73,17 @@ void Trainer::advising_on_memory(const Action& action) {
 }
 
 Trainer::Trainer(const Model& model, const UpdateRule& rule, int64_t batch_size, int64_t seed,
-                 std::shared_ptr<Arena> arena)
+                 std::shared_ptr<Arena> arena, Hooks hooks)
     : arena_(std::move(arena)),
       state_(model, rule, seed, arena_->device()),
       batch_size_(batch_size),
       most_rows_to_merge_(most_rows_to_merge(model, batch_size)) {
   if (batch_size < 1) fail(ErrorKind::argument, {"`batch_size` must be 1 or more."});
-  // Before any data arrives, since that takes what memory is left.
-  prepare(training_, batch_size_);
+  state_.hooks = std::move(hooks);
+  state_.hooks.weight_names.resize(model.weights.size());
+  // Before any data arrives, since that takes what memory is left. Shares are not yet known, and
+  // the whole of a shared batch need not fit.
+  if (state_.hooks.summing() == nullptr) prepare(training_, batch_size_);
 }
 
 int64_t Trainer::steps_for(int64_t rows) const {
@@ -72,58 +91,88 @@ int64_t Trainer::steps_for(int64_t rows) const {
   return rows / batch_size_ + (rows % batch_size_ > most_rows_to_merge_ ? 1 : 0);
 }
 
-void Trainer::prepare(Programs& programs, int64_t rows) {
-  if (programs.count(rows) > 0) return;
+void Trainer::prepare(Programs& programs, const Share& share) {
+  if (programs.count(share) > 0) return;
   const auto plan = &programs == &training_ ? plan_training_step : plan_evaluation_step;
-  Program program = plan(state_, rows, arena_);
+  Program program = plan(state_, share, arena_);
   batch_bytes_ = std::max(batch_bytes_, program.arena_bytes());
   advising_on_memory([&] { arena_->reserve(program.arena_bytes()); });
-  programs.emplace(rows, std::move(program));
+  programs.emplace(share, std::move(program));
 }
 
-void Trainer::start(Pass pass, const Tensor& order) {
+void Trainer::start(Pass pass, const Tensor& order, std::optional<Shares> shares) {
   pass_ = {};
+  if (shares) {
+    pass.shares = checked_shares(std::move(*shares), pass.rows, state_.hooks.summing() != nullptr);
+    pass.steps = static_cast<int64_t>(pass.shares.size());
+  }
   if (pass.steps == 0) return;
   count_observations(state_.model, pass.data->source());
-  if (pass.programs->size() >= kMostPlans) pass.programs->clear();
-  for (const int64_t step : {int64_t{0}, pass.steps - 1})
-    prepare(*pass.programs, pass.first_row(step + 1) - pass.first_row(step));
+  std::set<Share> needed(pass.shares.begin(), pass.shares.end());
+  needed.insert({pass.share_at(0), pass.share_at(pass.steps - 1)});
+  if (pass.programs->size() >= kMostPlans + needed.size()) pass.programs->clear();
+  for (const Share& share : needed) prepare(*pass.programs, share);
   pass.order = pass.data->placed_order(order);
   arena_->device().fill(state_.totals, 0);
   pass_ = std::move(pass);
 }
 
 void Trainer::start_epoch(std::shared_ptr<const Dataset> data, const Tensor& order,
-                          const Tensor& rates) {
+                          const Tensor& rates, std::optional<Shares> shares) {
   if (rates.count() == 0) fail(ErrorKind::argument, {"An epoch needs a learning rate."});
   rates_ = arena_->device().empty({state_.rate.dtype(), {rates.count()}});
   assign(queue_of(rates).reshape(rates, rates_.shape()), rates_);
   const int64_t rows = order.count();
-  start({std::move(data), {}, &training_, rows, batch_size_, steps_for(rows)}, order);
+  start({std::move(data), {}, &training_, rows, batch_size_, steps_for(rows)}, order,
+        std::move(shares));
 }
 
-void Trainer::start_evaluation(std::shared_ptr<const Dataset> data, const Tensor& order) {
+void Trainer::start_evaluation(std::shared_ptr<const Dataset> data, const Tensor& order,
+                               std::optional<Shares> shares) {
   const int64_t rows = order.count();
   const int64_t batch_size = batch_size_ * kEvaluationBatchFactor;
   start({std::move(data), {}, &evaluation_, rows, batch_size, (rows + batch_size - 1) / batch_size},
-        order);
+        order, std::move(shares));
 }
 
-void Trainer::take_step(const Poll& poll, Device& runner) {
-  const int64_t step = pass_.steps_done;
-  const int64_t first = pass_.first_row(step);
-  Program& program = pass_.programs->at(pass_.first_row(step + 1) - first);
-  runner.pace();
-  if (poll) poll();
-  if (pass_.programs == &training_ && step < rates_.count())
-    runner.copy(*rates_.sliced(0, step, 1).reshaped({}), state_.rate);
-  pass_.data->load(pass_.order, first, program, runner);
+void Trainer::run_step(Program& program, const Poll& poll, Device& runner) {
   if (pass_.programs == &training_) {
     without_denormals(poll, [&](const Poll& inner) { program.run(inner, runner); });
   } else {
     program.run(poll, runner);
   }
+  // Not when the means are asked for: the clock decides that, and differs between processes.
+  if (pass_.is_shared() && pass_.steps_done + 1 == pass_.steps) state_.hooks.sum(state_.totals);
+}
+
+void Trainer::take_step(const Poll& poll, Device& runner) {
+  if (pass_.failure) throw Error(*pass_.failure);
+  const int64_t step = pass_.steps_done;
+  const Share share = pass_.share_at(step);
+  Program& program = pass_.programs->at(share);
+  runner.pace();
+  if (poll) poll();
+  if (pass_.programs == &training_ && step < rates_.count())
+    runner.copy(*rates_.sliced(0, step, 1).reshaped({}), state_.rate);
+  if (!share.is_idle()) pass_.data->load(pass_.order, pass_.rows_done, program, runner);
+  // Taking a shared step again would repeat sums that the other processes have made.
+  const auto give_up = [&](ErrorKind kind, const char* why) {
+    state_.hooks.abandon();
+    if (share.is_shared()) pass_.failure.emplace(kind, why);
+  };
+  try {
+    run_step(program, poll, runner);
+  } catch (const Error& error) {
+    give_up(error.kind(), error.what());
+    throw;
+  } catch (...) {
+    give_up(ErrorKind::argument,
+            "This process stopped in the middle of a shared step.\nStart the fit again.");
+    throw;
+  }
   ++pass_.steps_done;
+  pass_.rows_done += share.rows;
+  pass_.whole_rows_done += std::max(share.rows, share.whole);
 }
 
 void Trainer::advance(double seconds, const Poll& poll, Device& runner) {
@@ -136,10 +185,11 @@ void Trainer::advance(double seconds, const Poll& poll, Device& runner) {
 }
 
 std::vector<double> Trainer::means() {
-  if (pass_.steps_done == 0 || (arena_->device().is_asynchronous() && !is_done())) return {};
+  const bool would_wait = arena_->device().is_asynchronous() || pass_.is_shared();
+  if (pass_.steps_done == 0 || (would_wait && !is_done())) return {};
   std::vector<double> means(state_.totals.count());
   assign(state_.totals, borrow(means.data(), state_.totals.type(), {0}));
-  for (double& total : means) total /= static_cast<double>(pass_.first_row(pass_.steps_done));
+  for (double& total : means) total /= static_cast<double>(pass_.whole_rows_done);
   return means;
 }
 

@@ -6,6 +6,7 @@
 #include "graph/gradient.h"
 #include "graph/recorder.h"
 #include "ops/functions.h"
+#include "train/hooked_gradients.h"
 #include "train/optimizer.h"
 
 namespace tnr {
@@ -45,17 +46,29 @@ Tensors leaf_tensors(Recorder& recorder, const Values& inputs, const Tensors& ch
   return tensors;
 }
 
+// Null for a batch that this process has to itself.
+std::unique_ptr<SharedBatch> shared_batch(const TrainingState& state, const Share& share,
+                                          const Value& anchor) {
+  return share.is_shared() ? std::make_unique<SharedBatch>(state.hooks, share, anchor) : nullptr;
+}
+
+Values inlined_for(const SharedBatch* shared, const Node& node, const Values& operands) {
+  const Values reduced = shared != nullptr ? shared->across_rows(node, operands) : Values();
+  return reduced.empty() ? inlined_node(node, operands) : reduced;
+}
+
 // One step as a graph: from the leaves to the trainable weights' gradients, and to the next
 // value of every other tensor that changes.
 class StepGraph final : public TrainingScope {
  public:
-  StepGraph(const TrainingState& state, int64_t rows)
-      : inputs(batch_placeholders(state.model, rows)),
-        key(Value::placeholder(state.key.type())),
+  StepGraph(const TrainingState& state, const Share& share)
+      : key(Value::placeholder(state.key.type())),
         totals(Value::placeholder(state.totals.type())),
+        shared_(shared_batch(state, share, totals)),
         next_key_(key + positions(1, 0, 2)),
         step_(reshape(slice(next_key_, 0, 1, 1), {})) {
     const Model& model = state.model;
+    inputs = batch_placeholders(model, shared_ ? shared_->rows() : share.rows);
     Values variables;
     for (size_t i = 0; i < model.weights.size(); ++i) {
       if (!weight_flag(model.weights[i], "trainable")) continue;
@@ -65,23 +78,43 @@ class StepGraph final : public TrainingScope {
     GradientTape tape(variables);
     Values weights = model.weights;
     for (size_t i = 0; i < trained.size(); ++i) weights[trained[i]] = tape.variables()[i];
+    if (!state.hooks.list.empty())
+      hooked.emplace(state.hooks, trained, tape.variables(), totals, share.is_idle());
     const Values outputs =
         instantiate(model, inputs, weights, [&](const Node& node, const Values& operands) {
-          const Op& op = *node.op;
-          return op.in_training != nullptr ? op.in_training({op, operands, node.attrs}, *this)
-                                           : inlined_node(node, operands);
+          return in_training(node, hooked ? hooked->marked(operands) : operands);
         });
     if (!trained.empty() && !outputs[0].tracked()) {
       fail(ErrorKind::argument, {"No gradient reaches the network's weights, so it cannot learn.\n",
                                  "End it with numbers that vary smoothly, not with a comparison."});
     }
-    gradients = tape.gradients(mean(outputs[0], Dims::sequence(outputs[0].rank())));
-    if (std::isfinite(state.rule.clip)) gradients = clipped(gradients, state.rule.clip);
-    update(totals, added_to(totals, outputs));
+    const auto count = static_cast<double>(whole_extent(outputs[0].shape().count()));
+    const Dims all = Dims::sequence(outputs[0].rank());
+    gradients = tape.gradients(shared_ ? sum(outputs[0], all) / count : mean(outputs[0], all));
+    computed_ = joined(outputs, gradients);
+    if (hooked) {
+      gradients = hooked->places();
+    } else if (std::isfinite(state.rule.clip)) {
+      gradients = clipped(gradients, state.rule.clip);
+    }
+    if (!share.is_idle()) update(totals, added_to(totals, outputs));
     update(key, next_key_);
   }
 
+  // The gradients, the next values and the step's number, then what must merely happen.
+  Values results() const {
+    const Values wanted = joined(joined(gradients, next_values), {step_});
+    return shared_ ? shared_->with_sums(wanted, computed_) : wanted;
+  }
+
+  bool is_shared() const override { return shared_ != nullptr; }
+  int64_t whole_extent(int64_t extent) const override {
+    return shared_ ? shared_->whole_extent(extent) : extent;
+  }
+  Value over_processes(const Value& x) override { return shared_ ? shared_->sum(x) : x; }
+
   Value uniform(const Type& type) override {
+    if (shared_) return shared_->uniform(type, at_->results[0].shape(), next_key_, draws_++);
     return apply_op("random", {next_key_},
                     {{"shape", type.shape}, {"dtype", type.dtype}, {"stream", draws_++}});
   }
@@ -103,8 +136,19 @@ class StepGraph final : public TrainingScope {
   std::vector<size_t> trained;
   Values gradients;
   Values updated, next_values;
+  std::optional<HookedGradients> hooked;
 
  private:
+  Values in_training(const Node& node, const Values& operands) {
+    at_ = &node;
+    const Op& op = *node.op;
+    return op.in_training != nullptr ? op.in_training({op, operands, node.attrs}, *this)
+                                     : inlined_for(shared_.get(), node, operands);
+  }
+
+  std::unique_ptr<SharedBatch> shared_;
+  const Node* at_ = nullptr;  // in the network
+  Values computed_;
   Value next_key_, step_;
   int draws_ = 0;
   std::vector<double> proposals_;  // for each of `updated`
@@ -157,36 +201,49 @@ Tensors TrainingState::carried() const {
   return tensors;
 }
 
-Program plan_training_step(const TrainingState& state, int64_t rows,
+Program plan_training_step(const TrainingState& state, const Share& share,
                            const std::shared_ptr<Arena>& arena) {
-  StepGraph graph(state, rows);
   Recorder recorder(arena);
+  StepGraph graph(state, share);
   const Values leaves =
       joined(joined(graph.inputs, state.model.weights), {graph.key, graph.totals});
   const Tensors tensors =
       leaf_tensors(recorder, graph.inputs, joined(state.model.values, {state.key, state.totals}));
-  const Values wanted = joined(joined(graph.gradients, graph.next_values), {graph.step()});
-  Tensors results = recorder.evaluate(optimise_graph(wanted, state.passes), leaves, tensors);
+  Tensors results =
+      recorder.evaluate(optimise_graph(graph.results(), state.passes), leaves, tensors);
 
   const size_t trained = graph.trained.size();
+  if (graph.hooked) graph.hooked->finish(recorder);
+  if (graph.hooked && std::isfinite(state.rule.clip)) {
+    const auto end = results.begin() + static_cast<std::ptrdiff_t>(trained);
+    const Values gradients = clipped(Values(results.begin(), end), state.rule.clip);
+    for (size_t i = 0; i < trained; ++i) results[i] = gradients[i].tensor();
+  }
+  const Tensor step = results[trained + graph.next_values.size()];
   for (size_t i = 0; i < trained; ++i) results[i] = as_vector(recorder, results[i]);
   for (size_t i = 0; i < trained; ++i)
-    record_update(recorder, state, graph.trained[i], results[i], results.back());
+    record_update(recorder, state, graph.trained[i], results[i], step);
   const Tensors targets = recorder.evaluate(graph.updated, leaves, tensors);
   for (size_t i = 0; i < targets.size(); ++i) recorder.copy(results[trained + i], targets[i]);
   return recorder.finish({}, state.passes);
 }
 
-Program plan_evaluation_step(const TrainingState& state, int64_t rows,
+Program plan_evaluation_step(const TrainingState& state, const Share& share,
                              const std::shared_ptr<Arena>& arena) {
   const Model& model = state.model;
-  const Values inputs = batch_placeholders(model, rows);
   const Value totals = Value::placeholder(state.totals.type());
-  const Value next = added_to(totals, instantiate(model, inputs, model.weights, inlined_node));
+  const std::unique_ptr<SharedBatch> shared = shared_batch(state, share, totals);
+  const Values inputs = batch_placeholders(model, shared ? shared->rows() : share.rows);
+  const Values outputs =
+      instantiate(model, inputs, model.weights, [&](const Node& node, const Values& operands) {
+        return inlined_for(shared.get(), node, operands);
+      });
+  Values wanted{share.is_idle() ? totals + 0 : added_to(totals, outputs)};
+  if (shared) wanted = shared->with_sums(wanted, outputs);
   Recorder recorder(arena);
   const Tensors tensors = leaf_tensors(recorder, inputs, joined(model.values, {state.totals}));
   const Values leaves = joined(joined(inputs, model.weights), {totals});
-  const Values graph = optimise_graph({next}, state.passes);
+  const Values graph = optimise_graph(wanted, state.passes);
   recorder.copy(recorder.evaluate(graph, leaves, tensors)[0], tensors.back());
   return recorder.finish({}, state.passes);
 }

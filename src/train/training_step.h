@@ -6,6 +6,7 @@
 #include "graph/passes.h"
 #include "graph/program.h"
 #include "train/model.h"
+#include "train/shared_batch.h"
 
 namespace tnr {
 
@@ -23,20 +24,21 @@ struct TrainingState {
 
   Model model;  // its first output is each observation's loss; the others are metrics
   UpdateRule rule;
+  Hooks hooks;
   Passes passes = Passes::all();
   std::vector<Tensors> moments;  // for each weight
   Tensor key;                    // the seed, and the number of steps taken
   Tensor rate;
-  Tensor totals;  // of each output, over the rows seen since they were cleared
+  Tensor totals;  // of each output, over this process's rows seen since they were cleared
 };
 
 // Forward pass, backward pass and update for a batch of this size, as one program. Its inputs
 // are the model's. It changes the state only at its very end.
-Program plan_training_step(const TrainingState& state, int64_t rows,
+Program plan_training_step(const TrainingState& state, const Share& share,
                            const std::shared_ptr<Arena>& arena);
 
 // The forward pass as in prediction. It only adds to the state's totals.
-Program plan_evaluation_step(const TrainingState& state, int64_t rows,
+Program plan_evaluation_step(const TrainingState& state, const Share& share,
                              const std::shared_ptr<Arena>& arena);
 
 }  // namespace tnr

@@ -123,7 +123,19 @@ typedef enum tnr_kernel {
   TNR_KERNEL_CONV_PREPARE = 88,
   /* x, prepared, optional bias -> y, as TNR_KERNEL_CONV with one group. points is the number of
    * taps, or 16 or 36 for Winograd's forms of 3 x 3; a back end accepts the one that it prefers. */
-  TNR_KERNEL_CONV_PREPARED = 89
+  TNR_KERNEL_CONV_PREPARED = 89,
+  /* The next four are batch norm's passes one by one, for a batch that processes share. They take
+   * tnr_norm_params. x (rows, c) -> the sums of x and of x^2 (2, c; float64). */
+  TNR_KERNEL_COLUMN_SUMS = 90,
+  /* x, scale, mean, variance, shift -> y. */
+  TNR_KERNEL_BATCH_NORM_BY = 91,
+  /* dy, x, scale, mean, variance, shift -> dscale and dshift (2, c). dy is for the result of the
+   * activation. */
+  TNR_KERNEL_BATCH_NORM_GRAD_SUMS = 92,
+  /* The same inputs, then the whole batch's dscale and dshift divided by its rows (2, c) -> dx. */
+  TNR_KERNEL_BATCH_NORM_GRAD_BY = 93,
+  /* As TNR_KERNEL_RANDOM, from a later number of the draw on. tnr_random_part_params. */
+  TNR_KERNEL_RANDOM_PART = 94
 } tnr_kernel;
 
 #define TNR_FIRST_FUSED_KERNEL 64
@@ -250,6 +262,13 @@ typedef struct tnr_random_params {
   int distribution;
   unsigned int stream; /* keeps apart the draws that share a key */
 } tnr_random_params;
+
+#define TNR_RANDOM_PART_STEP 64
+
+typedef struct tnr_random_part_params {
+  tnr_random_params draw;
+  long long first; /* a multiple of TNR_RANDOM_PART_STEP */
+} tnr_random_part_params;
 
 #define TNR_MAX_SPATIAL_RANK 3
 #define TNR_CONV_ROOM 16

@@ -19,8 +19,8 @@ class ColumnPasses {
         dy_(data_of<float>(call.inputs[0])),
         x_(data_of<float>(call.inputs[kBackward ? 1 : 0])),
         y_(data_of<float>(call.outputs[0])),
-        rows_(call.outputs[0].shape[0]),
-        columns_(call.outputs[0].shape[1]),
+        rows_(call.inputs[0].shape[0]),
+        columns_(call.inputs[0].shape[1]),
         step_(ceil_divide(columns_, 16) * 16),
         parts_(parts_for_sum(rows_ * columns_, rows_ / kBlockRows)),
         sums_(context.shared.get<double>((2 * parts_ + 3) * step_)),
@@ -113,61 +113,125 @@ class ColumnPasses {
   float* factors_;
 };
 
-inline void batch_norm(Context& context, const tnr_call& call) {
-  const auto& params = params_of<tnr_norm_params>(call);
-  const ColumnPasses<Norm::forward> passes(context, call);
-  const int64_t columns = passes.columns();
-  float* centre = passes.centre();
-  const auto moments_of = [&](int64_t i) {
-    return Moments(passes.sums()[i], passes.products()[i], passes.rows());
-  };
-  std::copy_n(data_of<float>(call.inputs[0]), columns, centre);
+inline Moments moments_of(const ColumnPasses<Norm::forward>& passes, int64_t column) {
+  return {passes.sums()[column], passes.products()[column], passes.rows()};
+}
+
+inline void sum_from_good_centres(const ColumnPasses<Norm::forward>& passes, const float* x) {
+  std::copy_n(x, passes.columns(), passes.centre());
   passes.sum();
   bool again = false;
-  for (int64_t i = 0; i < columns; ++i) {
-    if (!moments_of(i).centre_was_poor()) continue;
-    centre[i] += static_cast<float>(moments_of(i).drift);
+  for (int64_t i = 0; i < passes.columns(); ++i) {
+    if (!moments_of(passes, i).centre_was_poor()) continue;
+    passes.centre()[i] += static_cast<float>(moments_of(passes, i).drift);
     again = true;
   }
   if (again) passes.sum();
-  for (int64_t i = 0; i < columns; ++i) {
-    const Moments moments = moments_of(i);
+}
+
+inline void batch_norm(Context& context, const tnr_call& call) {
+  const auto& params = params_of<tnr_norm_params>(call);
+  const ColumnPasses<Norm::forward> passes(context, call);
+  sum_from_good_centres(passes, data_of<float>(call.inputs[0]));
+  for (int64_t i = 0; i < passes.columns(); ++i) {
+    const Moments moments = moments_of(passes, i);
     const double slope =
         data_of<float>(call.inputs[1])[i] * inverse_deviation(moments.variance, params.epsilon);
     passes.slope()[i] = static_cast<float>(slope);
     passes.offset()[i] =
         static_cast<float>(data_of<float>(call.inputs[2])[i] - moments.drift * slope);
-    data_of<float>(call.outputs[1])[i] = static_cast<float>(centre[i] + moments.drift);
+    data_of<float>(call.outputs[1])[i] = static_cast<float>(passes.centre()[i] + moments.drift);
     data_of<float>(call.outputs[2])[i] = static_cast<float>(moments.variance);
   }
   passes.write(params.activation == TNR_ACTIVATION_RELU);
 }
 
+inline void column_sums(Context& context, const tnr_call& call) {
+  const ColumnPasses<Norm::forward> passes(context, call);
+  sum_from_good_centres(passes, data_of<float>(call.inputs[0]));
+  auto* sums = data_of<double>(call.outputs[0]);
+  const auto rows = static_cast<double>(passes.rows());
+  for (int64_t i = 0; i < passes.columns(); ++i) {
+    const Moments moments = moments_of(passes, i);
+    const double mean = passes.centre()[i] + moments.drift;
+    sums[i] = rows * mean;
+    sums[passes.columns() + i] = rows * (moments.variance + mean * mean);
+  }
+}
+
+inline void batch_norm_by(Context& context, const tnr_call& call) {
+  const auto& params = params_of<tnr_norm_params>(call);
+  const ColumnPasses<Norm::forward> passes(context, call);
+  for (int64_t i = 0; i < passes.columns(); ++i) {
+    const double inverse = inverse_deviation(data_of<float>(call.inputs[3])[i], params.epsilon);
+    passes.slope()[i] = static_cast<float>(data_of<float>(call.inputs[1])[i] * inverse);
+    passes.centre()[i] = data_of<float>(call.inputs[2])[i];
+    passes.offset()[i] = data_of<float>(call.inputs[4])[i];
+  }
+  passes.write(params.activation == TNR_ACTIVATION_RELU);
+}
+
+// The gradient, from the inputs dy, x, scale, mean, variance and, where gated, shift.
+template <Norm kPass>
+class NormGradient {
+ public:
+  NormGradient(Context& context, const tnr_call& call) : call_(call), passes_(context, call) {
+    for (int64_t i = 0; i < passes_.columns(); ++i) {
+      passes_.centre()[i] = input(3, i);
+      passes_.gain()[i] = static_cast<float>(gain(i));
+      if (kPass == Norm::gated) passes_.shift()[i] = input(5, i);
+    }
+  }
+
+  void whole() const {
+    sum(data_of<float>(call_.outputs[1]), data_of<float>(call_.outputs[2]));
+    const double share = 1 / static_cast<double>(passes_.rows());
+    for (int64_t i = 0; i < passes_.columns(); ++i)
+      aim(i, passes_.products()[i] * inverse(i), passes_.sums()[i], share);
+    passes_.write(false);
+  }
+
+  void half() const {
+    const int64_t columns = passes_.columns();
+    if (call_.kernel == TNR_KERNEL_BATCH_NORM_GRAD_SUMS)
+      return sum(data_of<float>(call_.outputs[0]), data_of<float>(call_.outputs[0]) + columns);
+    for (int64_t i = 0; i < columns; ++i) aim(i, input(6, i), input(6, columns + i), 1);
+    passes_.write(false);
+  }
+
+ private:
+  float input(int number, int64_t i) const { return data_of<float>(call_.inputs[number])[i]; }
+  double inverse(int64_t i) const {
+    return inverse_deviation(input(4, i), params_of<tnr_norm_params>(call_).epsilon);
+  }
+  double gain(int64_t i) const { return input(2, i) * inverse(i); }
+
+  void sum(float* dscale, float* dshift) const {
+    passes_.sum();
+    for (int64_t i = 0; i < passes_.columns(); ++i) {
+      dscale[i] = static_cast<float>(passes_.products()[i] * inverse(i));
+      dshift[i] = static_cast<float>(passes_.sums()[i]);
+    }
+  }
+
+  void aim(int64_t i, double dscale, double dshift, double share) const {
+    passes_.slope()[i] = static_cast<float>(-gain(i) * inverse(i) * dscale * share);
+    passes_.offset()[i] = static_cast<float>(-gain(i) * dshift * share);
+  }
+
+  const tnr_call& call_;
+  ColumnPasses<kPass> passes_;
+};
+
 template <Norm kPass>
 void batch_norm_grad(Context& context, const tnr_call& call) {
-  const ColumnPasses<kPass> passes(context, call);
-  const double epsilon = params_of<tnr_norm_params>(call).epsilon;
-  const float* variance = data_of<float>(call.inputs[4]);
-  const auto gain_of = [&](int64_t i) {
-    return data_of<float>(call.inputs[2])[i] * inverse_deviation(variance[i], epsilon);
-  };
-  for (int64_t i = 0; i < passes.columns(); ++i) {
-    passes.centre()[i] = data_of<float>(call.inputs[3])[i];
-    passes.gain()[i] = static_cast<float>(gain_of(i));
-    if (kPass == Norm::gated) passes.shift()[i] = data_of<float>(call.inputs[5])[i];
-  }
-  passes.sum();
-  const double share = 1 / static_cast<double>(passes.rows());
-  for (int64_t i = 0; i < passes.columns(); ++i) {
-    const double inverse = inverse_deviation(variance[i], epsilon);
-    const double gain = gain_of(i);
-    const double dscale = passes.products()[i] * inverse;
-    passes.slope()[i] = static_cast<float>(-gain * inverse * dscale * share);
-    passes.offset()[i] = static_cast<float>(-gain * passes.sums()[i] * share);
-    data_of<float>(call.outputs[1])[i] = static_cast<float>(dscale);
-    data_of<float>(call.outputs[2])[i] = static_cast<float>(passes.sums()[i]);
-  }
-  passes.write(false);
+  NormGradient<kPass>(context, call).whole();
+}
+
+inline void batch_norm_grad_half(Context& context, const tnr_call& call) {
+  if (params_of<tnr_norm_params>(call).activation == TNR_ACTIVATION_RELU)
+    return NormGradient<Norm::gated>(context, call).half();
+  NormGradient<Norm::backward>(context, call).half();
 }
 
 }  // namespace tnr::cpu::TNR_ISA

@@ -55,6 +55,7 @@ inline void set_stream_kernels(KernelTable& table) {
 #if TNR_VECTOR_BYTES > 16
   table[TNR_KERNEL_RANDOM] = {random};
 #endif
+  table[TNR_KERNEL_RANDOM_PART] = table[TNR_KERNEL_RANDOM];
   table[TNR_KERNEL_MAX_POOL] = {pool<TNR_REDUCE_MAX>, takes_float32};
   table[TNR_KERNEL_MAX_POOL_GRAD] = {max_pool_grad, takes_float32};
   table[TNR_KERNEL_MEAN_POOL] = {pool<TNR_REDUCE_SUM>, takes_float32};
@@ -64,6 +65,10 @@ inline void set_stream_kernels(KernelTable& table) {
   table[TNR_KERNEL_BATCH_NORM] = {batch_norm, takes_float32};
   table[TNR_KERNEL_BATCH_NORM_GRAD] = {batch_norm_grad<Norm::backward>, takes_float32};
   table[TNR_KERNEL_BATCH_NORM_RELU_GRAD] = {batch_norm_grad<Norm::gated>, takes_float32};
+  table[TNR_KERNEL_COLUMN_SUMS] = {column_sums, takes_float32};
+  table[TNR_KERNEL_BATCH_NORM_BY] = {batch_norm_by, takes_float32};
+  table[TNR_KERNEL_BATCH_NORM_GRAD_SUMS] = {batch_norm_grad_half, takes_float32};
+  table[TNR_KERNEL_BATCH_NORM_GRAD_BY] = {batch_norm_grad_half, takes_float32};
   table[TNR_KERNEL_LAYER_NORM] = {layer_norm, takes_float32};
   table[TNR_KERNEL_LAYER_NORM_GRAD] = {layer_norm_grad, takes_float32};
   table[TNR_KERNEL_SOFTMAX] = {over_row_blocks<softmax_block>, takes_float32};

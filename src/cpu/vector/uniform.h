@@ -85,7 +85,7 @@ inline void draw_uniform(RandomKey key, void* y, Interval interval) {
       b.mix(low_keys[round], high_keys[round]);
       c.mix(low_keys[round], high_keys[round]);
     }
-    float* to = static_cast<float*>(y) + i;
+    float* to = static_cast<float*>(y) + (i - interval.first);
     const int64_t left = interval.end - i;
     a.write(to, left);
     if (left > kNumbers) b.write(to + kNumbers, left - kNumbers);
