@@ -5,21 +5,23 @@
 #' seconds, and 20 more for each library that hangs.
 #'
 #' A GPU needs NVIDIA's driver, and cuBLAS and NVRTC from CUDA 12 or 13. cuDNN 9 is optional: it
-#' makes convolutions and recurrent layers faster. tnr looks for them where NVIDIA's installers,
-#' Linux distributions, pip and conda put them, and picks copies that work together. For any other
-#' place, see [tnr_use_cuda()].
+#' makes convolutions and recurrent layers faster. So is NCCL 2.18 or later, on Linux: it speeds up
+#' training on several GPUs with [tnr_mpi()]. tnr looks for them where NVIDIA's installers, Linux
+#' distributions, pip and conda put them, and picks copies that work together. For any other place,
+#' see [tnr_use_cuda()].
 #'
 #' tnr remembers the verdict in `tools::R_user_dir("tnr", "cache")` until one of the files changes.
 #' `tnr_doctor()` itself always tests afresh.
 #'
 #' @return An object that prints the report; `format()` gives its lines. It is a list with:
-#' * `gpu_ready`: `TRUE` when a GPU works, even without cuDNN. `cudnn_ready` says whether that does.
+#' * `gpu_ready`: `TRUE` when a GPU works, even without cuDNN. `cudnn_ready` and `nccl_ready` say
+#'   whether cuDNN and NCCL do.
 #' * `verdict`: one sentence.
 #' * `problems`: a data frame with a row for each, in the order in which to fix them. It has a
 #'   `code` that never changes, the `library`, the `path` of the file at fault (`NA` where there is
 #'   none), what was `found`, what is `needed`, the `fix` with a step a line, and the `cause`.
 #' * `libraries`: a data frame with the `path` of each `library`, and the versions `found` and
-#'   `needed`.
+#'   `needed`. NCCL has a row only where it was found.
 #' * `cards`: a data frame with a row for each GPU that the driver sees.
 #' * `searched`: the folders that were searched.
 #' * `changes`: what has changed, where a GPU once worked better than it does now.
@@ -33,7 +35,8 @@
 tnr_doctor <- function() {
   found <- tryCatch(engine_diagnosis(afresh = TRUE), error = failed_diagnosis)
   doctor <- list(
-    gpu_ready = found$ready, cudnn_ready = found$cudnn, verdict = found$verdict,
+    gpu_ready = found$ready, cudnn_ready = found$cudnn, nccl_ready = found$nccl,
+    verdict = found$verdict,
     problems = table_of(found$problems), libraries = table_of(found$libraries),
     cards = cards_of(found), searched = found$searched, changes = found$changes,
     system = describe_system(found)
@@ -48,7 +51,8 @@ failed_diagnosis <- function(error) {
   fix <- "Restart R. If it happens again, attach this report to a bug report."
   none <- character()
   list(
-    ready = FALSE, cudnn = FALSE, verdict = verdict, report = c(verdict, fix, ""),
+    ready = FALSE, cudnn = FALSE, nccl = FALSE, verdict = verdict,
+    report = c(verdict, fix, ""),
     problems = list(
       code = "doctor_failed", library = "tnr", path = "", found = reason, needed = "", fix = fix,
       cause = reason

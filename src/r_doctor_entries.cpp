@@ -90,6 +90,7 @@ SEXP diagnosis(SEXP afresh) {
   return Record()
       .add("ready", Rf_ScalarLogical(found.ready()))
       .add("cudnn", Rf_ScalarLogical(found.cudnn()))
+      .add("nccl", Rf_ScalarLogical(found.nccl()))
       .add("verdict", texts_to_r({gpu::verdict_of(found)}))
       .add("report", texts_to_r(gpu::split(gpu::report_of(found), '\n')))
       .add("problems", problems_to_r(found.problems))

@@ -4,6 +4,7 @@
 #include "cuda/dispatch.h"
 #include "cuda/gpu.h"
 #include "cuda/graph.h"
+#include "cuda/vendor/nccl.h"
 
 #ifdef _WIN32
 #define TNR_EXPORT __declspec(dllexport)
@@ -18,6 +19,10 @@ struct tnr_context {
 
 struct tnr_graph : tnr::cuda::Graph {
   using Graph::Graph;
+};
+
+struct tnr_peers : tnr::cuda::Peers {
+  using Peers::Peers;
 };
 
 namespace tnr::cuda {
@@ -124,16 +129,44 @@ void add_work(tnr_backend& table) {
   };
 }
 
+void add_sums(tnr_backend& table) {
+  table.peer_info = [](tnr_context* context, tnr_peer_info* info, tnr_message* message) {
+    return on_card(context, message, [&](Gpu& /*gpu*/) { *info = peer_info(context->card); });
+  };
+  table.new_peers_id = [](tnr_context* context, tnr_peers_id* id, tnr_message* message) {
+    return on_card(context, message, [&](Gpu& /*gpu*/) { *id = new_peers_id(context->card); });
+  };
+  table.join = [](tnr_context* context, const tnr_peers_id* id, int32_t rank, int32_t size,
+                  tnr_peers** peers, tnr_message* message) {
+    return on_card(context, message,
+                   [&](Gpu& gpu) { *peers = new tnr_peers(gpu.context, *id, rank, size); });
+  };
+  table.sum = [](tnr_context* context, tnr_peers* peers, void* data, int64_t count, int32_t dtype,
+                 tnr_message* message) {
+    return on_card(context, message, [&](Gpu& /*gpu*/) { peers->sum(data, count, dtype); });
+  };
+  table.poll = [](tnr_context* context, tnr_peers* peers, int32_t* is_done, tnr_message* message) {
+    return on_card(context, message, [&](Gpu& /*gpu*/) { *is_done = peers->poll() ? 1 : 0; });
+  };
+  table.leave = [](tnr_context* context, tnr_peers* peers, int32_t at_once) {
+    quietly(context, [&](Gpu& /*gpu*/) {
+      peers->leave(at_once != 0);
+      delete peers;
+    });
+  };
+}
+
 }  // namespace
 }  // namespace tnr::cuda
 
-// There is one version of the table so far, and the engine judges whether it can use it.
+// The table only grows, and the engine judges whether it can use it.
 extern "C" TNR_EXPORT const tnr_backend* tnr_get_backend(uint16_t /*major*/, uint16_t /*minor*/) {
   static const tnr_backend table = [] {
     tnr_backend entries = tnr::named_table("cuda");
     tnr::cuda::add_lifetime(entries);
     tnr::cuda::add_memory(entries);
     tnr::cuda::add_work(entries);
+    tnr::cuda::add_sums(entries);
     return entries;
   }();
   return &table;

@@ -1,5 +1,6 @@
 #include "cuda/card.h"
 
+#include <array>
 #include <utility>
 
 #include "core/error.h"
@@ -36,6 +37,12 @@ int Card::attribute(int name) {
   return value;
 }
 
+std::string Card::bus_address() {
+  std::array<char, 32> text{};
+  check(driver().cuDeviceGetPCIBusId(text.data(), text.size() - 1, device_), "describing itself");
+  return text.data();
+}
+
 void Card::check(int result, const char* action) {
   if (result == kCUDA_SUCCESS) return;
   if (result == kCUDA_ERROR_OUT_OF_MEMORY) {
@@ -49,6 +56,10 @@ void Card::check(int result, const char* action) {
       join({"The GPU failed while ", action, " (", name, ", ", result, ").\n"});
   if (!is_fatal(result))
     fail(ErrorKind::device, {what, "Run `tnr_doctor()`, or use `device = \"cpu\"`."});
+  give_up(what);
+}
+
+void Card::give_up(const std::string& what) {
   fatal_error_ = what + "Restart R to use it again. Until then, `device = \"cpu\"` still works.";
   fail(ErrorKind::device, {fatal_error_});
 }
@@ -74,6 +85,13 @@ Stream::Stream(Card& card) : Owned(card.driver().cuStreamDestroy), card_(card) {
 }
 
 void Stream::synchronize() { card_.check(card_.driver().cuStreamSynchronize(*this), "computing"); }
+
+bool Stream::is_idle() {
+  const int result = card_.driver().cuStreamQuery(*this);
+  if (result == kCUDA_ERROR_NOT_READY) return false;
+  card_.check(result, "computing");
+  return true;
+}
 
 Event::Event(Card& card) : Owned(card.driver().cuEventDestroy), card_(card) {
   card.check(card.driver().cuEventCreate(receiver(), kCU_EVENT_DISABLE_TIMING), "starting");

@@ -17,9 +17,12 @@ class Card {
   const DriverApi& driver() const { return libraries_->driver; }
   int capability() const { return capability_; }  // 90 for 9.0
   int multiprocessors() const { return multiprocessors_; }
+  std::string bus_address();
 
   // Throws for a driver's result other than success. `action` follows "while".
   void check(int result, const char* action);
+  // Refuses all further work. `what` is a line that says why.
+  [[noreturn]] void give_up(const std::string& what);
 
   // Makes the card current while it lives, then restores whatever another package had chosen.
   // Refuses in a forked child and after a fatal error, where the driver must not be called.
@@ -73,6 +76,7 @@ class Stream : public Owned {
  public:
   explicit Stream(Card& card);
   void synchronize();
+  bool is_idle();
 
  private:
   Card& card_;

@@ -42,12 +42,14 @@ TNR_RESOLVE(DriverApi, "driver", TNR_DRIVER_FUNCTIONS)
 TNR_RESOLVE(NvrtcApi, "nvrtc", TNR_NVRTC_FUNCTIONS)
 TNR_RESOLVE(CublasApi, "cublas", TNR_CUBLAS_FUNCTIONS)
 TNR_RESOLVE(CudnnApi, "cudnn", TNR_CUDNN_FUNCTIONS)
+TNR_RESOLVE(NcclApi, "nccl", TNR_NCCL_FUNCTIONS)
 
 #define TNR_SYMBOL(name, suffix, result, parameters) #name suffix,
 const char* const kDriverSymbols[] = {TNR_DRIVER_FUNCTIONS(TNR_SYMBOL) nullptr};
 const char* const kNvrtcSymbols[] = {TNR_NVRTC_FUNCTIONS(TNR_SYMBOL) nullptr};
 const char* const kCublasSymbols[] = {TNR_CUBLAS_FUNCTIONS(TNR_SYMBOL) nullptr};
 const char* const kCudnnSymbols[] = {TNR_CUDNN_FUNCTIONS(TNR_SYMBOL) nullptr};
+const char* const kNcclSymbols[] = {TNR_NCCL_FUNCTIONS(TNR_SYMBOL) nullptr};
 const char* const kNoSymbols[] = {nullptr};
 
 }  // namespace
@@ -57,6 +59,7 @@ const char* const* entry_points(const char* library) {
   if (name == "driver") return kDriverSymbols;
   if (name == "nvrtc") return kNvrtcSymbols;
   if (name == "cublas") return kCublasSymbols;
+  if (name == "nccl") return kNcclSymbols;
   return name == "cudnn" ? kCudnnSymbols : kNoSymbols;
 }
 
@@ -67,7 +70,14 @@ std::shared_ptr<const Libraries> resolve_libraries(const tnr_host& host) {
   resolve(host, libraries->cublas).require();
   if (!resolve(host, libraries->cudnn.emplace()).complete()) libraries->cudnn.reset();
   if (host.cache_folder != nullptr) libraries->cache_folder = host.cache_folder;
+  libraries->host = host;
   return libraries;
+}
+
+std::optional<NcclApi> Libraries::find_nccl() const {
+  NcclApi nccl;
+  if (!resolve(host, nccl).complete()) return std::nullopt;
+  return nccl;
 }
 
 }  // namespace tnr::cuda

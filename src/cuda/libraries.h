@@ -10,6 +10,7 @@
 #include "cuda/api/cublas.h"
 #include "cuda/api/cudnn.h"
 #include "cuda/api/driver.h"
+#include "cuda/api/nccl.h"
 #include "cuda/api/nvrtc.h"
 
 namespace tnr::cuda {
@@ -20,6 +21,10 @@ struct Libraries {
   CublasApi cublas;
   std::optional<CudnnApi> cudnn;
   std::string cache_folder;
+  tnr_host host{};
+
+  // Asks the host each time, so that a process that never sums with others never opens NCCL.
+  std::optional<NcclApi> find_nccl() const;
 };
 
 const char* const* entry_points(const char* library);

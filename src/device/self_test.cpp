@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <thread>
 
 #include "core/error.h"
 
@@ -66,6 +67,16 @@ Numbers patches(const Numbers& images) {
 }
 
 }  // namespace
+
+void test_sum(Device& device) {
+  const Numbers numbers = pattern(1000, 3);
+  const Tensor tensor = uploaded(device, numbers, {1000});
+  tnr_peers* peers = device.join_peers(device.new_peers_id(), 0, 1);
+  device.queue_sum(peers, tensor.data(), tensor.count(), DType::float32);
+  while (!device.poll_peers(peers)) std::this_thread::yield();
+  device.leave_peers(peers, false);
+  expect(tensor, numbers, "a sum through NCCL");
+}
 
 void test_kernel(Device& device) {
   constexpr int64_t kCount = 1000;

@@ -14,6 +14,8 @@ void test_convolution(Device& device);
 // An LSTM and a GRU, with their gradients. A device that declines them passes, since their
 // decomposition needs only the kernels above.
 void test_recurrent(Device& device);
+// A sum among peers, with this device as the only one.
+void test_sum(Device& device);
 // Whether a captured graph's replay equals plain launches. Where it does not, the device's option
 // "graphs" should be set to 0.
 bool replay_agrees(Device& device);

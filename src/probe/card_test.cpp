@@ -64,4 +64,14 @@ void test_card(const std::string& backend, int index, const Strings& libraries_a
   if (replay_agrees(device) && recurrent_replay_agrees(device)) say({"passed", "graphs"});
 }
 
+void test_nccl(const std::string& backend, int index, const Strings& libraries_and_files) {
+  const std::vector<Library> libraries = libraries_from(libraries_and_files);
+  const tnr_backend& table = open_backend(backend);
+  attach_libraries(table, libraries, "", announce);
+  announce(kTestingSum, main_file(libraries, "nccl"), kStartSeconds);
+  static Device& device = *new Device(table, index, join({"cuda:", index}));
+  test_sum(device);
+  say({"passed", "nccl"});
+}
+
 }  // namespace tnr::gpu

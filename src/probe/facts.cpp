@@ -73,6 +73,8 @@ Version ask_cudnn(void* library) {
   return decode_version(returned_by(library, "cudnnGetVersion"), 9);
 }
 
+Version ask_nccl(void* library) { return decode_version(ask(library, "ncclGetVersion", 0), 2); }
+
 // Each of cuDNN's main parts can tell whether it belongs with those that it has loaded.
 void check_cudnn_part(void* library, const std::string& file) {
   const std::string part = parse_file_name(file).part;
@@ -89,7 +91,7 @@ void check_cudnn_part(void* library, const std::string& file) {
 void ask_backend(const std::string& file) {
   announce(kLoading, file);
   const tnr_backend& backend = open_backend(file);
-  for (const char* library : {"driver", "nvrtc", "cublas", "cudnn"}) {
+  for (const char* library : {"driver", "nvrtc", "cublas", "cudnn", "nccl"}) {
     const char* const* names = backend.entry_points(library);
     for (; names != nullptr && *names != nullptr; ++names) say({"needs", library, *names});
   }
@@ -120,6 +122,7 @@ void ask_versions(const std::string& library, const Strings& files) {
     announce(kAsking, file);
     const auto ask_version = library == "nvrtc"    ? ask_nvrtc
                              : library == "cublas" ? ask_cublas
+                             : library == "nccl"   ? ask_nccl
                                                    : ask_cudnn;
     const Version version = ask_version(handle);
     // A part that was borrowed from another copy may have given that answer.

@@ -20,6 +20,7 @@ void ask_backend(const std::string& file);
 void ask_driver(const std::string& file);
 void ask_versions(const std::string& library, const Strings& files);
 void test_card(const std::string& backend, int index, const Strings& libraries_and_files);
+void test_nccl(const std::string& backend, int index, const Strings& libraries_and_files);
 
 }  // namespace tnr::gpu
 

@@ -16,6 +16,9 @@ void run_job(const Strings& words) {
   if (words.size() > 3 && words[0] == "test") {
     return test_card(words[1], static_cast<int>(number_in(words[2])), from(3));
   }
+  if (words.size() > 3 && words[0] == "sum") {
+    return test_nccl(words[1], static_cast<int>(number_in(words[2])), from(3));
+  }
   fail(ErrorKind::argument, {"This program is part of tnr. Run tnr_doctor() in R instead."});
 }
 

@@ -8,6 +8,7 @@
   X(CUDA_SUCCESS, 0) \
   X(CUDA_ERROR_OUT_OF_MEMORY, 2) \
   X(CUDA_ERROR_ECC_UNCORRECTABLE, 214) \
+  X(CUDA_ERROR_NOT_READY, 600) \
   X(CUDA_ERROR_ILLEGAL_ADDRESS, 700) \
   X(CUDA_ERROR_LAUNCH_TIMEOUT, 702) \
   X(CUDA_ERROR_ASSERT, 710) \
@@ -26,6 +27,7 @@
   X(cuGetErrorName, "", int, (int, const char**)) \
   X(cuDeviceGet, "", int, (int*, int)) \
   X(cuDeviceGetAttribute, "", int, (int*, int, int)) \
+  X(cuDeviceGetPCIBusId, "", int, (char*, int, int)) \
   X(cuDevicePrimaryCtxRetain, "", int, (Handle*, int)) \
   X(cuDevicePrimaryCtxRelease, "_v2", int, (int)) \
   X(cuCtxPushCurrent, "_v2", int, (Handle)) \
@@ -42,6 +44,7 @@
   X(cuStreamCreate, "", int, (Handle*, unsigned)) \
   X(cuStreamDestroy, "_v2", int, (Handle)) \
   X(cuStreamSynchronize, "", int, (Handle)) \
+  X(cuStreamQuery, "", int, (Handle)) \
   X(cuStreamWaitEvent, "", int, (Handle, Handle, unsigned)) \
   X(cuEventCreate, "", int, (Handle*, unsigned)) \
   X(cuEventDestroy, "_v2", int, (Handle)) \

@@ -60,6 +60,18 @@ Library describe(const char* name, const Copy* chosen, const std::vector<Copy>& 
   return library;
 }
 
+// Nothing needs NCCL, so having none is no problem.
+void add_nccl(Diagnosis& diagnosis, const Copy* working, const std::vector<Copy>& copies) {
+  const Copy* best = working;
+  for (const Copy& copy : copies) {
+    if (copy.library != "nccl") continue;
+    if (best == nullptr || (!best->problems.empty() && copy.problems.empty())) best = &copy;
+  }
+  if (best == nullptr) return;
+  diagnosis.libraries.push_back(describe("nccl", best, copies, working != nullptr));
+  append(diagnosis.problems, best->problems);
+}
+
 Strings describe_folders(const Survey& survey) {
   Strings lines;
   for (const std::string& folder : survey.pointed) {
@@ -92,6 +104,8 @@ Diagnosis check_up(Survey survey, const Places& places, const Waiting& waiting) 
   append(diagnosis.problems, backend_problems);
   append(diagnosis.problems, choice.problems);
   append(diagnosis.problems, choice.cudnn_problems);
+  add_nccl(diagnosis, try_nccl(examiner, backend_file(places), driver, choice, survey.copies),
+           survey.copies);
   const Suitable suitable = suitable_for(choice, driver);
   for (Problem& problem : diagnosis.problems) {
     // One update should do, so it must go far enough for the libraries.

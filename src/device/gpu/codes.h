@@ -1,6 +1,6 @@
 // The problems that the doctor can name. Programs match on these codes, so they never change.
 // Each comment says which file is the problem's `path`. Its `library` is "driver", "nvrtc",
-// "cublas", "cudnn" or "tnr"; a problem of "cudnn" leaves the GPU usable.
+// "cublas", "cudnn", "nccl" or "tnr"; a problem of "cudnn" or "nccl" leaves the GPU usable.
 #ifndef TNR_DEVICE_GPU_CODES_H
 #define TNR_DEVICE_GPU_CODES_H
 
@@ -26,6 +26,8 @@ constexpr const char* kCudnnVersion = "cudnn_version";
 constexpr const char* kCudnnOtherCuda = "cudnn_other_cuda";
 constexpr const char* kCudnnPartsMissing = "cudnn_parts_missing";
 constexpr const char* kCudnnEnginesMissing = "cudnn_engines_missing";
+constexpr const char* kNcclVersion = "nccl_version";
+constexpr const char* kNcclTooNew = "nccl_too_new";  // for a CUDA that the driver does not serve
 constexpr const char* kCublasLtMissing = "cublaslt_missing";
 constexpr const char* kBuiltinsMissing = "nvrtc_builtins_missing";
 constexpr const char* kEntryPointsMissing = "entry_points_missing";

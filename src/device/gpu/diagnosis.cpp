@@ -74,6 +74,18 @@ bool Diagnosis::cudnn() const {
   return false;
 }
 
+bool Diagnosis::nccl() const {
+  const Library* found = library("nccl");
+  return ready() && found != nullptr && !found->files.empty();
+}
+
+const Library* Diagnosis::library(const std::string& name) const {
+  for (const Library& each : libraries) {
+    if (each.name == name) return &each;
+  }
+  return nullptr;
+}
+
 std::string verdict_of(const Diagnosis& diagnosis) {
   if (diagnosis.cudnn()) return "The GPU is ready.";
   const bool is_ready = diagnosis.ready();
@@ -99,6 +111,9 @@ std::string report_of(const Diagnosis& diagnosis) {
       continue;
     }
     for (size_t i = 0; i < diagnosis.cards.size(); ++i) add_card(report, diagnosis.cards[i], i);
+  }
+  if (!kWindows && diagnosis.ready() && diagnosis.library("nccl") == nullptr) {
+    report.line(2, {"NCCL: not found (optional: it speeds up training on several GPUs)"});
   }
   if (lacks_library) report.section("Folders searched", diagnosis.searched);
   add_fixes(report, diagnosis.problems);

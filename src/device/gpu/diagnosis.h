@@ -40,7 +40,7 @@ struct Card {
 };
 
 struct Library {
-  std::string name;  // "driver", "nvrtc", "cublas" or "cudnn"
+  std::string name;  // "driver", "nvrtc", "cublas", "cudnn" or "nccl"
   std::string path, version, needed;
   Strings missing;  // entry points
   Strings others;   // a line for each other copy seen
@@ -48,7 +48,7 @@ struct Library {
 };
 
 struct Diagnosis {
-  std::vector<Library> libraries;  // in the order in which they are opened
+  std::vector<Library> libraries;  // in the order in which they are opened; NCCL only if found
   std::vector<Card> cards;         // by the driver's index
   Problems problems;               // in the order in which to fix them
   Strings searched;                // folders
@@ -56,6 +56,9 @@ struct Diagnosis {
 
   bool ready() const;
   bool cudnn() const;
+  bool nccl() const;
+  // Null where it is not listed.
+  const Library* library(const std::string& name) const;
 };
 
 // One sentence.

@@ -16,6 +16,7 @@ struct Session {
   Places places;
   std::optional<Verdict> latest;
   std::optional<Diagnosis> in_use;
+  Rows tested;       // the files as they were then
   int64_t user = 0;  // the process that attached them
 };
 
@@ -33,9 +34,14 @@ Diagnosis for_this_process(Diagnosis diagnosis) {
     diagnosis.problems.insert(diagnosis.problems.begin(),
                               problem::forked(in_use->libraries.at(0).path));
     for (Card& card : diagnosis.cards) card.ready = card.cudnn = false;
-  } else if (in_use && !in_use->cudnn() && diagnosis.cudnn()) {
-    diagnosis.problems.push_back(problem::started_without_cudnn(diagnosis.libraries.back()));
+  }
+  if (in_use && !in_use->cudnn() && diagnosis.cudnn()) {
+    diagnosis.problems.push_back(problem::started_without(*diagnosis.library("cudnn")));
     for (Card& card : diagnosis.cards) card.cudnn = false;
+  }
+  if (in_use && !in_use->nccl() && diagnosis.nccl()) {
+    diagnosis.problems.push_back(problem::started_without(*diagnosis.library("nccl")));
+    diagnosis.libraries.back().files.clear();
   }
   return diagnosis;
 }
@@ -142,15 +148,24 @@ bool is_ready(const Diagnosis& diagnosis, int index) {
          diagnosis.cards[index].ready;
 }
 
+// A file that has changed since its test could end the process, and a rival would be mixed with it.
+bool is_as_tested(const Strings& files) {
+  for (const Strings& stamp : session().tested) {
+    if (is_among(stamp[1], files) && stamp[2] != file_stamp(stamp[1])) return false;
+  }
+  return rivals_of(files).empty();
+}
+
 std::unique_ptr<Device> start_card(const Diagnosis& diagnosis, int index) {
   Session& state = session();
   const std::string file = backend_file(state.places);
   const tnr_backend& backend = open_backend(file);
   if (!state.in_use) {
     const std::string& cache = state.places.cache;
-    attach_libraries(backend, diagnosis.libraries, cache.empty() ? "" : cache + "/kernels",
-                     nullptr);
+    attach_libraries(backend, diagnosis.libraries, cache.empty() ? "" : cache + "/kernels", nullptr,
+                     is_as_tested);
     state.in_use = diagnosis;
+    if (state.latest) state.tested = state.latest->stamps;
     state.user = process_id();
   }
   auto device = std::make_unique<Device>(backend, index, join({"cuda:", index}));
@@ -179,7 +194,8 @@ std::string startup_notice() {
       continue;
     }
     const bool has_versions = problem.code == code::kCudnnVersion;
-    const std::string found = is_current ? last->diagnosis.libraries.back().version : problem.found;
+    const std::string found =
+        is_current ? last->diagnosis.library("cudnn")->version : problem.found;
     return join({"tnr: ", problem.cause,
                  has_versions
                      ? ""

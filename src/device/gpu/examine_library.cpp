@@ -52,6 +52,16 @@ std::string borrowed_part(const Copy& copy, const Strings& mapped) {
   return {};
 }
 
+// NCCL holds its own CUDA runtime, and no call says which. Its banner does, in the first few
+// megabytes: "NCCL version 2.28.9+cuda13.0".
+int cuda_in_banner(const Copy& nccl) {
+  const std::string start = read_text(nccl.path, size_t{16} << 20);
+  const std::string banner = join({"NCCL version ", nccl.version.text(), "+cuda"});
+  const size_t at = start.find(banner);
+  if (at == std::string::npos) return -1;
+  return static_cast<int>(number_in(start.substr(at + banner.size(), 3)));
+}
+
 // cuDNN's graph part comes first and speaks for it; otherwise the main file does. Main files pass
 // the question on to a part, so an answer does not count once a part has been borrowed.
 void take_version(Copy& copy, const ProbeResult& result) {
@@ -76,7 +86,11 @@ void take_version(Copy& copy, const ProbeResult& result) {
       version_by_name(copy.parts[0]).text() == copy.version.text()) {
     copy.version = named;
   }
-  if (!is_cudnn) copy.cuda = copy.best_version().major;
+  if (copy.library == "nccl") {
+    copy.cuda = cuda_in_banner(copy);
+  } else if (!is_cudnn) {
+    copy.cuda = copy.best_version().major;
+  }
 }
 
 void keep_matching_builtins(Copy& copy) {

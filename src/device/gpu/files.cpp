@@ -8,8 +8,6 @@
 namespace tnr::gpu {
 namespace {
 
-constexpr size_t kLongestFile = 1 << 20;
-
 // Pads each number, so that "v9.10" sorts after "v9.8".
 std::string sort_key(const std::string& name) {
   std::string key, digits;
@@ -70,11 +68,11 @@ Strings expand(const std::string& folder, const std::string& pattern) {
   return paths;
 }
 
-std::string read_text(const std::string& path) {
+std::string read_text(const std::string& path, size_t bytes) {
   const OpenFile file(file_info(path).is_file ? open_file(path, false) : nullptr, std::fclose);
   if (!file) return {};
   std::string text, block(4096, '\0');
-  while (text.size() < kLongestFile) {
+  while (text.size() < bytes) {
     const size_t count = std::fread(block.data(), 1, block.size(), file.get());
     if (count == 0) break;
     text.append(block, 0, count);

@@ -17,8 +17,8 @@ bool is_same_as_any(const std::string& path, const Strings& paths);
 // *, higher numbers come first.
 Strings expand(const std::string& folder, const std::string& pattern);
 
-// The first megabyte; empty where it cannot be read.
-std::string read_text(const std::string& path);
+// The first `bytes`; empty where it cannot be read.
+std::string read_text(const std::string& path, size_t bytes = size_t{1} << 20);
 // Makes the folders on the way, and leaves the whole text or the file as it was.
 bool write_text(const std::string& path, const std::string& text);
 

@@ -1,5 +1,8 @@
 #include "device/gpu/loader.h"
 
+#include <string_view>
+#include <utility>
+
 #include "core/error.h"
 #include "device/gpu/platform.h"
 #include "device/gpu/protocol.h"
@@ -12,10 +15,25 @@ struct Host {
   std::string kernel_cache;
   Strings names;
   std::vector<void*> handles;
+  Strings nccl_files;  // until they are opened
+  bool (*may_open_late)(const Strings& files) = nullptr;
 };
 
+// Most sessions never need NCCL, and another package may want a copy of its own.
+void open_nccl(Host& host) {
+  const Strings files = std::exchange(host.nccl_files, {});
+  if (files.empty() || (host.may_open_late != nullptr && !host.may_open_late(files))) return;
+  void* handle = nullptr;
+  std::string reason;
+  for (const std::string& path : files) handle = open_library(path, reason);
+  if (handle == nullptr) return;
+  host.names.emplace_back("nccl");
+  host.handles.push_back(handle);
+}
+
 void* find_in_host(void* closure, const char* library, const char* symbol) {
-  const Host& host = *static_cast<const Host*>(closure);
+  Host& host = *static_cast<Host*>(closure);
+  if (std::string_view(library) == "nccl") open_nccl(host);
   for (size_t i = 0; i < host.names.size(); ++i) {
     if (host.names[i] == library) return find_symbol(host.handles[i], symbol);
   }
@@ -58,11 +76,16 @@ const tnr_backend& open_backend(const std::string& path) {
 
 void attach_libraries(const tnr_backend& backend, const std::vector<Library>& libraries,
                       const std::string& kernel_cache,
-                      void (*announce)(const char* step, const std::string& file, int seconds)) {
+                      void (*announce)(const char* step, const std::string& file, int seconds),
+                      bool (*may_open_late)(const Strings& files)) {
   // The back end may keep the table, so it lasts as long as the libraries do.
   static Host& host = *new Host;
-  host = {{}, kernel_cache, {}, {}};
+  host = {{}, kernel_cache, {}, {}, {}, may_open_late};
   for (const Library& library : libraries) {
+    if (library.name == "nccl") {
+      host.nccl_files = library.files;
+      continue;
+    }
     void* handle = nullptr;
     for (const std::string& path : library.files) {
       if (announce != nullptr) announce(kLoading, path, kLoadSeconds);

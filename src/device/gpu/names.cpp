@@ -14,7 +14,8 @@ bool is_number(const std::string& text) {
 
 FileName from_stem(const std::string& stem, const Version& version) {
   if (stem == "cuda") return {"driver", "", version};
-  if (stem == "nvrtc" || stem == "cublas" || stem == "cudnn") return {stem, "", version};
+  if (stem == "nvrtc" || stem == "cublas" || stem == "cudnn" || stem == "nccl")
+    return {stem, "", version};
   if (stem == "nvrtc-builtins") return {"nvrtc", "builtins", version};
   if (stem == "cublasLt" || stem == "cublaslt") return {"cublas", "Lt", version};
   const bool is_part = starts_with(stem, "cudnn_") && stem.size() > 6 && !contains(stem, ".");
@@ -100,6 +101,7 @@ std::string title_of(const std::string& library) {
   if (library == "driver") return "NVIDIA's driver";
   if (library == "nvrtc") return "NVRTC";
   if (library == "cublas") return "cuBLAS";
+  if (library == "nccl") return "NCCL";
   return library == "cudnn" ? "cuDNN" : library;
 }
 

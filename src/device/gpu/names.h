@@ -9,6 +9,7 @@ namespace tnr::gpu {
 constexpr int kOldestCuda = 12;
 constexpr int kNewestCuda = 13;
 constexpr int kCudnnMajor = 9;
+constexpr int kNcclMajor = 2, kOldestNcclMinor = 18;
 
 // A number that is not known is -1.
 struct Version {
@@ -20,11 +21,11 @@ struct Version {
 };
 
 Version parse_version(const std::string& text);
-// From the number that cuDNN or cuBLAS gives. Each widened its encoding with one release.
+// From the number that cuDNN, cuBLAS or NCCL gives. Each widened its encoding with one release.
 Version decode_version(int64_t number, int first_wide_major);
 
 struct FileName {
-  std::string library;  // empty for a file that is not one of NVIDIA's four
+  std::string library;  // empty for a file that is not one of NVIDIA's five
   std::string part;     // "graph", "Lt", "builtins" and so on; empty for the main file
   Version version;
 };

@@ -50,7 +50,8 @@ Problem parts_missing(const Copy& copy, const char* code, const Strings& names);
 // `found` says how the part differs from the rest.
 Problem parts_differ(const Copy& copy, const std::string& part, const std::string& found);
 Problem already_loaded(const Copy& copy, const Copy& rival);
-Problem started_without_cudnn(const Library& cudnn);
+Problem nccl_too_new(const Copy& nccl, const Copy& driver);
+Problem started_without(const Library& library);
 
 // problems_file.cpp; `library` may be "tnr" too.
 Problem bad_file(const std::string& library, const std::string& path, const Binary& binary);

@@ -40,6 +40,11 @@ std::string pointing_steps() {
 std::string install_steps(const std::string& library, const Suitable& suitable) {
   if (library == "tnr") return "Restart R, then install tnr again.";
   if (library == "driver") return driver_steps();
+  if (library == "nccl") {
+    return join({"Only training on several GPUs uses NCCL, and is slower without it. Install NCCL ",
+                 kNcclMajor, " for CUDA ", suitable.cuda,
+                 " from https://developer.nvidia.com/nccl.\n", pointing_steps()});
+  }
   if (library != "cudnn") {
     return join({"Install the CUDA Toolkit ", suitable.cuda,
                  ", which holds cuBLAS and NVRTC, from ",
@@ -68,6 +73,7 @@ void complete_fix(Problem& problem, const Suitable& suitable) {
 std::string needed_version(const std::string& library) {
   if (library == "driver") return join({"CUDA ", kOldestCuda, " or later"});
   if (library == "cudnn") return join({kCudnnMajor, ".x"});
+  if (library == "nccl") return join({kNcclMajor, ".", kOldestNcclMinor, " or a later 2.x"});
   return join({kOldestCuda, ".x or ", kNewestCuda, ".x"});
 }
 
@@ -90,7 +96,9 @@ Problem problem::wrong_version(const Copy& copy) {
   const std::string needed = needed_version(copy.library);
   const Version named = parse_file_name(copy.path).version;
   const bool is_renamed = named.known() && named.major != copy.best_version().major;
-  return {copy.library == "cudnn" ? code::kCudnnVersion : code::kCudaUnsupported,
+  return {copy.library == "cudnn"  ? code::kCudnnVersion
+          : copy.library == "nccl" ? code::kNcclVersion
+                                   : code::kCudaUnsupported,
           copy.library,
           copy.path,
           copy.version_text(),
@@ -182,10 +190,25 @@ Problem problem::already_loaded(const Copy& copy, const Copy& rival) {
                 "the folder ", folder_of(rival.path), "."})};
 }
 
-Problem problem::started_without_cudnn(const Library& cudnn) {
-  return {code::kAlreadyLoaded, "cudnn",
-          cudnn.path,           cudnn.version,
-          cudnn.needed,         "cuDNN works now, but this session started the GPU without it.",
+Problem problem::nccl_too_new(const Copy& nccl, const Copy& driver) {
+  const int served = driver.version.major;
+  return {code::kNcclTooNew,
+          "nccl",
+          nccl.path,
+          join({nccl.version_text(), " for CUDA ", nccl.cuda}),
+          join({needed_version("nccl"), " for CUDA ", served}),
+          join({subject(nccl), " was built for CUDA ", nccl.cuda, ", but the driver serves CUDA ",
+                served, "."}),
+          kInstallSteps};
+}
+
+Problem problem::started_without(const Library& library) {
+  return {code::kAlreadyLoaded,
+          library.name,
+          library.path,
+          library.version,
+          library.needed,
+          title_of(library.name) + " works now, but this session started the GPU without it.",
           "Restart R."};
 }
 

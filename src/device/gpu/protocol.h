@@ -5,6 +5,7 @@
 //   versions LIBRARY FILE...         version FILE X.Y.Z; cuda MAJOR; capability N; mismatch FILE;
 //                                    unloadable FILE REASON; mapped FILE
 //   test FILE CARD (LIBRARY FILE)... passed (card | cudnn | graphs); mapped FILE
+//   sum FILE CARD (LIBRARY FILE)...  passed nccl
 //
 // Every job announces each `step WHAT FILE SECONDS`, and ends with `done` or `error MESSAGE`.
 #ifndef TNR_DEVICE_GPU_PROTOCOL_H
@@ -29,6 +30,7 @@ constexpr const char* kTestingKernel = "running a test kernel";
 constexpr const char* kTestingProduct = "running a matrix product";
 constexpr const char* kTestingConvolution = "running a convolution";
 constexpr const char* kTestingRecurrent = "running a recurrent layer";
+constexpr const char* kTestingSum = "running a sum";
 constexpr const char* kTestingReplay = "replaying a graph";
 
 }  // namespace tnr::gpu

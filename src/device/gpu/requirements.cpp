@@ -15,13 +15,21 @@ Strings absent_parts(const Copy& copy, const Strings& wanted) {
   return absent;
 }
 
+bool is_supported(const std::string& library, const Version& version) {
+  if (library == "cudnn") return version.major == kCudnnMajor;
+  if (library == "nccl") {
+    return version.major == kNcclMajor && !version.is_before(kNcclMajor, kOldestNcclMinor);
+  }
+  return version.major >= kOldestCuda && version.major <= kNewestCuda;
+}
+
 }  // namespace
 
 Problems version_problems(const Copy& copy) {
-  const int major = copy.best_version().major;
-  const bool is_usable =
-      copy.library == "cudnn" ? major == kCudnnMajor : major >= kOldestCuda && major <= kNewestCuda;
-  return major < 0 || is_usable ? Problems{} : Problems{problem::wrong_version(copy)};
+  const Version version = copy.best_version();
+  return !version.known() || is_supported(copy.library, version)
+             ? Problems{}
+             : Problems{problem::wrong_version(copy)};
 }
 
 Problems part_problems(const Copy& copy) {
@@ -31,6 +39,7 @@ Problems part_problems(const Copy& copy) {
   };
   if (copy.library == "nvrtc") return lacking(code::kBuiltinsMissing, {"builtins"});
   if (copy.library == "cublas") return lacking(code::kCublasLtMissing, {"Lt"});
+  if (copy.library == "nccl") return {};
   // Those that every release of cuDNN 9 has and tnr's calls reach. Any others are opened too.
   const char* const engines = "engines_precompiled engines_runtime_compiled heuristic";
   if (absent_parts(copy, {"graph", "ops", "cnn", "adv"}).empty()) {

@@ -154,7 +154,8 @@ Strings library_folders(const Places& places) {
   FolderList list;
   list.add_roots(pointed_folders(places));
   if (!folders_in("TNR_CUDA_PATH").empty()) return list.folders;
-  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDNN_PATH", "CUDNN_HOME"}) {
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDNN_PATH", "CUDNN_HOME",
+                           "NCCL_HOME", "NCCL_ROOT"}) {
     list.add_roots(folders_in(name));
   }
   list.add_all(loader_folders());

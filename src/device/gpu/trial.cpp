@@ -1,5 +1,7 @@
 #include "device/gpu/trial.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "device/gpu/files.h"
 
@@ -18,9 +20,9 @@ struct Failure {
   Problem problem;
 };
 
-ProbeResult run_test(const Prober& prober, const std::string& backend, size_t card,
-                     const CopySet& set) {
-  Strings job{"test", backend, join({card})};
+ProbeResult run_test(const Prober& prober, const char* kind, const std::string& backend,
+                     size_t card, const CopySet& set) {
+  Strings job{kind, backend, join({card})};
   for (const Copy* copy : set) {
     for (const std::string& path : copy->files()) {
       job.push_back(copy->library);
@@ -74,7 +76,7 @@ Trial try_on_cards(const Examiner& examiner, const std::string& backend, const D
     CopySet set{&driver.copy, choice.nvrtc, choice.cublas};
     const bool wants_cudnn = card.cudnn;
     if (wants_cudnn) set.push_back(choice.cudnn);
-    const ProbeResult result = run_test(examiner.prober, backend, i, set);
+    const ProbeResult result = run_test(examiner.prober, "test", backend, i, set);
     const Strings passed = result.values("passed");
     const std::string stray = wants_cudnn ? stray_cudnn_part(result, *choice.cudnn) : "";
     card.ready = is_among("card", passed);
@@ -100,6 +102,29 @@ Trial try_on_cards(const Examiner& examiner, const std::string& backend, const D
     trial.problems.push_back(failure.problem);
   }
   return trial;
+}
+
+// In a process of its own, so that no fault of NCCL's can count against a card.
+const Copy* try_nccl(const Examiner& examiner, const std::string& backend, const Driver& driver,
+                     const Choice& choice, std::vector<Copy>& copies) {
+  size_t card = 0;
+  while (card < choice.cards.size() && !choice.cards[card].ready) ++card;
+  const bool can_sum = std::any_of(examiner.needs.begin(), examiner.needs.end(),
+                                   [](const Strings& row) { return row[1] == "nccl"; });
+  if (card == choice.cards.size() || !can_sum) return nullptr;
+  for (Copy& copy : copies) {
+    if (copy.library != "nccl" || !copy.problems.empty()) continue;
+    if (copy.cuda > driver.copy.version.major) {
+      copy.problems.push_back(problem::nccl_too_new(copy, driver.copy));
+      continue;
+    }
+    ProbeResult result = run_test(examiner.prober, "sum", backend, card,
+                                  {&driver.copy, choice.nvrtc, choice.cublas, &copy});
+    if (is_among("nccl", result.values("passed"))) return &copy;
+    result.file = copy.path;
+    copy.problems.push_back(problem::probe_failed("nccl", result));
+  }
+  return nullptr;
 }
 
 }  // namespace tnr::gpu

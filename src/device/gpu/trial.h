@@ -17,6 +17,11 @@ struct Trial {
 Trial try_on_cards(const Examiner& examiner, const std::string& backend, const Driver& driver,
                    const Choice& choice);
 
+// Gives the first copy of NCCL that works with the chosen set, and notes the problems of those that
+// do not. Null where none does.
+const Copy* try_nccl(const Examiner& examiner, const std::string& backend, const Driver& driver,
+                     const Choice& choice, std::vector<Copy>& copies);
+
 }  // namespace tnr::gpu
 
 #endif

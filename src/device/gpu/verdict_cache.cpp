@@ -73,7 +73,7 @@ std::optional<Verdict> read_verdict(const Places& places, const char* name) {
 }
 
 int merit_of(const Diagnosis& diagnosis) {
-  return diagnosis.cudnn() ? 2 : diagnosis.ready() ? 1 : 0;
+  return (diagnosis.cudnn() ? 4 : diagnosis.ready() ? 2 : 0) + (diagnosis.nccl() ? 1 : 0);
 }
 
 std::string stamp_in(const Rows& stamps, const std::string& name) {
@@ -97,6 +97,11 @@ std::string describe_change(const std::string& name, const std::string& was,
 
 }  // namespace
 
+std::string file_stamp(const std::string& path) {
+  const FileInfo info = file_info(path);
+  return info.is_file ? join({info.bytes, " ", info.changed, " ", real_path(path)}) : "";
+}
+
 Rows stamps_of(const Survey& survey, const Places& places) {
   Rows stamps;
   const auto add = [&](const std::string& name, const std::string& value) {
@@ -117,10 +122,7 @@ Rows stamps_of(const Survey& survey, const Places& places) {
   }
   files.push_back(backend_file(places));
   files.push_back(probe_file(places));
-  for (const std::string& path : files) {
-    const FileInfo info = file_info(path);
-    if (info.is_file) add(path, join({info.bytes, " ", info.changed, " ", real_path(path)}));
-  }
+  for (const std::string& path : files) add(path, file_stamp(path));
   return stamps;
 }
 

@@ -15,6 +15,8 @@ struct Verdict {
 };
 
 Rows stamps_of(const Survey& survey, const Places& places);
+// The value of one file's stamp; empty where there is no such file.
+std::string file_stamp(const std::string& path);
 
 std::optional<Verdict> last_verdict(const Places& places);
 void keep_verdict(const Places& places, const Verdict& verdict);

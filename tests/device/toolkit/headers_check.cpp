@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cudnn.h>
+#include <nccl.h>
 #include <nvrtc.h>
 
 #include <string_view>
@@ -62,6 +63,36 @@ template <>
 struct Plain<cudnnConvolutionBwdFilterAlgoPerf_t>
     : PlainRanking<cudnnConvolutionBwdFilterAlgoPerf_t> {};
 
+template <>
+struct Plain<ncclUniqueId> {
+  static_assert(sizeof(ncclUniqueId) == sizeof(tnr_peers_id));
+  using Type = tnr_peers_id;
+};
+
+// tnr's is the start of the real one, with the same defaults.
+template <>
+struct Plain<ncclConfig_t> {
+  using Type = NcclConfig;
+};
+constexpr ncclConfig_t kRealConfig = NCCL_CONFIG_INITIALIZER;
+#define TNR_CHECK_SETTING(field)                                                              \
+  static_assert(offsetof(ncclConfig_t, field) == offsetof(NcclConfig, field) &&               \
+                std::is_same_v<decltype(ncclConfig_t::field), decltype(NcclConfig::field)> && \
+                kRealConfig.field == NcclConfig().field)
+static_assert(offsetof(ncclConfig_t, size) == 0 && sizeof(NcclConfig) <= kRealConfig.size);
+static_assert(offsetof(ncclConfig_t, version) == offsetof(NcclConfig, version) &&
+              NcclConfig().version == NCCL_VERSION(2, 18, 0));
+TNR_CHECK_SETTING(magic);
+TNR_CHECK_SETTING(blocking);
+TNR_CHECK_SETTING(cgaClusterSize);
+TNR_CHECK_SETTING(minCTAs);
+TNR_CHECK_SETTING(maxCTAs);
+TNR_CHECK_SETTING(netName);
+TNR_CHECK_SETTING(splitShare);
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 26, 0)
+TNR_CHECK_SETTING(trafficClass);
+#endif
+
 // The headers turn a function's name into its exported symbol by a macro.
 #define TNR_EXPANDED(name) #name
 #define TNR_CHECK_FUNCTION(name, suffix, result, parameters)           \
@@ -73,11 +104,13 @@ TNR_DRIVER_FUNCTIONS(TNR_CHECK_FUNCTION)
 TNR_NVRTC_FUNCTIONS(TNR_CHECK_FUNCTION)
 TNR_CUBLAS_FUNCTIONS(TNR_CHECK_FUNCTION)
 TNR_CUDNN_FUNCTIONS(TNR_CHECK_FUNCTION)
+TNR_NCCL_FUNCTIONS(TNR_CHECK_FUNCTION)
 
 TNR_DRIVER_CONSTANTS(TNR_CHECK_CONSTANT)
 TNR_NVRTC_CONSTANTS(TNR_CHECK_CONSTANT)
 TNR_CUBLAS_CONSTANTS(TNR_CHECK_CONSTANT)
 TNR_CUDNN_CONSTANTS(TNR_CHECK_CONSTANT)
+TNR_NCCL_CONSTANTS(TNR_CHECK_CONSTANT)
 
 }  // namespace
 }  // namespace tnr::cuda

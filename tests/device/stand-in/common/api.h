@@ -72,7 +72,7 @@ inline void fail_if_asked(const char* function) {
   }
 }
 
-// Runs the body of an entry point. Success is 0 in all four libraries.
+// Runs the body of an entry point. Success is 0 in all five libraries.
 template <class Status, class Body>
 Status answer(const char* function, const Body& body) {
   try {

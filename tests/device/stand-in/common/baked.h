@@ -12,7 +12,8 @@ struct Version {
 };
 
 struct Baked {
-  Version cuda, cublas, cublas_lt, cudnn, cudnn_cuda;
+  Version cuda, cublas, cublas_lt, cudnn, cudnn_cuda, nccl;
+  const char* nccl_banner;
   const char* folder;
   const char* compiler;
   const char* path;

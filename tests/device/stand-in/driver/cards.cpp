@@ -32,7 +32,9 @@ Card parse_card(const std::string& text) {
 std::vector<Card> visible_cards() {
   std::vector<Card> present;
   for (const std::string& text : split(setting("CARDS", "9.0"), ',')) {
-    if (text != "none") present.push_back(parse_card(text));
+    if (text == "none") continue;
+    present.push_back(parse_card(text));
+    present.back().slot = static_cast<int>(present.size());
   }
   const char* choice = std::getenv("CUDA_VISIBLE_DEVICES");
   if (choice == nullptr) return present;
@@ -130,6 +132,13 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
   return initialised(__func__, [&] {
     require(name != nullptr && length > 0, kBadValue, "there is no room for the name");
     std::snprintf(name, length, "%s", card_at(device).name.c_str());
+  });
+}
+
+CUresult cuDeviceGetPCIBusId(char* text, int length, CUdevice device) {
+  return initialised(__func__, [&] {
+    require(text != nullptr && length >= 13, kBadValue, "there is no room for the address");
+    std::snprintf(text, length, "0000:%02X:00.0", card_at(device).slot);
   });
 }
 

@@ -26,6 +26,7 @@ Counter counters[] = {{"launches"},
                       {"modules"},
                       {"cublas_calls"},
                       {"cudnn_calls"},
+                      {"nccl_calls"},
                       {"refusals"}};
 
 long long* find_counter(const char* name) {

@@ -11,7 +11,7 @@ Attachment attach() {
   for (CUstream stream : context.streams) {
     forbid_in_capture(*stream, "a library's handle is created during capture");
   }
-  return {&context, context.card->capability, driver_version()};
+  return {&context, context.card->capability, driver_version(), context.card->slot};
 }
 
 void check_stream(CUcontext context, CUstream stream) {
@@ -38,7 +38,23 @@ void enqueue_for(CUstream stream, Library from, const char* name, std::function<
   ++counter(from == Library::kCublas ? "cublas_calls" : "cudnn_calls");
 }
 
-constexpr Services kServices{attach, check_stream, check_operand, check_host_pointer, enqueue_for};
+void enqueue_exchange(CUstream handle, std::function<void()> offer,
+                      std::function<bool()> may_collect, std::function<void()> collect) {
+  const auto lock = enter_driver();
+  CUstream_st& stream = Handles<CUstream_st>::all().at(handle);
+  forbid_in_capture(stream, "NCCL in a capture is not modelled");
+  enqueue(stream, {"ncclAllReduce", std::move(offer)});
+  enqueue(stream, {"ncclAllReduce", std::move(collect), {}, std::move(may_collect)});
+  ++counter("nccl_calls");
+}
+
+int64_t length_of(CUstream handle) {
+  const auto lock = enter_driver();
+  return end_of(Handles<CUstream_st>::all().at(handle)).count;
+}
+
+constexpr Services kServices{attach,      check_stream,     check_operand, check_host_pointer,
+                             enqueue_for, enqueue_exchange, length_of};
 
 }  // namespace
 }  // namespace stand_in

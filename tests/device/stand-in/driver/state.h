@@ -13,6 +13,7 @@
 namespace stand_in {
 
 struct Card {
+  int slot = 0;  // in the machine, whichever cards are visible
   int capability = 0;
   size_t total_bytes = 0, used_bytes = 0;
   std::string name;
@@ -31,6 +32,7 @@ struct Work {
   std::string name;
   std::function<void()> run;  // empty for a mere wait
   Mark after{};
+  std::function<bool()> may_start{};  // for work that waits for another process
 };
 
 struct Capture {

@@ -17,14 +17,23 @@ bool reached(Mark mark) {
   return mark.stream == nullptr || mark.stream->queue.empty() || mark.stream->done >= mark.count;
 }
 
-void advance(Execution& execution, Mark mark) {
+// False where some work on the way cannot start yet.
+bool advance(Execution& execution, Mark mark) {
   while (!reached(mark)) {
+    const Work& next = mark.stream->queue.front();
+    if (!advance(execution, next.after) || (next.may_start && !next.may_start())) return false;
     const Work work = std::move(mark.stream->queue.front());
     mark.stream->queue.pop_front();
     ++mark.stream->done;
-    advance(execution, work.after);
     if (work.run) execution.run(work);
   }
+  return true;
+}
+
+bool try_to_reach(Mark mark) {
+  if (reached(mark)) return true;
+  Execution execution(*mark.stream->context->card);
+  return advance(execution, mark);
 }
 
 // The legacy default stream and the blocking streams wait for each other.
@@ -65,9 +74,7 @@ void enqueue(CUstream_st& stream, Work work) {
 }
 
 void run_until(Mark mark) {
-  if (reached(mark)) return;
-  Execution execution(*mark.stream->context->card);
-  advance(execution, mark);
+  while (!try_to_reach(mark)) usleep(1000);
 }
 
 void run_everything(CUctx_st& context) {
@@ -100,6 +107,14 @@ CUresult cuStreamSynchronize(CUstream handle) {
     ++counter("synchronisations");
     add_implicit_waits(stream);
     run_until(end_of(stream));
+  });
+}
+
+CUresult cuStreamQuery(CUstream handle) {
+  return in_context(__func__, [&](CUctx_st& context) {
+    CUstream_st& stream = stream_in(context, handle);
+    forbid_in_capture(stream, "a stream is queried during its capture");
+    require(try_to_reach(end_of(stream)), CUDA_ERROR_NOT_READY, "");
   });
 }
 
