@@ -21,18 +21,32 @@ gpu_computer <- function(..., libs = "libs", env = parent.frame()) {
   computer
 }
 
+built_set <- function(...) {
+  stand_in <- built_stand_in()
+  if (...length() == 0) {
+    return(file.path(stand_in, "libs"))
+  }
+  set <- file.path(tempdir(), paste0("set", paste0(c(...), collapse = "")))
+  script <- test_path("..", "device", "stand-in", "build")
+  stopifnot(dir.exists(set) || system2(script, shQuote(c(..., "--libs", set, stand_in))) == 0)
+  set
+}
+
 # Puts the files of a stand-in set whose names match `only` in `folder`.
 add_set <- function(folder, ..., only = "") {
-  stand_in <- built_stand_in()
-  set <- file.path(stand_in, "libs")
-  if (...length() > 0) {
-    set <- file.path(tempdir(), paste0("set", paste0(c(...), collapse = "")))
-    script <- test_path("..", "device", "stand-in", "build")
-    stopifnot(dir.exists(set) || system2(script, shQuote(c(..., "--libs", set, stand_in))) == 0)
-  }
+  set <- built_set(...)
   dir.create(folder, showWarnings = FALSE, recursive = TRUE)
   stopifnot(file.copy(list.files(set, only, full.names = TRUE), folder, overwrite = TRUE))
   folder
+}
+
+# Puts a stand-in NCCL in `folder`, and returns its path. `...` are as for add_set().
+add_nccl <- function(folder, ...) {
+  file <- file.path(paste0(built_set(...), "-nccl"), "libnccl.so.2")
+  skip_if_not(file.exists(file), "the stand-in needs NCCL's header")
+  dir.create(folder, showWarnings = FALSE, recursive = TRUE)
+  stopifnot(file.copy(file, folder, overwrite = TRUE))
+  file.path(folder, basename(file))
 }
 
 # Compiles mocks/<source>.c, once a run, and copies it to `path`.

@@ -190,6 +190,9 @@ test_that("the real libraries are given their true versions, and the driver is t
     defined("cublas_api.h", paste0("CUBLAS_VER_", c("MAJOR", "MINOR", "PATCH"))),
     defined("cudnn_version.h", paste0("CUDNN_", c("MAJOR", "MINOR", "PATCHLEVEL")))
   )
+  if (file.exists(file.path(real_toolkit(), "libnccl.so.2"))) {
+    versions[[4]] <- defined("nccl.h", paste0("NCCL_", c("MAJOR", "MINOR", "PATCH")))
+  }
   report <- diagnose(computer, TNR_CUDA_PATH = real_toolkit())
   expect_identical(report$problems$code, "driver_missing")
   expect_identical(report$libraries$found[-1], vapply(versions, paste, "", collapse = "."))

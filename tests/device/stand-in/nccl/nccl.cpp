@@ -15,7 +15,6 @@
 #include "nccl/meeting.h"
 
 namespace stand_in {
-namespace {
 
 enum class Phase { kJoining, kReady, kEnqueueing, kFinalizing, kFinalized };
 
@@ -39,6 +38,8 @@ struct Rank {
   std::atomic<int> error{ncclSuccess};
   std::atomic<bool> is_aborted{false};
 };
+
+namespace {
 
 std::string& last_error() {
   static auto* const text = new std::string;

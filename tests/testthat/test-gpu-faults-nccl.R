@@ -1,0 +1,95 @@
+# NCCL is optional: whatever is wrong with it, the GPU and cuDNN stay ready.
+
+expect_nccl_fault <- function(report, code, path) {
+  expect_identical(report$problems[c("code", "library", "path")], data.frame(
+    code = code, library = "nccl", path = path
+  ))
+  expect_identical(c(report$gpu_ready, report$cudnn_ready, report$nccl_ready), c(TRUE, TRUE, FALSE))
+  expect_wording(c(report$verdict, section_of(report, "What to do")), report$root)
+}
+
+test_that("a missing NCCL is a note, and one from pip is found", {
+  computer <- gpu_computer()
+  report <- diagnose(computer)
+  expect_ready(report, computer$libs)
+  expect_false(report$nccl_ready)
+  expect_match(report$lines, "NCCL: not found (optional", fixed = TRUE, all = FALSE)
+
+  path <- add_nccl(in_libs(computer, "nvidia/nccl/lib"))
+  report <- diagnose(computer)
+  expect_true(report$nccl_ready)
+  expect_identical(nrow(report$problems), 0L)
+  expect_identical(unlist(report$libraries[5, 1:3], use.names = FALSE), c("nccl", path, "2.28.9"))
+})
+
+test_that("a session on one GPU does not open NCCL", {
+  computer <- gpu_computer()
+  add_nccl(computer$libs)
+  mapped <- in_fresh_r(computer, function() {
+    as.array(tnr_tensor(1:3, device = "cuda") + 1L)
+    readLines("/proc/self/maps")
+  })$value
+  expect_match(mapped, "libcublas", all = FALSE)
+  expect_false(any(grepl("libnccl", mapped)))
+})
+
+test_that("an old NCCL is named, and passed over for a newer one", {
+  computer <- gpu_computer()
+  old <- add_nccl(computer$libs, "--nccl", "2.7.8")
+  expect_nccl_fault(diagnose(computer), "nccl_version", old)
+  newer <- add_nccl(in_libs(computer, "lib"))
+  report <- diagnose(computer)
+  expect_true(report$nccl_ready)
+  expect_identical(report$libraries$path[5], newer)
+})
+
+test_that("NCCL's CUDA must suit the driver, and need not be that of the other libraries", {
+  computer <- gpu_computer("--cuda", "12")
+  path <- add_nccl(computer$libs)
+  expect_nccl_fault(diagnose(computer, TNR_STAND_IN_DRIVER_VERSION = 12080), "nccl_too_new", path)
+  expect_true(diagnose(computer)$nccl_ready)
+})
+
+test_that("an NCCL that is cut short or lacks an entry point is named", {
+  computer <- gpu_computer()
+  path <- edit_bytes(add_nccl(computer$libs), function(bytes) bytes[1:5000])
+  expect_nccl_fault(diagnose(computer), "file_damaged", path)
+  add_nccl(computer$libs, "--omit", "ncclCommAbort")
+  expect_nccl_fault(diagnose(computer), "entry_points_missing", path)
+})
+
+test_that("an NCCL that crashes, cannot start or sums wrongly is named", {
+  computer <- gpu_computer()
+  path <- add_nccl(computer$libs)
+  with_fault <- function(...) diagnose(computer, TMPDIR = computer$root, ...)
+  crashed <- with_fault(TNR_STAND_IN_FAIL = "ncclCommInitRankConfig:segv")
+  expect_nccl_fault(crashed, "probe_crashed", path)
+  expect_nccl_fault(with_fault(TNR_STAND_IN_FAIL = "ncclGetUniqueId:2"), "self_test_failed", path)
+  expect_nccl_fault(with_fault(TNR_STAND_IN_WRONG = "sum"), "self_test_failed", path)
+})
+
+test_that("an NCCL that comes after the GPU has started asks for a restart", {
+  computer <- gpu_computer()
+  elsewhere <- add_nccl(file.path(computer$root, "elsewhere"))
+  report <- in_fresh_r(computer, elsewhere, computer$libs, job = function(file, libs) {
+    tnr_tensor(1, device = "cuda")
+    file.copy(file, libs)
+    tnr_doctor()
+  })$value
+  expect_false(report$nccl_ready)
+  expect_identical(report$problems$fix, "Restart R.")
+})
+
+test_that("a back end that was built for version 1.1 works, without NCCL", {
+  computer <- gpu_computer()
+  add_nccl(computer$libs)
+  include <- paste0("-I", system.file("include", package = "tnr"))
+  add_mock(file.path(add_own_tnr(computer), "tnr_cuda.so"), "backend_1_1", c(include, "-ldl"))
+  whole <- c(TNR_TEST_BACKEND = system.file("backends", "tnr_cuda.so", package = "tnr"))
+  seen <- in_fresh_r(computer, variables = whole, function() {
+    list(report = tnr_doctor(), sum = as.vector(sum(tnr_tensor(1:4, device = "cuda"))))
+  })$value
+  expect_equal(seen$sum, 10)
+  expect_identical(nrow(seen$report$problems), 0L)
+  expect_identical(c(seen$report$cudnn_ready, seen$report$nccl_ready), c(TRUE, FALSE))
+})
