@@ -1,5 +1,7 @@
 #include "probe/jobs.h"
 
+#include <cstdlib>
+
 #include "core/error.h"
 #include "device/gpu/loader.h"
 #include "device/self_test.h"
@@ -66,6 +68,11 @@ void test_card(const std::string& backend, int index, const Strings& libraries_a
 
 void test_nccl(const std::string& backend, int index, const Strings& libraries_and_files) {
   const std::vector<Library> libraries = libraries_from(libraries_and_files);
+#ifndef _WIN32
+  // NCCL listens on a socket even when it is alone. That need not face the network, nor a job's.
+  setenv("NCCL_SOCKET_IFNAME", "lo", 1);
+  unsetenv("NCCL_COMM_ID");
+#endif
   const tnr_backend& table = open_backend(backend);
   attach_libraries(table, libraries, "", announce);
   announce(kTestingSum, main_file(libraries, "nccl"), kStartSeconds);

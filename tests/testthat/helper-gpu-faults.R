@@ -79,11 +79,11 @@ expect_fault <- function(report, code, path, gpu_ready = FALSE) {
 # A fault of cuDNN's leaves the GPU usable.
 expect_cudnn_fault <- function(...) expect_fault(..., gpu_ready = TRUE)
 
-# Everything works, with NVRTC, cuBLAS and cuDNN from these `folders`.
+# Everything works, with NVRTC, cuBLAS, cuDNN and any NCCL from these `folders`.
 expect_ready <- function(report, folders) {
   expect_identical(report$problems$code, character())
   expect_true(report$gpu_ready && report$cudnn_ready)
-  expect_identical(dirname(report$libraries$path[-1]), rep_len(folders, 3))
+  expect_identical(dirname(report$libraries$path[-1]), rep_len(folders, 3 + report$nccl_ready))
 }
 
 problems_of <- function(report, library) report$problems[report$problems$library == library, ]

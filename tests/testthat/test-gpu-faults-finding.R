@@ -2,6 +2,7 @@
 
 test_that("F13: libraries off the library path are found, and their folder is shown", {
   computer <- gpu_computer(libs = "toolkit/targets/x86_64-linux/lib")
+  add_nccl(computer$libs)
   report <- diagnose(computer, TNR_CUDA_PATH = NA, CUDA_HOME = file.path(computer$root, "toolkit"))
   expect_ready(report, computer$libs)
   expect_match(report$lines, in_libs(computer, "libcudnn.so.9"), fixed = TRUE, all = FALSE)
@@ -21,6 +22,7 @@ test_that("F13: pip's folders are found below the home folder, which is shown as
 
 test_that("F14: under RStudio Server, tnr_use_cuda() serves this session and later ones", {
   computer <- gpu_computer()
+  add_nccl(computer$libs)
   server <- c(TNR_CUDA_PATH = NA, RSTUDIO_PROGRAM_MODE = "server")
   at_once <- in_fresh_r(computer, folder = computer$libs, variables = server, function(folder) {
     tnr_use_cuda(folder)
