@@ -216,7 +216,7 @@ engine_remember_folder <- function(folder) {
 # list them.
 engine_option <- function(name, value = NULL, device = "cpu") .Call(C_option, name, value, device)
 
-# list(name, cpu, cuda, gradient), each with an element for each operator.
+# list(name, cpu, cuda, gradient, attributes), each with an element for each operator.
 engine_ops <- function() .Call(C_ops)
 
 # Bytes that tensors and plans hold now, on all devices.

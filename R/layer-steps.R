@@ -33,7 +33,7 @@ step_role <- function(node, operands, stepped) {
     permute = all(node$attrs$axes[1:2] == 1:2),
     attention = , recurrent_layer = , sum = , product = , mean = , min = , max = TRUE,
     softmax = , log_softmax = , cumsum = , cumprod = , cummin = , cummax = TRUE,
-    aligned & isTRUE(node$attrs[["axis"]] > 2)
+    aligned & isTRUE(node$attrs[["axis"]] > 2) & !is_custom_op(node$op)
   )
   if (keeps) "keeps" else "fixes"
 }

@@ -14,7 +14,8 @@
 #'   CPU's `cores` that this process may use, and a GPU's `memory` in bytes and compute
 #'   `capability`.
 #' * `tnr_ops()`: a data frame with a row for each operator: its `name`, whether it runs on `cpu`
-#'   and on `cuda`, and whether it has a `gradient`. The `cuda` column needs no GPU.
+#'   and on `cuda`, whether it has a `gradient`, and the names of its `attributes`. The `cuda`
+#'   column needs no GPU. The rows include what other packages have added: see [tnr_op()].
 #' @seealso [tnr_doctor()], [tnr_threads()].
 #' @examples
 #' tnr_features()

@@ -17,12 +17,18 @@ Attr attr_from_r(const AttrSpec& spec, SEXP value) {
     case AttrKind::dtype:
       return {name, dtype_named(string_from_r(value))};
     case AttrKind::number:
-      return {name, Rcpp::as<double>(value)};
+      if (!Rf_isNumeric(value) || Rf_xlength(value) != 1) {
+        fail(ErrorKind::argument, {"`", name, "` must be one number."});
+      }
+      return {name, Rf_asReal(value)};
     case AttrKind::integers:
       return {name, dims_from_r(value, name)};
     case AttrKind::axes:
       return {name, dims_from_r(value, name, -1)};
     default:
+      if (!Rf_isString(value) || Rf_xlength(value) != 1) {
+        fail(ErrorKind::argument, {"`", name, "` must be one string."});
+      }
       return {name, string_from_r(value)};
   }
 }
