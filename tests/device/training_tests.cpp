@@ -1,5 +1,5 @@
 // The whole step on the GPU: graphs, feeding, and running out of memory.
-#include "../engine/networks.h"
+#include "../engine/ranks.h"
 #include "harness.h"
 
 namespace tnr::test {
@@ -91,6 +91,18 @@ DEVICE_TEST(training_goes_on_when_capture_fails) {
   const Tensor found = losses(table_classifier(), 70, gpu());
   unsetenv("TNR_STAND_IN_BREAK_CAPTURE");
   expect_close(found, losses(table_classifier(), 70, cpu_device()), 1e-4, "the loss");
+}
+
+DEVICE_TEST(training_shares_batches_through_the_host) {
+  const Model model = image_classifier();
+  const Tensors data = labelled_data(model, 27);
+  const UpdateRule rule{{TNR_OPTIMIZER_SGD, 0.9, 0, 0, 0, 0}, 0.5};
+  const Split split{{3, 5}, {3, 5}, {0, 4}, {6, 1}};
+  const Trained alone = train_alone(model, data, rule, split);
+  const Trained shared = Ranks(model, data, rule, split).train(gpu())[0];
+  for (size_t i = 0; i < alone.weights.size(); ++i)
+    expect_close(shared.weights[i], alone.weights[i], 1e-4, "a weight");
+  EXPECT(std::abs(shared.losses.back() - alone.losses.back()) < 1e-4);
 }
 
 // A card with this much memory left, once its libraries have taken their share.
