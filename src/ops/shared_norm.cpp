@@ -20,7 +20,7 @@ template <size_t... kInputs>
 Tensors launch_pass(const Run& run, std::index_sequence<kInputs...> /*inputs*/) {
   const auto as_matrix = [&](const Tensor& tensor) {
     const Shape& shape = tensor.shape();
-    const Tensor dense = run.queue.dense(tensor);
+    Tensor dense = run.queue.dense(tensor);
     if (shape.size() < 2) return dense;
     return run.queue.reshape(dense, {shape.range(0, shape.size() - 1).count(), shape.back()});
   };

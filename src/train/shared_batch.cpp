@@ -74,7 +74,7 @@ SharedBatch::SharedBatch(const Hooks& hooks, const Share& share, Value anchor)
   sum_.call = [hooks](const Tensors& tensors, const Tensors&) { hooks.sum(tensors[0]); };
   sum_.shaped(like_first_input)
       .runs([](const Run& run) {
-        const Tensors total{run.queue.clone(run.tensor(0), row_major(run[0].rank()))};
+        Tensors total{run.queue.clone(run.tensor(0), row_major(run[0].rank()))};
         run.queue.call_host(total, total, static_cast<const SumOp&>(run.op).call);
         return total;
       })
