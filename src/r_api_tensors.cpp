@@ -104,6 +104,7 @@ tnr_status apply(const char* name, const tnr_tensor* const* inputs, int32_t inpu
     }
     not_null(outputs, "outputs");
     std::vector<std::unique_ptr<tnr_tensor>> made;
+    made.reserve(output_count);
     for (int32_t i = 0; i < output_count; ++i) {
       made.push_back(std::make_unique<tnr_tensor>(tnr_tensor{results[i]}));
     }
