@@ -25,9 +25,10 @@
 #' a formula is worked out shard by shard, so it must not depend on other rows, as `scale(y)` does.
 #'
 #' Predictors are pooled only to learn their scaling, levels and imputation. Up to 128 MiB in all,
-#' or `options(tnr.pool_bytes = )`, all rows are pooled. Beyond that a sample of that size is, which
-#' has a row for each level. Arrays of three or more axes and [tnr_images()] are scaled as the
-#' pooled data would be at any size. Image files need only be readable by their own rank.
+#' or `options(tnr.pool_bytes = )`, all rows are pooled. Beyond that, a sample of that size is. It
+#' has every level of a column, unless a shard has more of those than 1,000 and than its part of the
+#' sample has rows. Arrays of three or more axes and [tnr_images()] are scaled as the pooled data
+#' would be, at any size. Image files need only be readable by their own rank.
 #'
 #' @section Output, callbacks and checkpoints:
 #' Rank 0 alone shows progress, messages and warnings, those of other ranks included. Code outside

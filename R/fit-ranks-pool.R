@@ -61,15 +61,30 @@ learn_sharded_images <- function(ranks, source, scale) {
   c(spec, standardisation(pooled_moments(ranks, pixels, seq_along(rows))))
 }
 
-# An array's scaling needs no sample.
+# Neither an array's scaling nor a column's count of missing values needs a sample.
 with_pooled_moments <- function(ranks, spec, x, rows) {
   if (spec$kind == "inputs" && is.null(spec$from_table)) {
     spec$inputs[] <- Map(with_pooled_moments, list(ranks), spec$inputs, unclass(x), list(rows))
   } else if (spec$kind == "array" && length(dim(x)) > 2 && !is.null(spec[["scale"]])) {
     moments <- pooled_moments(ranks, x, rows)
     spec[c("center", "scale")] <- standardisation(moments, is_scalable(spec))
+  } else if (spec$kind == "table" && inherits(x, "tnr_variables")) {
+    spec$encodings <- with_pooled_gaps(ranks, spec$encodings, x, rows)
   }
   spec
+}
+
+with_pooled_gaps <- function(ranks, encodings, variables, rows) {
+  has_gaps <- vapply(encodings, function(own) isTRUE(own$missing > 0), NA)
+  names <- intersect(names(encodings)[has_gaps], variables$columns)
+  own <- vapply(unclass(variables$data)[names], function(column) {
+    column <- take_rows(column, rows)
+    sum(if (is_categorical(column)) is_blank(as_utf8(as.character(column))) else is.na(column))
+  }, 0)
+  counts <- Reduce(`+`, exchange(ranks, own))
+  # Text that was read as dates or numbers may have gaps that are not blank.
+  for (name in names) encodings[[name]]$missing <- max(encodings[[name]]$missing, counts[[name]])
+  encodings
 }
 
 # As engine_moments(), over the `rows` of every rank's array.
@@ -121,7 +136,7 @@ telling_values <- function(x, count) {
   most <- if (is_categorical(x)) max(count, 1000) else 100
   c(
     if (length(firsts) <= most) firsts, utils::head(which(is.na(x)), 1),
-    if (!is_categorical(x)) c(which.min(xtfrm(x)), which.max(xtfrm(x)))
+    if (is_plain_numeric(x) || is_timed(x)) c(which.min(xtfrm(x)), which.max(xtfrm(x)))
   )
 }
 

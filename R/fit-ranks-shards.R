@@ -18,6 +18,9 @@ read_shared_rows <- function(ranks, x, y, given) {
   if (sum(counts) == 0) stop_tnr("data", "No rank has any rows.")
   source <- pool_shards(all[counts > 0], na_action_name(given$na.action))
   warn_of_copies(ranks, x, own$y)
+  if (given$verbose) {
+    message("The ranks hold different rows: ", format_count(sum(counts)), " in all.")
+  }
   used <- vapply(all, function(shard) length(shard$rows), 0L)
   places <- sum(used[seq_len(ranks$rank)]) + seq_along(own$rows)
   c(source, list(x = x, shard = list(rows = own$rows, places = places)))
@@ -59,6 +62,7 @@ pool_shards <- function(shards, action) {
   field <- function(name) lapply(shards, `[[`, name)
   source <- shards[[1]][c("what", "label", "y_shape")]
   source$y <- pool_column(field("y"), source$what)
+  if (is.matrix(source$y)) dimnames(source$y) <- dimnames(shards[[1]]$y)
   count <- NROW(source$y)
   known_rows(source$y, count, source$what) # for its warning
   sizes <- vapply(field("y"), NROW, 0L)

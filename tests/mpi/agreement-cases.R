@@ -19,7 +19,7 @@ make_table <- function(count = 131) {
   d <- data.frame(
     a = rnorm(count) + seq_len(count) / 20, b = replace(rexp(count), c(3, 90), NA),
     town = sort(sample(letters[1:14], count, TRUE), decreasing = TRUE),
-    day = as.Date("2020-01-01") + sample(900, count), w = runif(count),
+    day = as.Date("2020-01-01") + sample(2000, count), w = runif(count),
     note = replace(rep(NA, count), count - 0:7, 1:8)
   )
   d$y <- d$a + rnorm(count)
@@ -48,17 +48,16 @@ make_array <- function() {
   list(x = x, y = factor(x[, 1, 1, 1] > 2))
 }
 
-# Without a bias before batch norm: its gradient is rounding alone, which Adam would magnify.
 dense <- function(outputs, dropout = 0) {
   function(x) {
-    x <- x |> tnr_dense(8, bias = FALSE) |> tnr_batch_norm() |> tnr_activation("tanh")
+    x <- x |> tnr_dense(8) |> tnr_batch_norm() |> tnr_activation("tanh")
     tnr_dense(if (dropout > 0) tnr_dropout(x, dropout) else x, outputs)
   }
 }
 
 convolutional <- function(x) {
   x |>
-    tnr_conv(3, kernel = 3, bias = FALSE) |> tnr_batch_norm() |> tnr_activation("tanh") |>
+    tnr_conv(3, kernel = 3) |> tnr_batch_norm() |> tnr_activation("tanh") |>
     tnr_flatten() |> tnr_dense(2)
 }
 

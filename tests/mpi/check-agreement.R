@@ -67,7 +67,7 @@ check_sample <- function(on, fit, reference) {
   check(
     paste(on, "a sampled pool has every level and flag, and the fit is as good"),
     length(levels(fit)) == 14 && identical(levels(fit), levels(reference)) &&
-      fit$predictors$shape == reference$predictors$shape &&
+      fit$predictors$encodings$note$missing == 993 && fit$predictors$shape == reference$predictors$shape &&
       fit$kept$validation_loss < 1.5 * reference$kept$validation_loss
   )
 }
