@@ -72,19 +72,20 @@ pool_shards <- function(shards, action) {
   c(source, list(weights = unlist(field("weights")), rows = if (!is_whole) rows, omitted = omitted))
 }
 
+orderless_digest <- function(x) {
+  if (inherits(x, "tnr_variables")) x <- unclass(x$data)[x$columns]
+  if (inherits(x, "tnr_images")) x <- unname(tools::md5sum(as.character(x)))
+  if (is.list(x)) {
+    return(digest(sort(vapply(unclass(x), orderless_digest, 0, USE.NAMES = FALSE))))
+  }
+  if (is.array(x) && is.numeric(x) && length(dim(x)) > 1) x <- rowSums(x)
+  digest(if (is.complex(x) || is.raw(x)) x else sort(as.vector(x), method = "radix"))
+}
+
 # A script that shuffles or samples its data without set.seed() gives each rank other rows by
 # accident. Rows that validate on one rank would then train on another.
 warn_of_copies <- function(ranks, x, y) {
-  in_any_order <- function(x) {
-    if (inherits(x, "tnr_variables")) x <- unclass(x$data)[x$columns]
-    if (inherits(x, "tnr_images")) x <- unname(tools::md5sum(as.character(x)))
-    if (is.list(x)) {
-      return(digest(sort(vapply(unclass(x), in_any_order, 0, USE.NAMES = FALSE))))
-    }
-    if (is.array(x) && is.numeric(x) && length(dim(x)) > 1) x <- rowSums(x)
-    digest(if (is.complex(x) || is.raw(x)) x else sort(as.vector(x), method = "radix"))
-  }
-  marks <- unlist(exchange(ranks, if (NROW(y) < 20) NA else in_any_order(list(x, y))))
+  marks <- unlist(exchange(ranks, if (NROW(y) < 20) NA else orderless_digest(list(x, y))))
   twins <- which(marks == marks[anyDuplicated(marks, incomparables = NA)])
   if (length(twins) == 0) {
     return(invisible())

@@ -1,5 +1,5 @@
-# The fits that check-agreement.R makes on one rank and on several. A case takes `mpi`, which is NULL
-# for the reference, and a folder with images. No number of rows divides evenly.
+# The fits that check-agreement.R makes on one rank and on several. A case takes `mpi`, which is
+# NULL for the reference, and a folder with images. No number of rows divides evenly.
 
 rank_of <- function(mpi) if (is.null(mpi)) 0 else mpi$rank
 

@@ -24,7 +24,8 @@ run_job <- function(size, task) {
   Sys.setenv(OMPI_ALLOW_RUN_AS_ROOT = 1, OMPI_ALLOW_RUN_AS_ROOT_CONFIRM = 1)
   command <- c(
     "300", "mpirun", "--oversubscribe", "--bind-to", "none", "-n", size,
-    file.path(R.home("bin"), "Rscript"), file.path(here, "agreement-job.R"), cases_file, folder, task
+    file.path(R.home("bin"), "Rscript"), file.path(here, "agreement-job.R"),
+    cases_file, folder, task
   )
   output <- suppressWarnings(system2("timeout", shQuote(command), stdout = TRUE, stderr = TRUE))
   list(output = c(output), status = c(attr(output, "status"), 0)[1])
@@ -67,22 +68,22 @@ check_sample <- function(on, fit, reference) {
   check(
     paste(on, "a sampled pool has every level and flag, and the fit is as good"),
     length(levels(fit)) == 14 && identical(levels(fit), levels(reference)) &&
-      fit$predictors$encodings$note$missing == 993 && fit$predictors$shape == reference$predictors$shape &&
+      fit$predictors$encodings$note$missing == 993 &&
+      fit$predictors$shape == reference$predictors$shape &&
       fit$kept$validation_loss < 1.5 * reference$kept$validation_loss
   )
 }
 
 check_output <- function(on, heard) {
-  wanted <- c("hold the same rows", "^On rank 1: The validation outcome", "^Trained", "^from a call")
-  counts <- vapply(wanted, function(pattern) sum(grepl(pattern, heard[[1]])), 0)
-  check(paste(on, "rank 0 says each thing once"), all(counts == 1), if (any(counts != 1)) heard[[1]])
+  wanted <- c("hold the same rows", "^On rank 1: The validation outcome", "^Trained", "^from a")
+  once <- all(vapply(wanted, function(pattern) sum(grepl(pattern, heard[[1]])), 0) == 1)
+  check(paste(on, "rank 0 says each thing once"), once, if (!once) heard[[1]])
   check(paste(on, "the others say nothing"), all(lengths(heard[-1]) == 0), unlist(heard[-1]))
 }
 
-check_resumed <- function(on, results) {
+check_resumed <- function(on, results, unbroken) {
   same <- results$resumed$same
-  set.seed(1)
-  gap <- distance(same$fit, resumable(NULL, tempfile(), FALSE))
+  gap <- distance(same$fit, unbroken)
   check(
     paste(on, "the killed job resumes"), identical(same$epochs, 3:5) && gap < 1e-4,
     sprintf("(weights within %.1e of one unbroken rank)", gap)
@@ -103,6 +104,8 @@ check("an error within an epoch ends the job with its message", passed, if (!pas
 
 cases <- c(same_data_cases, shard_cases, shuffled_cases, list(sampled = sampled_table))
 references <- lapply(cases, function(case) case(NULL, images))
+set.seed(1)
+unbroken <- resumable(NULL, tempfile(), FALSE)
 for (size in 2:3) {
   on <- paste(size, "ranks:")
   job <- run_job(size, "fits")
@@ -118,7 +121,7 @@ for (size in 2:3) {
   check_sample(on, ranks[[1]]$sampled, references$sampled)
   check_output(on, of_ranks("heard"))
   weights <- unique(of_ranks("own_weights"))
-  check(paste(on, "each rank trains the same weights"), length(weights) == 1 && lengths(weights) > 0)
-  check_resumed(on, ranks[[1]])
+  check(paste(on, "the ranks' own weights agree"), length(weights) == 1 && lengths(weights) > 0)
+  check_resumed(on, ranks[[1]], unbroken)
 }
 quit(status = as.integer(failures > 0))

@@ -67,7 +67,8 @@ test_that("a rank augments its images as they would be in the whole batch", {
     list(augment_images(pixels[, places], c(4, 4, 1), "horizontal", 0.7, among), runif(1))
   }
   whole <- augmented(1:7)
-  expect_identical(augmented(3:5, list(count = 7, places = 3:5)), list(whole[[1]][, 3:5], whole[[2]]))
+  part <- augmented(3:5, list(count = 7, places = 3:5))
+  expect_identical(part, list(whole[[1]][, 3:5], whole[[2]]))
 })
 
 test_that("one rank makes the fit that no ranks make, and keeps nothing of the group", {
@@ -80,7 +81,7 @@ test_that("one rank makes the fit that no ranks make, and keeps nothing of the g
   expect_identical(alone$weights, fit()$weights)
   expect_identical(alone$call$distribute, as.name("<tnr_mpi>"))
   expect_error(
-    tnr_fit(function(i) NULL, distribute = tnr_mpi()), "does not take a function that gives batches",
+    tnr_fit(function(i) NULL, distribute = tnr_mpi()), "does not take a function",
     class = "tnr_error_argument"
   )
 })
