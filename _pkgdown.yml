@@ -7,10 +7,10 @@ destination: build/site
 articles:
   - title: Using tnr
     navbar: ~
-    contents: [tnr, tables, time-series, images, pretrained, onnx, mxnet, tensors, gpu]
+    contents: [tnr, tables, time-series, images, pretrained, onnx, mxnet, tensors, gpu, mpi]
   - title: Changing tnr
     navbar: Changing tnr
-    contents: [architecture]
+    contents: [c-interface, architecture]
 
 reference:
   - title: Fit and predict
@@ -87,10 +87,12 @@ reference:
     contents:
       - tnr_grad
       - tnr_compile
-  - title: Threads and GPUs
+      - tnr_op
+  - title: Threads, GPUs and several processes
     contents:
       - tnr_threads
       - tnr_features
       - tnr_doctor
       - tnr_use_cuda
       - tnr_gpu_options
+      - tnr_mpi

@@ -118,6 +118,10 @@ encode_header <- function(entries, metadata) {
 }
 
 encode_entry <- function(x, type, name) {
+  # A tensor would turn NA into NaN.
+  if (type == "F64" && is.double(x) && !is.object(x) && anyNA(x)) {
+    return(writeBin(as.vector(if (is.array(x)) aperm(x) else x), raw(), endian = "little"))
+  }
   bytes <- tryCatch(tnr_error_data = function(e) NULL, {
     source <- exact_tensor(x)
     encoded <- engine_encode(source, tolower(type))

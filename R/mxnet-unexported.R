@@ -1,5 +1,5 @@
 # Helpers that MXNet did not export, but that scripts with their own loops reach as `mxnet:::name`.
-# They are not exported here either: `tnr:::name` finds them.
+# `tnr:::name` finds them. Only those named `mx.nd.*` are exported, with the operators.
 
 mx.util.str.endswith <- function(name, suffix) endsWith(name, suffix)
 

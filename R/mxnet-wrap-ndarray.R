@@ -12,6 +12,11 @@
 #' Vectors such as `shape`, `kernel`, `begin` and `axes` are in R's order. Axis numbers are MXNet's:
 #' `axis = 0` is the last R dimension. So `mx.nd.dot(a, b)` is `b %*% a`.
 #'
+#' Two functions are not operators. `mx.nd.internal.empty(shape, ctx)` gives zeros.
+#' `mx.nd.arraypacker()` collects batches with `$push(nd)`, and joins them into an R array with
+#' `$get()`.
+#'
+#' @aliases mx.nd.arraypacker mx.nd.internal.empty
 #' @return An NDArray, or a list of them.
 #' @examples
 #' x <- mx.nd.array(matrix(1:6, 2))

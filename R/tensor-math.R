@@ -51,6 +51,7 @@ Ops.tnr_value <- function(e1, e2) {
     "^" = if (is_plain_two(e2)) {
       return(.Call(C_apply, "square", list(e1), NULL))
     },
+    "|" = ,
     "<" = ,
     ">" = if (is.object(e2) || length(e2) > 1L) {
       # pmin() and pmax() recycle both operands to one length, whatever `dim` that leaves on each.

@@ -85,6 +85,7 @@ test_that("an interrupt stops a loop of fits within a second, and leaves the mod
   withr::defer(child$kill())
   deadline <- Sys.time() + 30
   while (!file.exists(started) && child$is_alive() && Sys.time() < deadline) Sys.sleep(0.05)
+  skip_if_deaf_to_interrupts(child$get_pid())
   Sys.sleep(1.5)
   sent <- Sys.time()
   child$interrupt()

@@ -48,6 +48,8 @@ test_that("scalars, empty arrays, many axes, odd names and metadata survive", {
   arrays[["gr\u00f6\u00dfe \u4e2d \U1f600 \"\\/[\n\u0001"]] <- matrix(1:6 / 7, 2)
   metadata <- stats::setNames(c("pt", "\u00e9 {", ""), c("format", "\u00fc", "blank"))
   expect_identical(round_trip(arrays), arrays)
+  gaps <- matrix(c(NA, NaN, 1, NA, 2, 3), 2)
+  expect_true(identical(round_trip(list(gaps = gaps))$gaps, gaps))
   read <- round_trip(arrays, metadata = metadata)
   expect_identical(read, structure(arrays, metadata = metadata))
   expect_identical(round_trip(read), read)
