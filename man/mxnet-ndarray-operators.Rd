@@ -2,6 +2,8 @@
 % Please edit documentation in R/mxnet-wrap-ndarray.R
 \name{mxnet-ndarray-operators}
 \alias{mxnet-ndarray-operators}
+\alias{mx.nd.arraypacker}
+\alias{mx.nd.internal.empty}
 \title{MXNet operators on arrays}
 \value{
 An NDArray, or a list of them.
@@ -19,6 +21,10 @@ list of them, to overwrite with the result. Layers work as in prediction.
 
 Vectors such as \code{shape}, \code{kernel}, \code{begin} and \code{axes} are in R's order. Axis numbers are MXNet's:
 \code{axis = 0} is the last R dimension. So \code{mx.nd.dot(a, b)} is \code{b \%*\% a}.
+
+Two functions are not operators. \code{mx.nd.internal.empty(shape, ctx)} gives zeros.
+\code{mx.nd.arraypacker()} collects batches with \verb{$push(nd)}, and joins them into an R array with
+\verb{$get()}.
 }
 \examples{
 x <- mx.nd.array(matrix(1:6, 2))

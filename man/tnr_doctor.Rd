@@ -9,13 +9,14 @@ tnr_doctor()
 \value{
 An object that prints the report; \code{format()} gives its lines. It is a list with:
 \itemize{
-\item \code{gpu_ready}: \code{TRUE} when a GPU works, even without cuDNN. \code{cudnn_ready} says whether that does.
+\item \code{gpu_ready}: \code{TRUE} when a GPU works, even without cuDNN. \code{cudnn_ready} and \code{nccl_ready} say
+whether cuDNN and NCCL do.
 \item \code{verdict}: one sentence.
 \item \code{problems}: a data frame with a row for each, in the order in which to fix them. It has a
 \code{code} that never changes, the \code{library}, the \code{path} of the file at fault (\code{NA} where there is
 none), what was \code{found}, what is \code{needed}, the \code{fix} with a step a line, and the \code{cause}.
 \item \code{libraries}: a data frame with the \code{path} of each \code{library}, and the versions \code{found} and
-\code{needed}.
+\code{needed}. NCCL has a row only where it was found.
 \item \code{cards}: a data frame with a row for each GPU that the driver sees.
 \item \code{searched}: the folders that were searched.
 \item \code{changes}: what has changed, where a GPU once worked better than it does now.
@@ -29,9 +30,10 @@ seconds, and 20 more for each library that hangs.
 }
 \details{
 A GPU needs NVIDIA's driver, and cuBLAS and NVRTC from CUDA 12 or 13. cuDNN 9 is optional: it
-makes convolutions and recurrent layers faster. tnr looks for them where NVIDIA's installers,
-Linux distributions, pip and conda put them, and picks copies that work together. For any other
-place, see \code{\link[=tnr_use_cuda]{tnr_use_cuda()}}.
+makes convolutions and recurrent layers faster. So is NCCL 2.18 or later, on Linux: it speeds up
+training on several GPUs with \code{\link[=tnr_mpi]{tnr_mpi()}}. tnr looks for them where NVIDIA's installers, Linux
+distributions, pip and conda put them, and picks copies that work together. For any other place,
+see \code{\link[=tnr_use_cuda]{tnr_use_cuda()}}.
 
 tnr remembers the verdict in \code{tools::R_user_dir("tnr", "cache")} until one of the files changes.
 \code{tnr_doctor()} itself always tests afresh.

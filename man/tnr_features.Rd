@@ -20,7 +20,8 @@ tnr_ops()
 CPU's \code{cores} that this process may use, and a GPU's \code{memory} in bytes and compute
 \code{capability}.
 \item \code{tnr_ops()}: a data frame with a row for each operator: its \code{name}, whether it runs on \code{cpu}
-and on \code{cuda}, and whether it has a \code{gradient}. The \code{cuda} column needs no GPU.
+and on \code{cuda}, whether it has a \code{gradient}, and the names of its \code{attributes}. The \code{cuda}
+column needs no GPU. The rows include what other packages have added: see \code{\link[=tnr_op]{tnr_op()}}.
 }
 }
 \description{

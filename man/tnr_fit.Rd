@@ -8,7 +8,7 @@
 \usage{
 tnr_fit(x, ...)
 
-\method{tnr_fit}{formula}(formula, data = NULL, ..., weights = NULL)
+\method{tnr_fit}{formula}(formula, data = NULL, ..., weights = NULL, distribute = NULL)
 
 \method{tnr_fit}{default}(
   x,
@@ -34,7 +34,9 @@ tnr_fit(x, ...)
   steps_per_epoch = NULL,
   keep_fitted = NULL,
   device = "auto",
-  verbose = interactive()
+  verbose = interactive(),
+  distribute = NULL,
+  hooks = NULL
 )
 }
 \arguments{
@@ -50,6 +52,8 @@ several inputs; \code{\link[=tnr_images]{tnr_images()}}; or \link[=tnr_batches]{
 \item{weights, class_weights}{How much each row and each class counts: see \link{tnr_losses}. With a
 formula, \code{weights} may be a column of \code{data}. As in \code{\link[=lm]{lm()}}, \code{.} then includes that column:
 write \code{y ~ . - w}.}
+
+\item{distribute}{\code{\link[=tnr_mpi]{tnr_mpi()}}, to \link[=tnr_distribute]{train in several processes} at once.}
 
 \item{y}{The outcome, with an element or row for each observation. Batches, and images in
 a folder for each class, bring their own.}
@@ -109,6 +113,9 @@ default is 5 for the model for tables, and else 1.}
 one device can be used on any other. See \code{\link[=tnr_doctor]{tnr_doctor()}} and \code{\link[=tnr_gpu_options]{tnr_gpu_options()}}.}
 
 \item{verbose}{Whether to show a progress bar and a closing line. Knitted documents get neither.}
+
+\item{hooks}{A hook that another package has made through tnr's C interface, or a list of them.
+Each sees the gradients of every step, and may change them. See \code{vignette("c-interface")}.}
 }
 \value{
 A fit, for \link[=predict.tnr_fit]{predict()}, \link[=summary.tnr_fit]{summary()},
