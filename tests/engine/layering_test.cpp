@@ -14,6 +14,7 @@ const std::map<std::string, std::set<std::string>> kMayInclude{
     {"cpu", {"cpu", "core"}},
     {"io", {"io", "core"}},
     {"cuda", {"cuda", "core"}},
+    {"mpi", {"mpi"}},
     {"device", {"device", "core"}},
     {"probe", {"probe", "device", "core"}},
     {"ops", {"ops", "device", "core"}},
