@@ -16,6 +16,7 @@ read_ranks <- function(distribute) {
     stop_argument("distribute", "the result of tnr_mpi(), or NULL", distribute)
   }
   if (distribute$size > 1) {
+    check_group(distribute)
     list2env(parent = emptyenv(), list(
       group = distribute, rank = distribute$rank, size = distribute$size, warnings = list(),
       said = character(), in_steps = FALSE, may_leave = FALSE

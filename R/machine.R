@@ -9,7 +9,8 @@
 #'
 #' @return
 #' * `tnr_features()`: a named logical vector, with `avx2`, `avx512`, `cuda`, `cudnn` and `mpi`.
-#'   `cuda` and `cudnn` say that they have passed their tests on a GPU here.
+#'   `cuda` and `cudnn` say that they have passed their tests on a GPU here, and `mpi` that
+#'   [tnr_mpi()] can join several processes.
 #' * `tnr_devices()`: a data frame with a row for each device: its `device` string, its `name`, the
 #'   CPU's `cores` that this process may use, and a GPU's `memory` in bytes and compute
 #'   `capability`.
@@ -26,7 +27,7 @@ tnr_features <- function() features_of(engine_diagnosis())
 
 features_of <- function(gpu) {
   level <- engine_option("instruction_set")
-  c(avx2 = level >= 1, avx512 = level >= 2, cuda = gpu$ready, cudnn = gpu$cudnn, mpi = FALSE)
+  c(avx2 = level >= 1, avx512 = level >= 2, cuda = gpu$ready, cudnn = gpu$cudnn, mpi = has_mpi())
 }
 
 # In the engine's order, which counts from 0.

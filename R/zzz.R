@@ -1,5 +1,6 @@
 .onLoad <- function(libname, pkgname) {
   engine_option("threads", default_threads())
+  session$threads <- tnr_threads()
   engine_option("instruction_set", default_instruction_set())
   session$loaded_in <- Sys.getpid()
   engine_places()
