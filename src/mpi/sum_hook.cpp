@@ -44,9 +44,10 @@ tnr_status finish_buckets(void* closure, tnr_message* message) {
 
 tnr_status sum_now(void* closure, const tnr_buffer* buffer, tnr_message* message) {
   return with_routes(closure, message, [&](Routes& routes) {
-    if (buffer->on_device == 0) return routes.job.sum(*buffer);
-    start_on_device(routes, *buffer);
+    if (buffer->on_device != 0) start_on_device(routes, *buffer);
+    // NCCL's sums move on only while they are polled, so none may wait behind one of MPI's.
     finish_on_device(routes);
+    if (buffer->on_device == 0) routes.job.sum(*buffer);
   });
 }
 
