@@ -68,7 +68,9 @@ stop_ranks <- function(ranks, error) {
   if (ranks$in_steps && !inherits(error, "tnr_error_diverged")) {
     group_abort(ranks$group, conditionMessage(error))
   }
-  exchange(ranks, error = portable_condition(error))
+  withCallingHandlers(exchange(ranks, error = portable_condition(error)), error = function(e) {
+    if (!ranks$may_leave) group_abort(ranks$group, conditionMessage(error)) # the link has failed
+  })
 }
 
 # A list with each rank's `value`, on every rank.

@@ -8,6 +8,9 @@
 #' script. From then on, an error that stops one rank ends the whole job, as does a rank that quits
 #' while the others need it. After the last fit, a rank may work alone for as long as it likes.
 #'
+#' MPI may not notice a rank that quits before it calls `tnr_mpi()`. The others then end the job
+#' after ten minutes, or the seconds in the environment variable `TNR_MPI_JOIN_SECONDS`.
+#'
 #' Ranks that run on the same cores share them out, unless you have set `TNR_NUM_THREADS` or changed
 #' [tnr_threads()].
 #'
@@ -65,7 +68,7 @@ launched_size <- function() {
 
 join_ranks <- function(launched) {
   check_not_forked()
-  place <- call_mpi("start")
+  place <- call_mpi("start", joining_seconds())
   if (isTRUE(place[2] != launched)) {
     stop_tnr(
       "ranks", launched, " ranks were started, but tnr's MPI sees ", place[2], ".",
@@ -75,6 +78,12 @@ join_ranks <- function(launched) {
   group <- new_group(place[1], place[2], place[3], place[4])
   share_cores(gather_objects(c(place[5], allowed_cores())), group$rank)
   group
+}
+
+joining_seconds <- function() {
+  asked <- count_in_variable("TNR_MPI_JOIN_SECONDS")
+  if (is.na(asked)) report_ignored("TNR_MPI_JOIN_SECONDS", "a whole number from 1")
+  as.integer(if (is.na(asked)) 600 else min(asked, .Machine$integer.max))
 }
 
 check_not_forked <- function() {

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "mpi/joining_limit.h"
 #include "mpi/sum_hook.h"
 
 #define R_NO_REMAP
@@ -59,10 +60,14 @@ void raising_failure(const Action& action) {
   engine->raise_error(TNR_ERROR_IO, &message);
 }
 
-SEXP start_rank() {
+SEXP start_rank(SEXP patience) {
+  const std::chrono::seconds limit(Rf_asInteger(patience));
   engine = TNR_IMPORT_API();
   if (this_rank == nullptr) {
-    raising_failure([] { this_rank = new Rank(*engine); });
+    raising_failure([&] {
+      const JoiningLimit watch(limit);
+      this_rank = new Rank(*engine);
+    });
     leave_at_exit();
   }
   const Place& place = this_rank->job.place();
