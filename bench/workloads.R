@@ -36,13 +36,13 @@ workload_gflop <- function(workload) {
   2 * (3 * sum(counts) - counts[1, 1]) * workload$rows / 1e9
 }
 
-fit_workload <- function(workload, x, y, epochs = workload$epochs) {
+fit_workload <- function(workload, x, y, epochs = workload$epochs, ...) {
   network <- workload_network(workload)
   seconds <- system.time(
     fit <- tnr::tnr_fit(
       x, y,
       model = network, epochs = epochs, batch_size = workload$batch_size,
-      optimizer = tnr::tnr_adam(lr = 1e-3), validation = 0, device = "cpu", verbose = FALSE
+      optimizer = tnr::tnr_adam(lr = 1e-3), validation = 0, device = "cpu", verbose = FALSE, ...
     )
   )[["elapsed"]]
   list(fit = fit, seconds = seconds)
