@@ -3,6 +3,7 @@
 
 source("workloads.R")
 source("measure.R")
+# nolint start: object_usage_linter. lintr does not follow source().
 
 name <- c(commandArgs(trailingOnly = TRUE), "vgg")[1]
 if (!name %in% names(workloads)) stop("The workloads are ", toString(names(workloads)), ".")
@@ -37,3 +38,4 @@ cat(sprintf(
   "measured <- list(rows = %d, bytes = %.0f, one_rank = %.4f, two_ranks = %.4f)\n",
   workloads[[name]]$batch_size, rounds[[1]]$bytes[2], typical[1], typical[2]
 ))
+# nolint end

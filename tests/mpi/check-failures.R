@@ -6,6 +6,7 @@ here <- dirname(normalizePath(sub("^--file=", "", grep("^--file=", commandArgs()
 cases_file <- file.path(here, "agreement-cases.R")
 source(cases_file)
 source(file.path(here, "helpers.R"))
+# nolint start: object_usage_linter. lintr does not follow source().
 
 # `when` is relative to tnr_fit(). "during" is after the third epoch, before its checkpoint.
 faults <- utils::read.table(header = TRUE, text = "
@@ -86,3 +87,4 @@ folder <- tempfile("failure")
 job <- run_fault(folder, 2, "linger", "after")
 check_result("rank 0 may work alone for over 30 s after the fit", job, folder, 2, 1:5)
 quit(status = as.integer(failures > 0))
+# nolint end

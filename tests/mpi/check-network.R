@@ -4,6 +4,7 @@
 library(tnr)
 here <- dirname(normalizePath(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))))
 source(file.path(here, "helpers.R"))
+# nolint start: object_usage_linter. lintr does not follow source().
 folder <- tempfile("network")
 dir.create(folder)
 stem <- paste0("tnr-", Sys.getpid())
@@ -91,3 +92,4 @@ with_two_machines({
   }
 })
 quit(status = as.integer(failures > 0))
+# nolint end

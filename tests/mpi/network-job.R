@@ -3,6 +3,7 @@
 library(tnr)
 arguments <- commandArgs(TRUE)
 source(arguments[1])
+# nolint start: object_usage_linter. lintr does not follow source().
 mpi <- tnr_mpi()
 group <- if (mpi$size > 1) mpi
 
@@ -34,3 +35,4 @@ result <- list(
   place = c(mpi$local_rank, mpi$local_size)
 )
 saveRDS(result, file.path(arguments[2], sprintf("result-%d-%d.rds", mpi$size, mpi$rank)))
+# nolint end
