@@ -96,3 +96,4 @@ reference:
       - tnr_use_cuda
       - tnr_gpu_options
       - tnr_mpi
+      - tnr_distribute

@@ -17,8 +17,9 @@ is one. With \code{device = "cuda"} or \code{"auto"}, the ranks of a machine tak
 \section{The same data on every rank}{
 
 Each batch is cut between the ranks. The fit is the one that a single process makes from the same
-seed, apart from rounding, which long training can magnify. The rows must be in the same order on
-every rank: call \code{\link[=set.seed]{set.seed()}} before you shuffle or sample them.
+seed, apart from rounding. Over dozens of epochs, rounding can grow into other weights, as it
+does on another kind of CPU. The rows must be in the same order on every rank: call \code{\link[=set.seed]{set.seed()}}
+before you shuffle or sample them.
 }
 
 \section{A shard on each rank}{

@@ -15,7 +15,8 @@ tnr_ops()
 \value{
 \itemize{
 \item \code{tnr_features()}: a named logical vector, with \code{avx2}, \code{avx512}, \code{cuda}, \code{cudnn} and \code{mpi}.
-\code{cuda} and \code{cudnn} say that they have passed their tests on a GPU here.
+\code{cuda} and \code{cudnn} say that they have passed their tests on a GPU here, and \code{mpi} that
+\code{\link[=tnr_mpi]{tnr_mpi()}} can join several processes.
 \item \code{tnr_devices()}: a data frame with a row for each device: its \code{device} string, its \code{name}, the
 CPU's \code{cores} that this process may use, and a GPU's \code{memory} in bytes and compute
 \code{capability}.

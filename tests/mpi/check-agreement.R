@@ -5,6 +5,8 @@ library(tnr)
 here <- dirname(normalizePath(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))))
 cases_file <- file.path(here, "agreement-cases.R")
 source(cases_file)
+source(file.path(here, "helpers.R"))
+# nolint start: object_usage_linter. lintr does not follow source().
 folder <- tempfile("agreement")
 images <- file.path(folder, "images")
 set.seed(1)
@@ -14,26 +16,11 @@ for (i in 1:23) {
   png::writePNG(array(runif(108)^(1 + (i < 10)), c(6, 6, 3)), file.path(class, paste0(i, ".png")))
 }
 
-failures <- 0
-check <- function(name, passed, detail = NULL) {
-  cat(if (isTRUE(passed)) "ok    " else "FAILED", name, detail, "\n")
-  failures <<- failures + !isTRUE(passed)
-}
-
 run_job <- function(size, task) {
-  Sys.setenv(OMPI_ALLOW_RUN_AS_ROOT = 1, OMPI_ALLOW_RUN_AS_ROOT_CONFIRM = 1)
-  command <- c(
-    "300", "mpirun", "--oversubscribe", "--bind-to", "none", "-n", size,
-    file.path(R.home("bin"), "Rscript"), file.path(here, "agreement-job.R"),
-    cases_file, folder, task
-  )
-  output <- suppressWarnings(system2("timeout", shQuote(command), stdout = TRUE, stderr = TRUE))
-  list(output = c(output), status = c(attr(output, "status"), 0)[1])
+  run_ranks(size, c(file.path(here, "agreement-job.R"), cases_file, folder, task), seconds = 300)
 }
 
 has_failed <- function(job) !job$status %in% c(0, 124) # 124 is a job that hung
-
-distance <- function(a, b) max(abs(unlist(tnr_weights(a)) - unlist(tnr_weights(b))))
 
 # Formulas differ in their environments, and calls in how they name the group.
 same_parts <- function(a, b, parts, tolerance) {
@@ -125,3 +112,4 @@ for (size in 2:3) {
   check_resumed(on, ranks[[1]], unbroken)
 }
 quit(status = as.integer(failures > 0))
+# nolint end
