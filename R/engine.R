@@ -169,6 +169,9 @@ engine_parse_onnx <- function(bytes, root = "model") .Call(C_parse_onnx, bytes, 
 # src/io/mxnet_arrays.h, and a block list(type, shape, offset). Names are like ONNX's text.
 engine_parse_mxnet <- function(bytes) .Call(C_parse_mxnet, bytes)
 
+# The number that stands for a raw vector, below `digest_modulus`.
+engine_digest <- function(bytes) .Call(C_digest, bytes)
+
 # The doctor --------------------------------------------------------------------------------------
 
 # Tells src/device/gpu/doctor.h where tnr's own folders are. R_user_dir() can change in a session,

@@ -24,7 +24,7 @@ join_digests <- function(so_far, part) (so_far * 1000003 + part) %% digest_modul
 # In blocks, so that large data are not copied whole.
 digest_vector <- function(x) {
   if (is.raw(x)) {
-    return(digest_bytes(x))
+    return(engine_digest(x))
   }
   total <- 0
   block <- 2^18
@@ -32,23 +32,7 @@ digest_vector <- function(x) {
     values <- as.vector(.subset(x, (start + 1):min(start + block, length(x))))
     if (is.character(values)) values <- enc2utf8(values)
     bytes <- writeBin(values, raw(), endian = "little", useBytes = TRUE)
-    total <- join_digests(total, digest_bytes(bytes))
-  }
-  total
-}
-
-# Words of 32 bits times their places, in sums that stay below 2^53, where doubles are exact.
-digest_bytes <- function(bytes) {
-  source <- rawConnection(bytes)
-  on.exit(close(source))
-  left_over <- utils::tail(bytes, length(bytes) %% 4)
-  total <- Reduce(join_digests, as.integer(left_over), length(bytes))
-  while (length(words <- readBin(source, "integer", 2^15, endian = "little")) > 0) {
-    if (anyNA(words)) words[is.na(words)] <- -2^31
-    rows <- min(length(words), 1024)
-    if (length(words) %% rows > 0) words <- c(words, integer(-length(words) %% rows))
-    sums <- .colSums(words * as.double(seq_len(rows)), rows, length(words) / rows)
-    total <- Reduce(join_digests, sums %% digest_modulus, total)
+    total <- join_digests(total, engine_digest(bytes))
   }
   total
 }

@@ -46,6 +46,7 @@ SEXP parse_onnx(SEXP bytes, SEXP root);
 SEXP parse_mxnet(SEXP bytes);
 SEXP decode(SEXP bytes, SEXP type, SEXP shape, SEXP offset);
 SEXP encode(SEXP x, SEXP type);
+SEXP digest(SEXP bytes);
 
 // r_doctor_entries.cpp
 SEXP places(SEXP backends, SEXP cache, SEXP settings);

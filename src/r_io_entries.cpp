@@ -3,6 +3,7 @@
 
 #include "device/devices.h"
 #include "device/transfer.h"
+#include "io/digest.h"
 #include "io/mxnet_arrays.h"
 #include "io/onnx_schema.h"
 #include "io/stored.h"
@@ -136,6 +137,13 @@ SEXP entry::encode(SEXP x, SEXP type) {
   const Rcpp::Shield<SEXP> bytes(allocate_vector(RAWSXP, dense.count() * stored.size));
   stored.encode(dense.data(), dense.count(), RAW(bytes));
   return bytes;
+}
+
+SEXP entry::digest(SEXP bytes) {
+  const int64_t number = io::digest(bytes_from_r(bytes));
+  SEXP result = allocate_vector(REALSXP, 1);
+  REAL(result)[0] = static_cast<double>(number);
+  return result;
 }
 
 }  // namespace tnr::r
