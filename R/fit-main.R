@@ -170,7 +170,7 @@ fit_network <- function(x, y, given, call) {
     callbacks = given$callbacks, checkpoint = checkpoint, earlier = given$earlier, ranks = ranks,
     verbose = given$verbose && is_first_rank(ranks),
     # The user's hooks come second, to see the whole batch's gradients as they do on one rank.
-    hooks = c(if (!is.null(ranks)) list(group_hook(ranks$group, device)), given$hooks)
+    hooks = c(if (!is.null(ranks)) list(summing_hook(ranks, device)), given$hooks)
   )
   fit <- train_network(fit, data, control)
   if (!is.function(x)) fit <- finish_fit(fit, data$source, given)

@@ -56,7 +56,8 @@ agree_on_arguments <- function(ranks, given) {
     vapply(given[names], shown, ""),
     validation = if (is.list(given$validation)) "separate data" else shown(given$validation),
     na.action = na_action_name(given$na.action),
-    vapply(given[c("weights", "checkpoint")], presence, "")
+    vapply(given[c("weights", "checkpoint")], presence, ""),
+    hooks = count_of(length(given$hooks), "hook")
   )
   names(facts) <- paste0("`", names(facts), "`")
   check_alike(ranks, facts, "arguments", "Give tnr_fit() the same arguments on every rank.")

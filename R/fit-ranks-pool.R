@@ -19,6 +19,9 @@ learn_from_shards <- function(source, given, validation_x) {
   all <- exchange(ranks, list(x = rows_to_send(x, sent), used = sent %in% rows))
   used <- lapply(all, `[[`, "used")
   pool <- pool_predictors(x, lapply(all[lengths(used) > 0], `[[`, "x"))
+  if (inherits(x, "tnr_variables") && length(sent) > 0) {
+    check_terms_by_row(x, sent, pool, sum(lengths(used)[seq_len(ranks$rank)]) + seq_along(sent))
+  }
   used <- unlist(used)
   learned <- learn_predictors(
     pool, if (!all(used)) which(used), given$scale, given$model, validation_x

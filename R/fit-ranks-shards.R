@@ -17,10 +17,12 @@ read_shared_rows <- function(ranks, x, y, given) {
   counts <- vapply(all, function(shard) NROW(shard$y), 0L)
   if (sum(counts) == 0) stop_tnr("data", "No rank has any rows.")
   source <- pool_shards(all[counts > 0], na_action_name(given$na.action))
+  # Also where tnr is otherwise quiet, since the data may differ by accident.
+  message(
+    "The ranks hold different data, which are taken as shards of ",
+    count_of(sum(counts), "row"), " in all."
+  )
   warn_of_copies(ranks, x, own$y)
-  if (given$verbose) {
-    message("The ranks hold different rows: ", format_count(sum(counts)), " in all.")
-  }
   used <- vapply(all, function(shard) length(shard$rows), 0L)
   places <- sum(used[seq_len(ranks$rank)]) + seq_along(own$rows)
   c(source, list(x = x, shard = list(rows = own$rows, places = places)))
@@ -47,6 +49,7 @@ read_shard <- function(x, y, given) {
   if (count_rows(x) == 0 && NROW(y) == 0) {
     return(list(rows = integer()))
   }
+  if (inherits(x, "tnr_variables")) check_outcome_by_row(x)
   # Missing outcomes are counted once, over all the shards.
   own <- suppressWarnings(classes = "tnr_warning_data", {
     read_rows(x, y, given$weights, given$na.action)
@@ -70,31 +73,6 @@ pool_shards <- function(shards, action) {
   is_whole <- length(rows) == count
   omitted <- if (!is_whole && action != "pass") omitted_rows(seq_len(count), rows, action)
   c(source, list(weights = unlist(field("weights")), rows = if (!is_whole) rows, omitted = omitted))
-}
-
-orderless_digest <- function(x) {
-  if (inherits(x, "tnr_variables")) x <- unclass(x$data)[x$columns]
-  if (inherits(x, "tnr_images")) x <- unname(tools::md5sum(as.character(x)))
-  if (is.list(x)) {
-    return(digest(sort(vapply(unclass(x), orderless_digest, 0, USE.NAMES = FALSE))))
-  }
-  if (is.array(x) && is.numeric(x) && length(dim(x)) > 1) x <- rowSums(x)
-  digest(if (is.complex(x) || is.raw(x)) x else sort(as.vector(x), method = "radix"))
-}
-
-# A script that shuffles or samples its data without set.seed() gives each rank other rows by
-# accident. Rows that validate on one rank would then train on another.
-warn_of_copies <- function(ranks, x, y) {
-  marks <- unlist(exchange(ranks, if (NROW(y) < 20) NA else orderless_digest(list(x, y))))
-  twins <- which(marks == marks[anyDuplicated(marks, incomparables = NA)])
-  if (length(twins) == 0) {
-    return(invisible())
-  }
-  warn_tnr(
-    "data", "The data differ between ranks, so they are taken as shards, but ",
-    name_ranks(twins - 1), " seem to hold the same rows.",
-    fix = "Give each row to one rank, or all rows to all in one order: set.seed() before shuffling."
-  )
 }
 
 # As labelled_rows(), for the rows in use of `source`, of which `y` and `weights` have all.

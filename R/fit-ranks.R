@@ -1,6 +1,7 @@
 # A fit over several processes. `ranks` is NULL for one process, which makes each function here do
 # nothing. Otherwise it holds the `group` of tnr_mpi(), its `rank` and `size`, and
 # - `warnings`: those raised here since the last exchange, and `said`, those that rank 0 has shown;
+# - `last_said`: rank 0's latest warning or message;
 # - `in_steps`: whether the other ranks may be waiting in the engine, out of an exchange's reach;
 # - `may_leave`: whether this rank may leave the fit without stranding them;
 # - `failure`: the error that has stopped all the ranks, or NULL.
@@ -32,9 +33,7 @@ with_ranks <- function(ranks, code) {
     return(code)
   }
   ranks$may_leave <- FALSE
-  on.exit(if (!ranks$may_leave) {
-    group_abort(ranks$group, "tnr_fit() was interrupted, and the other ranks cannot go on alone.")
-  })
+  on.exit(if (!ranks$may_leave) leave_early(ranks))
   value <- tryCatch(heard_on_first_rank(ranks, code), error = function(e) stop_ranks(ranks, e))
   ranks$may_leave <- TRUE
   value
@@ -43,23 +42,42 @@ with_ranks <- function(ranks, code) {
 heard_on_first_rank <- function(ranks, code) {
   withCallingHandlers(
     code,
+    interrupt = function(condition) ranks$last_said <- NULL,
     warning = function(w) {
       if (ranks$rank == 0) {
+        ranks$last_said <- w
         ranks$said <- union(ranks$said, conditionMessage(w))
       } else {
         ranks$warnings <- c(ranks$warnings, list(portable_condition(w)))
         tryInvokeRestart("muffleWarning")
       }
     },
-    message = function(m) if (ranks$rank > 0) tryInvokeRestart("muffleMessage")
+    message = function(m) {
+      if (ranks$rank == 0) ranks$last_said <- m else tryInvokeRestart("muffleMessage")
+    }
   )
+}
+
+# By an interrupt, or because the caller's tryCatch() has caught what rank 0 said last. The others
+# then get that too, so that the same script catches it on every rank.
+leave_early <- function(ranks) {
+  if (is.null(ranks$last_said) || ranks$in_steps) {
+    group_abort(ranks$group, "tnr_fit() was left mid-way, and the other ranks cannot go on alone.")
+  }
+  caught <- portable_condition(ranks$last_said)
+  error <- tryCatch(error = identity, stop_tnr(
+    "ranks", "tnr_fit() was left, since the script caught this: ", trimws(caught$message),
+    fix = "Catch it on every rank, or on none.", fields = list(caught = caught)
+  ))
+  try(exchange(ranks, error = error), silent = TRUE)
+  if (!ranks$may_leave) group_abort(ranks$group, conditionMessage(error))
 }
 
 # Without the calls and environments, which may hold the data.
 portable_condition <- function(condition) {
   fields <- Filter(is.atomic, unclass(condition)[setdiff(names(condition), c("message", "call"))])
   parts <- c(list(message = conditionMessage(condition), call = NULL), fields)
-  class <- grep("^tnr_|^(error|warning|condition)$", class(condition), value = TRUE)
+  class <- grep("^tnr_|^(error|warning|message|condition)$", class(condition), value = TRUE)
   structure(parts, class = class)
 }
 
@@ -68,6 +86,7 @@ stop_ranks <- function(ranks, error) {
   if (ranks$in_steps && !inherits(error, "tnr_error_diverged")) {
     group_abort(ranks$group, conditionMessage(error))
   }
+  if (!is.null(ranks$failure$caught)) signalCondition(ranks$failure$caught)
   withCallingHandlers(exchange(ranks, error = portable_condition(error)), error = function(e) {
     if (!ranks$may_leave) group_abort(ranks$group, conditionMessage(error)) # the link has failed
   })
@@ -117,6 +136,11 @@ said_on <- function(numbers, condition) {
 
 name_ranks <- function(numbers) {
   paste(if (length(numbers) == 1) "rank" else "ranks", enumerate(as.character(numbers), most = 6))
+}
+
+summing_hook <- function(ranks, device) {
+  exchange(ranks) # a rank that has failed will not come to make it
+  group_hook(ranks$group, device)
 }
 
 # Runs `code`, which takes steps in the engine, once every rank has come this far.

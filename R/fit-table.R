@@ -13,10 +13,7 @@ learn_table <- function(variables, rows, scale = FALSE, layout = "indicators", u
   }
   if (nrow(variables$data) == 0) stop_tnr("data", "The data have no rows.")
   values <- variable_values(variables, variables$data)
-  expressions <- Map(
-    function(value, call) if (is.call(call)) stats::makepredictcall(value, call) else call,
-    values, variables$expressions
-  )
+  expressions <- predict_calls(values, variables$expressions)
   check_row_by_row(expressions, values, variables)
   literal <- taken_literally(variables, values)
   chosen <- names(values) %in% variables$named | length(values) == 1
@@ -56,6 +53,19 @@ table_spec <- function(variables, expressions, encodings) {
   )
 }
 
+# The terms with what they have learned from the data, as poly() and scale() do.
+predict_calls <- function(values, expressions) {
+  Map(
+    function(value, call) if (is.call(call)) stats::makepredictcall(value, call) else call,
+    values, expressions
+  )
+}
+
+# Values that are all missing may be of any type.
+agree_in_values <- function(a, b) {
+  isTRUE(all.equal(as.vector(a), as.vector(b))) || (all(is.na(a)) && all(is.na(b)))
+}
+
 # predict() works the terms out on its own rows, where one such as x - mean(x) means something else.
 # A term that fails on a few rows is let through, since it fails loudly in predict() too.
 check_row_by_row <- function(expressions, values, variables) {
@@ -65,7 +75,7 @@ check_row_by_row <- function(expressions, values, variables) {
     used <- intersect(all.vars(expressions[[i]]), variables$columns)
     same <- tryCatch(suppressWarnings({
       part <- eval(expressions[[i]], variables$data[rows, used, drop = FALSE], env)
-      isTRUE(all.equal(as.vector(part), as.vector(take_rows(values[[i]], rows))))
+      agree_in_values(part, take_rows(values[[i]], rows))
     }), error = function(e) TRUE)
     if (same) next
     warn_tnr(

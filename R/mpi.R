@@ -68,7 +68,9 @@ launched_size <- function() {
 
 join_ranks <- function(launched) {
   check_not_forked()
+  check_not_started_by_rank()
   place <- call_mpi("start", joining_seconds())
+  Sys.setenv(TNR_MPI_JOINED_BY = Sys.getpid())
   if (isTRUE(place[2] != launched)) {
     stop_tnr(
       "ranks", launched, " ranks were started, but tnr's MPI sees ", place[2], ".",
@@ -91,6 +93,16 @@ check_not_forked <- function() {
     stop_tnr(
       "ranks", "A forked process, as in mclapply(), is not a rank.",
       fix = "Fit there without `distribute`."
+    )
+  }
+}
+
+# Such a process inherits the launcher's variables, and MPI would end it for taking the rank's place.
+check_not_started_by_rank <- function() {
+  if (!Sys.getenv("TNR_MPI_JOINED_BY") %in% c("", Sys.getpid())) {
+    stop_tnr(
+      "ranks", "This R was started by a rank, and is not one itself.",
+      fix = "Fit here without `distribute`."
     )
   }
 }

@@ -25,13 +25,18 @@ before you shuffle or sample them.
 \section{A shard on each rank}{
 
 Where the ranks' data differ, they are taken as shards of one data set, in the order of the
-ranks. Shards may differ in size, lack a level or a class, or have no rows. Each step takes rows
-from them in proportion to their size, so the largest shard sets the pace. Separate \code{validation}
-data may be the same on every rank or in shards, whichever the training data are.
+ranks. A message says so, and a warning follows if the shards seem to overlap. Shards may differ
+in size, lack a level or a class, or have no rows; one with rows needs at least one that can be
+used. Each step takes rows from them in proportion to their size, so the largest shard sets the
+pace. Separate \code{validation} data may be the same on every rank or in shards, whichever the
+training data are.
 
 Every rank gets all the outcomes and weights. The classes, the outcome's scale, the held-out rows
-and the defaults are those of the pooled data, and \code{\link[=fitted]{fitted()}} covers all the shards. The left of
-a formula is worked out shard by shard, so it must not depend on other rows, as \code{scale(y)} does.
+and the defaults are those of the pooled data, and \code{\link[=fitted]{fitted()}} covers all the shards.
+
+A formula is worked out shard by shard. So an outcome, a weight or a term that is found to depend
+on other rows is refused, as \code{cut(x, 3)} and \code{x - mean(x)} are. On the right of \code{~}, \code{\link[=scale]{scale()}},
+\code{\link[=poly]{poly()}} and splines learn from the pooled rows, and are fine.
 
 Predictors are pooled only to learn their scaling, levels and imputation. Up to 128 MiB in all,
 or \code{options(tnr.pool_bytes = )}, all rows are pooled. Beyond that, a sample of that size is. It
@@ -57,7 +62,8 @@ resumes from it. With the same data on every rank, it may do so with another num
 Ranks that were given different networks, columns or arguments stop before training, with an
 error of class \code{tnr_error_ranks} that names the difference. Any other error before training, in a
 callback or in writing a checkpoint is raised on every rank, and says where it began. Divergence
-is too. An error in the middle of an epoch, or an interrupt, ends the whole job.
+is too. An interrupt ends the whole job, as does an error in a training step, such as a loss
+that cannot be split between the ranks.
 
 \link[=tnr_batches]{Batch functions} cannot be distributed. \code{\link[=tnr_images]{tnr_images()}} can be one of several inputs
 only where every rank has the same data.

@@ -1,6 +1,7 @@
 #include "train/shared_batch.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "ops/functions.h"
@@ -24,14 +25,39 @@ bool is_among(const Op& op, std::initializer_list<std::string_view> names) {
 }
 
 // Apart from the reductions, which are shared.
-void refuse_mixed_rows(const Node& node, int axis) {
+bool mixes_rows(const Node& node, int axis) {
   const int kept = observation_axes(node.results[0].shape()).size();
   const Op& op = *node.op;
   const bool goes_along = op.find_spec("axis") != nullptr && call_of(node).integer("axis") == axis;
-  if (kept < 2 && !goes_along && (kept == 1 || !is_among(op, {"matmul"}))) return;
+  return kept >= 2 || goes_along || (kept == 0 && is_among(op, {"matmul"}));
+}
+
+[[noreturn]] void refuse_mixed_rows(const char* name) {
   fail(ErrorKind::argument,
-       {"`", op.name, "` mixes the rows of a batch, so processes cannot share that batch.\n",
+       {"`", name, "` mixes the rows of a batch, so processes cannot share that batch.\n",
         "Use sum(), mean(), min() or max() over the rows, or train in one process."});
+}
+
+bool reduces_along(const Node& node, int axis) {
+  return is_among(*node.op, {"sum", "mean", "min", "max", "product"}) &&
+         call_of(node).axes().contains(axis);
+}
+
+// Another package's composition is made afresh for each process's rows, so no part of it is shared.
+void refuse_mixing_within(const Node& node, const char* outermost) {
+  const Op& op = *node.op;
+  if (op.decompose == nullptr || std::strstr(op.name, "::") == nullptr) return;
+  Values inputs;
+  for (const Value& input : node.inputs) inputs.push_back(Value::placeholder(input.type()));
+  for (const Value& value : graph_of(op.decompose({op, inputs, node.attrs}))) {
+    if (is_leaf(value) || value.node().inputs.empty()) continue;
+    const Node& part = value.node();
+    refuse_mixing_within(part, outermost);
+    const Dims row_axes = observation_axes(part.inputs[0].shape());
+    if (row_axes.empty()) continue;
+    const int axis = static_cast<int>(row_axes[0]);
+    if (mixes_rows(part, axis) || reduces_along(part, axis)) refuse_mixed_rows(outermost);
+  }
 }
 
 // The numbers of a draw from its number `first` on. Without the kernel, all before them are drawn.
@@ -97,13 +123,13 @@ Value SharedBatch::among_zeros(const Value& x, int axis) const {
 
 Values SharedBatch::across_rows(const Node& original, const Values& operands) const {
   const Op& op = *original.op;
+  refuse_mixing_within(original, op.name);
   const Dims row_axes = observation_axes(original.inputs[0].shape());
   if (row_axes.empty()) return {};
   const int axis = static_cast<int>(row_axes[0]);
-  refuse_mixed_rows(original, axis);
-  if (!is_among(op, {"sum", "mean", "min", "max", "product"})) return {};
+  if (mixes_rows(original, axis)) refuse_mixed_rows(op.name);
+  if (!reduces_along(original, axis)) return {};
   const Dims& axes = call_of(original).axes();
-  if (!axes.contains(axis)) return {};
   const Value& x = operands[0];
   if (!is_among(op, {"sum", "mean"}))
     return apply_all(op, {sum(among_zeros(x, axis))}, original.attrs);

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "cpu/cpu_backend.h"
+#include "ops/c_values.h"
+#include "ops/custom.h"
 #include "ranks.h"
 
 namespace tnr::test {
@@ -97,6 +99,40 @@ TEST(SharedBatch, LossesReduceOverTheWholeBatch) {
       return loss * 0 + sqrt(apply_op(op, {loss}, {{"axes", Dims{0}}, {"keep", true}}));
     }));
   }
+}
+
+// A classifier whose losses pass through another package's operator, which `change` composes.
+Model with_composed_loss(const char* name, Value (*change)(const Value&)) {
+  tnr_operator op{};
+  op.struct_size = sizeof op;
+  op.name = name;
+  op.closure = reinterpret_cast<void*>(change);
+  op.input_count = op.output_count = 1;
+  op.compose = [](void* closure, const tnr_op_call* call, tnr_tensor** outputs, tnr_message*) {
+    outputs[0] =
+        new tnr_tensor{reinterpret_cast<decltype(change)>(closure)(call->inputs[0]->value)};
+    return TNR_OK;
+  };
+  register_custom_op(&op);
+  return with_loss([&](const Value& loss) { return apply_op(name, {loss}); });
+}
+
+TEST(SharedBatch, AnotherPackagesOperatorMayNotMixRows) {
+  const auto squared = [](const Value& x) { return x * x; };
+  const auto centred = [](const Value& x) { return x - mean(x, {0}); };
+  expect_like_one_process(with_composed_loss("test::squared", squared));
+  const Model model = with_composed_loss("test::centred", centred);
+  tnr_hook hook{};
+  hook.sum = [](void*, const tnr_buffer*, tnr_message*) { return TNR_OK; };
+  Trainer trainer(model, {kAdam}, 8, 1, std::make_shared<Arena>(cpu_device()),
+                  {{std::make_shared<tnr_hook>(hook)}, {}, 0});
+  const auto start = [&](const Shares& shares) {
+    trainer.start_evaluation(std::make_shared<Dataset>(labelled_data(model, 4), cpu_device()),
+                             positions(1, 0, 4).tensor(), shares);
+  };
+  EXPECT_THROW(start({{4, 4, 8}}), Error);
+  EXPECT_NO_THROW(start({}));
+  for (const char* name : {"test::squared", "test::centred"}) unregister_custom_op(name);
 }
 
 TEST(SharedBatch, RefusesOtherMixingOfRowsAndImpossibleShares) {

@@ -224,6 +224,9 @@ refused_cases <- list(
   "`optimizer` is not the same on ranks 0 and 1" = function(mpi, odd) {
     fit_on(mpi, mpg ~ ., mtcars, optimizer = tnr_sgd(0.1 + odd))
   },
+  "`hooks` is 0 hooks on rank 0, but 1 hook on rank 1" = function(mpi, odd) {
+    fit_on(mpi, mpg ~ ., mtcars, hooks = if (odd) structure(list(), class = "tnr_hook"))
+  },
   "^On rank 1: .*infinite" = function(mpi, odd) {
     fit_on(mpi, mpg ~ ., transform(mtcars, mpg = mpg / !odd))
   },
@@ -236,6 +239,22 @@ refused_cases <- list(
   "^The loss became NaN or infinite" = function(mpi, odd) {
     linear <- function(x) tnr_dense(x, 1)
     fit_on(mpi, mpg ~ ., mtcars, model = linear, optimizer = tnr_sgd(1e12), epochs = 20)
+  },
+  "^On rank 0: The checkpoint .* is from another fit" = function(mpi, odd) {
+    path <- tempfile()
+    for (epochs in 1:2) fit_on(mpi, mpg ~ wt, mtcars, checkpoint = path, epochs = epochs)
+  },
+  "`as.numeric\\(factor\\(town\\)\\)` depends on which rows" = function(mpi, odd) {
+    fit_on(mpi, y ~ as.numeric(factor(town)), table_shard(make_table(), mpi))
+  },
+  "`cut\\(a, 3\\)` depends on which rows" = function(mpi, odd) {
+    fit_on(mpi, y ~ cut(a, 3), table_shard(make_table(), mpi))
+  },
+  "The outcome depends on which rows" = function(mpi, odd) {
+    fit_on(mpi, scale(y) ~ a, table_shard(make_table(), mpi))
+  },
+  "`weights` depends on which rows" = function(mpi, odd) {
+    tnr_fit(y ~ a, table_shard(make_table(), mpi), weights = w / sum(w), distribute = mpi)
   },
   "^No rank has any rows|has no observations" = function(mpi, odd) fit_on(mpi, mpg ~ ., mtcars[0, ])
 )

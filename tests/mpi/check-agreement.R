@@ -62,7 +62,10 @@ check_sample <- function(on, fit, reference) {
 }
 
 check_output <- function(on, heard) {
-  wanted <- c("hold the same rows", "^On rank 1: The validation outcome", "^Trained", "^from a")
+  wanted <- c(
+    "^The ranks hold different data", "hold the same rows", "^On rank 1: The validation outcome",
+    "^Trained", "^from a"
+  )
   once <- all(vapply(wanted, function(pattern) sum(grepl(pattern, heard[[1]])), 0) == 1)
   check(paste(on, "rank 0 says each thing once"), once, if (!once) heard[[1]])
   check(paste(on, "the others say nothing"), all(lengths(heard[-1]) == 0), unlist(heard[-1]))
@@ -96,7 +99,7 @@ unbroken <- resumable(NULL, tempfile(), FALSE)
 for (size in 2:3) {
   on <- paste(size, "ranks:")
   job <- run_job(size, "fits")
-  check(paste(on, "the job ends well"), job$status == 0, job$output)
+  check(paste(on, "the job ends well"), job$status == 0, if (job$status != 0) transcript(job))
   if (job$status != 0) next
   ranks <- lapply(file.path(folder, sprintf("results-%d-%d.rds", size, seq_len(size) - 1)), readRDS)
   of_ranks <- function(...) lapply(ranks, `[[`, c(...))

@@ -92,3 +92,17 @@ test_that("`distribute` and `hooks` refuse other things", {
     expect_error(quick_fit(mpg ~ ., mtcars, hooks = hooks), "`hooks`", class = "tnr_error_argument")
   }
 })
+
+test_that("shards that overlap are told from rows that are alike by chance", {
+  withr::local_seed(1)
+  sharers <- function(...) {
+    ranks_with_copies(lapply(list(...), function(d) sort(row_marks(d, NROW(d)))))
+  }
+  drawn <- function(d, count) d[sample(nrow(d), count), ]
+  expect_identical(sharers(drawn(iris, 100), drawn(iris, 100)), 1:2)
+  expect_identical(sharers(iris[1:60, ], iris[0, ], iris[21:80, ]), c(1L, 3L))
+  expect_length(sharers(iris[c(TRUE, FALSE), ], iris[c(FALSE, TRUE), ]), 0)
+  few_kinds <- data.frame(a = sample(letters, 900, TRUE), b = sample(c(1:20, NA), 900, TRUE))
+  expect_length(sharers(few_kinds[1:300, ], few_kinds[301:600, ], few_kinds[601:900, ]), 0)
+  expect_identical(sharers(few_kinds, drawn(few_kinds, 900)), 1:2)
+})

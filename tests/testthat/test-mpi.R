@@ -113,3 +113,17 @@ test_that("a rank that quits ends the job, before tnr_mpi() or after it", {
   expect_false(before$status %in% c(0, 124))
   expect_match(before$output, "Not every rank has called|exiting improperly")
 })
+
+test_that("every rank catches what rank 0 catches, and a rank's child is no rank", {
+  job <- on_two_ranks(quote({
+    mpi <- tnr_mpi()
+    d <- transform(mtcars, mpg = replace(mpg, 3, NA))
+    said <- tryCatch(tnr_fit(mpg ~ wt, d, distribute = mpi), warning = conditionMessage)
+    stopifnot(grepl("missing in 1 of 32", said))
+    fit <- tnr_fit(mpg ~ wt, mtcars, epochs = 1, members = 1, distribute = mpi)
+    child <- shQuote("try(tnr::tnr_mpi())")
+    if (mpi$rank == 0) system2(file.path(R.home("bin"), "Rscript"), c("-e", child))
+  }))
+  expect_identical(job$status, 0L, info = job$output)
+  expect_match(job$output, "started by a rank")
+})

@@ -101,7 +101,9 @@ typedef struct tnr_op_arrays {
  * on several at once, and any number of times: the same inputs must give the same results.
  * `kernel` may not use the table. The others may use its entries from `new_tensor` to `apply`,
  * but cannot count on numbers to read. The tensors that they store become tnr's, also when they
- * then fail; they must release all others before they return. */
+ * then fail; they must release all others before they return.
+ * Where processes share a batch, each call sees only some rows, which it must then not mix. tnr
+ * refuses a composition that does, but cannot see into a kernel. */
 typedef struct tnr_operator {
   uint32_t struct_size;
   uint32_t flags;
