@@ -116,8 +116,8 @@ engine_start_epoch <- function(trainer, data, orders, rates, shares = NULL) {
 
 # Trains until the pass ends or about `seconds` have passed. Returns list(steps, done, means): the
 # steps done in this pass by the member that is furthest behind, and for each member each output's
-# mean over its rows so far. There are no means before its first step, nor before the end on a GPU or
-# with shares. Each process's clock decides when this returns, so `steps` may differ between them.
+# mean over its rows so far. There are no means before its first step, nor before the end on a GPU
+# or with shares. Each process's clock decides when this returns, so `steps` may differ among them.
 # After an interrupt each member holds the weights of its last whole step.
 engine_advance <- function(trainer, seconds) .Call(C_advance, trainer, seconds)
 

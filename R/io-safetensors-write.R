@@ -117,9 +117,11 @@ encode_header <- function(entries, metadata) {
   c(engine_encode(length(bytes), "u64"), bytes)
 }
 
+has_missing_doubles <- function(x) is.double(x) && !is.object(x) && anyNA(x)
+
 encode_entry <- function(x, type, name) {
   # A tensor would turn NA into NaN.
-  if (type == "F64" && is.double(x) && !is.object(x) && anyNA(x)) {
+  if (type == "F64" && has_missing_doubles(x)) {
     return(writeBin(as.vector(if (is.array(x)) aperm(x) else x), raw(), endian = "little"))
   }
   bytes <- tryCatch(tnr_error_data = function(e) NULL, {

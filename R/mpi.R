@@ -191,7 +191,7 @@ group_bytes <- function(group) if (group$size == 1) 0 else call_mpi("bytes")
 # Ends every rank, this one too. The text passes by any handler and sink(), or it would be lost.
 group_abort <- function(group, message) {
   sink(type = "message")
-  cat("Error on rank ", group$rank, ": ", message, "\n", sep = "", file = stderr())
+  cat(paste0("Error on rank ", group$rank, ": ", message, "\n"), file = stderr()) # in one piece
   flush(stdout())
   call_mpi("abort")
 }

@@ -35,7 +35,7 @@ bool mixes_rows(const Node& node, int axis) {
 [[noreturn]] void refuse_mixed_rows(const char* name) {
   fail(ErrorKind::argument,
        {"`", name, "` mixes the rows of a batch, so processes cannot share that batch.\n",
-        "Use sum(), mean(), min() or max() over the rows, or train in one process."});
+        "Use R's own sum(), mean(), min() or max() over the rows, or train in one process."});
 }
 
 bool reduces_along(const Node& node, int axis) {
