@@ -101,7 +101,8 @@ class Ranks {
       const auto before = std::accumulate(counts.data(), counts.data() + number, int64_t{0});
       const auto whole = std::accumulate(counts.begin(), counts.end(), int64_t{0});
       shares.emplace_back(counts[number], before, whole);
-      for (int64_t i = 0; i < counts[number]; ++i) rows.push_back(first + before + i);
+      for (int64_t i = 0; i < counts[number]; ++i)
+        rows.push_back(static_cast<double>(first + before + i));
       first += whole;
     }
     const Tensor order = tensor_of(rows, {DType::int64, {static_cast<int64_t>(rows.size())}});
