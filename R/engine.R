@@ -169,8 +169,9 @@ engine_parse_onnx <- function(bytes, root = "model") .Call(C_parse_onnx, bytes, 
 # src/io/mxnet_arrays.h, and a block list(type, shape, offset). Names are like ONNX's text.
 engine_parse_mxnet <- function(bytes) .Call(C_parse_mxnet, bytes)
 
-# The number that stands for a raw vector, below `digest_modulus`.
-engine_digest <- function(bytes) .Call(C_digest, bytes)
+# The number, below `digest_modulus`, that stands for the bytes of at most `count` elements after
+# the `first`. It is NULL unless `x` has raw, integer or double values in memory.
+engine_digest <- function(x, first = 0, count = length(x)) .Call(C_digest, x, first, count)
 
 # The doctor --------------------------------------------------------------------------------------
 

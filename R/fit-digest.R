@@ -29,10 +29,13 @@ digest_vector <- function(x) {
   total <- 0
   block <- 2^18
   for (start in block * (seq_len(ceiling(length(x) / block)) - 1)) {
-    values <- as.vector(.subset(x, (start + 1):min(start + block, length(x))))
-    if (is.character(values)) values <- enc2utf8(values)
-    bytes <- writeBin(values, raw(), endian = "little", useBytes = TRUE)
-    total <- join_digests(total, engine_digest(bytes))
+    part <- engine_digest(x, start, block)
+    if (is.null(part)) {
+      values <- as.vector(.subset(x, (start + 1):min(start + block, length(x))))
+      if (is.character(values)) values <- enc2utf8(values)
+      part <- engine_digest(writeBin(values, raw(), endian = "little", useBytes = TRUE))
+    }
+    total <- join_digests(total, part)
   }
   total
 }

@@ -69,6 +69,10 @@ agree_on_arguments <- function(ranks, given) {
 }
 
 check_same_network <- function(ranks, graph) {
+  essence <- graph[names(graph) != "starts"]
+  if (all(unlist(exchange(ranks, identical(essence, from_first_rank(ranks, essence)))))) {
+    return(invisible())
+  }
   layers <- layer_table(graph)
   details <- ifelse(nzchar(layers$detail), paste0(layers$detail, ", "), "")
   facts <- c(
@@ -76,7 +80,7 @@ check_same_network <- function(ranks, graph) {
       sprintf("`%s` (%sgiving %s)", layers$name, details, layers$output),
       sprintf("layer %d", seq_len(nrow(layers)))
     ),
-    "an operation or a setting within the layers" = hidden_fact(graph[names(graph) != "starts"])
+    "an operation or a setting within the layers" = hidden_fact(essence)
   )
   check_alike(ranks, facts, "networks", "Give every rank the same `model`.")
 }

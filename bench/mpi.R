@@ -1,5 +1,5 @@
 # Two ranks of one thread beside one rank of one thread, with the same global batch. Two ranks that
-# never talk show what the machine allows. Each time is the median of five fresh jobs.
+# never talk show what the machine allows. Each time is the median of 15 fresh jobs.
 
 source("workloads.R")
 source("measure.R")
@@ -22,7 +22,7 @@ jobs <- data.frame(
   label = c("1 rank", "2 ranks", "2 ranks that never talk"),
   size = c(1, 2, 2), manner = c("together", "together", "apart")
 )
-rounds <- replicate(5, do.call(rbind, Map(measure_ranks, jobs$size, jobs$manner)), FALSE)
+rounds <- replicate(15, do.call(rbind, Map(measure_ranks, jobs$size, jobs$manner)), FALSE)
 seconds <- vapply(rounds, `[[`, numeric(nrow(jobs)), "seconds")
 typical <- apply(seconds, 1, stats::median)
 

@@ -46,7 +46,7 @@ SEXP parse_onnx(SEXP bytes, SEXP root);
 SEXP parse_mxnet(SEXP bytes);
 SEXP decode(SEXP bytes, SEXP type, SEXP shape, SEXP offset);
 SEXP encode(SEXP x, SEXP type);
-SEXP digest(SEXP bytes);
+SEXP digest(SEXP x, SEXP first, SEXP count);
 
 // r_doctor_entries.cpp
 SEXP places(SEXP backends, SEXP cache, SEXP settings);

@@ -19,7 +19,7 @@ std::string_view bytes_from_r(SEXP bytes) {
   return {reinterpret_cast<const char*>(RAW(bytes)), static_cast<size_t>(Rf_xlength(bytes))};
 }
 
-SEXP texts_to_r(const std::vector<std::string_view>& texts) {
+SEXP file_texts_to_r(const std::vector<std::string_view>& texts) {
   const Rcpp::Shield<SEXP> vector(allocate_vector(STRSXP, static_cast<int64_t>(texts.size())));
   R_xlen_t i = 0;
   for (const std::string_view text : texts) {
@@ -35,7 +35,7 @@ SEXP texts_to_r(const std::vector<std::string_view>& texts) {
 SEXP message_to_r(const io::Message& message, const char* origin);
 
 SEXP slot_to_r(const io::Slot& slot, const char* origin) {
-  if (slot.field->kind == io::FieldKind::text) return texts_to_r(slot.strings);
+  if (slot.field->kind == io::FieldKind::text) return file_texts_to_r(slot.strings);
   if (slot.field->kind == io::FieldKind::bytes) {
     SEXP span = allocate_vector(REALSXP, 2);
     REAL(span)[0] = static_cast<double>(slot.strings.back().data() - origin);
@@ -81,7 +81,7 @@ SEXP stored_array_to_r(const io::mxnet::Array& array, const char* origin) {
   record.add("shape", doubles_to_r(array.shape));
   record.add("blocks", each_to_r(array.blocks, [origin](const io::mxnet::Block& block) {
                Record fields;
-               fields.add("type", texts_to_r({block.type->name}));
+               fields.add("type", file_texts_to_r({block.type->name}));
                fields.add("shape", doubles_to_r(block.shape));
                fields.add("offset", doubles_to_r({block.bytes.data() - origin}));
                return fields.list();
@@ -104,7 +104,7 @@ SEXP entry::parse_mxnet(SEXP bytes) {
   record.add("arrays", each_to_r(contents.arrays, [file](const io::mxnet::Array& array) {
                return stored_array_to_r(array, file.data());
              }));
-  record.add("names", texts_to_r(contents.names));
+  record.add("names", file_texts_to_r(contents.names));
   return record.list();
 }
 
@@ -139,8 +139,14 @@ SEXP entry::encode(SEXP x, SEXP type) {
   return bytes;
 }
 
-SEXP entry::digest(SEXP bytes) {
-  const int64_t number = io::digest(bytes_from_r(bytes));
+SEXP entry::digest(SEXP x, SEXP first, SEXP count) {
+  const int type = TYPEOF(x);
+  const size_t size = type == REALSXP ? 8 : type == INTSXP ? 4 : type == RAWSXP ? 1 : 0;
+  const auto* data = static_cast<const char*>(size > 0 ? DATAPTR_OR_NULL(x) : nullptr);
+  if (data == nullptr) return R_NilValue;
+  const std::string_view all(data, size * Rf_xlength(x));
+  const int64_t number = io::digest(
+      all.substr(size * integer_from_r(first, "first"), size * integer_from_r(count, "count")));
   SEXP result = allocate_vector(REALSXP, 1);
   REAL(result)[0] = static_cast<double>(number);
   return result;

@@ -56,10 +56,10 @@ template <class T>
 inline void normal_numbers(const RandomBlock& block, T* numbers) {
   uniform_numbers(block, numbers);
   for (unsigned int i = 0; i < sizeof(RandomBlock) / sizeof(T); i += 2) {
-    const T radius = sqrt(T(-2) * log(numbers[i]));
+    const T radius = ::sqrt(T(-2) * ::log(numbers[i]));
     const T angle = T(6.283185307179586) * numbers[i + 1];
-    numbers[i] = radius * cos(angle);
-    numbers[i + 1] = radius * sin(angle);
+    numbers[i] = radius * ::cos(angle);
+    numbers[i + 1] = radius * ::sin(angle);
   }
 }
 

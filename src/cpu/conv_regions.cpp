@@ -8,7 +8,7 @@
 namespace tnr::cpu {
 namespace {
 
-using Run = ConvRegions::Run;
+using AxisRun = ConvRegions::Run;
 
 // How many of start, start + step, ... lie below `bound`, up to `count`.
 int64_t count_below(int64_t bound, int64_t start, int64_t step, int64_t count) {
@@ -16,10 +16,10 @@ int64_t count_below(int64_t bound, int64_t start, int64_t step, int64_t count) {
 }
 
 // Cuts `whole` wherever a tap enters or leaves the source. Returns the end of the runs written.
-Run* clip(const Run& whole, int64_t source_extent, Run* to) {
+AxisRun* clip(const AxisRun& whole, int64_t source_extent, AxisRun* to) {
   for (int64_t place = 0; place < whole.places; ++to) {
     const int64_t source = whole.first_source + place * whole.source_per_place;
-    Run run = whole;
+    AxisRun run = whole;
     run.places -= place;
     // Counts the taps below a bound, and ends the run where the last of them reaches it.
     const auto taps_below = [&](int64_t bound) {
@@ -40,24 +40,24 @@ Run* clip(const Run& whole, int64_t source_extent, Run* to) {
   return to;
 }
 
-Run* forward_runs(const tnr_window_params& window, int axis, int64_t x_extent, int64_t y_extent,
-                  Run* to) {
-  const Run whole{y_extent,
-                  0,
-                  1,
-                  window.size[axis],
-                  0,
-                  1,
-                  -window.padding[axis],
-                  window.stride[axis],
-                  window.dilation[axis]};
+AxisRun* forward_runs(const tnr_window_params& window, int axis, int64_t x_extent, int64_t y_extent,
+                      AxisRun* to) {
+  const AxisRun whole{y_extent,
+                      0,
+                      1,
+                      window.size[axis],
+                      0,
+                      1,
+                      -window.padding[axis],
+                      window.stride[axis],
+                      window.dilation[axis]};
   return clip(whole, x_extent, to);
 }
 
 // Position q of x meets tap t at place (q + padding - t dilation) / stride, where that is whole.
 // The taps are taken from last to first, so that those places rise.
-Run* backward_runs(const tnr_window_params& window, int axis, int64_t x_extent, int64_t y_extent,
-                   Run* to) {
+AxisRun* backward_runs(const tnr_window_params& window, int axis, int64_t x_extent,
+                       int64_t y_extent, AxisRun* to) {
   const int64_t stride = window.stride[axis];
   const int64_t dilation = window.dilation[axis];
   const int64_t common = std::gcd(stride, dilation);
@@ -66,9 +66,9 @@ Run* backward_runs(const tnr_window_params& window, int axis, int64_t x_extent, 
     const int64_t shifted = phase + window.padding[axis];
     int64_t tap = window.size[axis] - 1;
     while (tap >= 0 && (shifted - tap * dilation) % stride != 0) --tap;
-    const Run whole{ceil_divide(x_extent - phase, stride), phase, stride,
-                    tap < 0 ? 0 : tap / tap_step + 1,      tap,   -tap_step,
-                    (shifted - tap * dilation) / stride,   1,     dilation / common};
+    const AxisRun whole{ceil_divide(x_extent - phase, stride), phase, stride,
+                        tap < 0 ? 0 : tap / tap_step + 1,      tap,   -tap_step,
+                        (shifted - tap * dilation) / stride,   1,     dilation / common};
     to = clip(whole, y_extent, to);
   }
   return to;
@@ -88,7 +88,7 @@ int64_t ConvRegions::run_limit(const tnr_window_params& window, const tnr_view& 
 }
 
 ConvRegions::ConvRegions(const tnr_window_params& window, const tnr_view& x, const tnr_view& w,
-                         const tnr_view& y, Direction direction, Run* room)
+                         const tnr_view& y, Direction direction, AxisRun* room)
     : rank_(window.rank), images_(x.shape[0]) {
   const bool forward = direction == Direction::forward;
   const tnr_view& source = forward ? x : y;
@@ -96,8 +96,8 @@ ConvRegions::ConvRegions(const tnr_window_params& window, const tnr_view& x, con
   Offsets stride{source.shape[rank_ + 1], target.shape[rank_ + 1]};
   int64_t weight_stride = w.shape[rank_] * w.shape[rank_ + 1];
   for (int axis = rank_ - 1; axis >= 0; --axis) {
-    Run* end = (forward ? forward_runs : backward_runs)(window, axis, x.shape[axis + 1],
-                                                        y.shape[axis + 1], room);
+    AxisRun* end = (forward ? forward_runs : backward_runs)(window, axis, x.shape[axis + 1],
+                                                            y.shape[axis + 1], room);
     axes_[axis] = {room, end - room, stride.a, stride.other, weight_stride};
     size_ *= end - room;
     room = end;
@@ -122,7 +122,7 @@ ConvRegion ConvRegions::operator[](int64_t index) const {
   ConvRegion region{Lattice(images_, image_step_), Lattice()};
   for (int number = 0; number < rank_; ++number) {
     const Axis& axis = axes_[number];
-    const Run& run = axis.runs[index % axis.run_count];
+    const AxisRun& run = axis.runs[index % axis.run_count];
     index /= axis.run_count;
     region.places.shift(
         {run.first_source * axis.source_stride, run.first_place * axis.target_stride});

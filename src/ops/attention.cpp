@@ -122,7 +122,7 @@ Values attention(const Call& call) {
   return {head_mix(apply_op("softmax", {scores}, {{"axis", 3}}), call[2])};
 }
 
-Types position_types(const Call& call) {
+Types encoding_types(const Call& call) {
   expect_sequences(call, 0);
   if (call.arity() == 2) {
     const int64_t rows = call[1].rank() > 0 ? call[1].shape()[0] : 0;
@@ -183,7 +183,7 @@ void add_attention_ops(OpList& ops) {
       .takes(AttrKind::flag, {"causal", false})
       .shaped(attention_types)
       .decomposes(attention);
-  add("position", 1, 2).shaped(position_types).decomposes(add_positions);
+  add("position", 1, 2).shaped(encoding_types).decomposes(add_positions);
   ops.add("step_mask", 2)
       .indexed_by(1)
       .shaped([](const Call& c) {

@@ -67,7 +67,7 @@ Values modulo_gradient(const Backward& b) {
 }
 
 // A tie shares the gradient equally.
-Values extreme_gradient(const Backward& b) {
+Values pairwise_extreme_gradient(const Backward& b) {
   const Value share = where(equal(b[0], b[1]), b.slope() * 0.5, b.slope());
   return {b.unless_unused(0, [&] { return where(equal(b[0], b.result()), share, 0); }),
           b.unless_unused(1, [&] { return where(equal(b[1], b.result()), share, 0); })};
@@ -102,8 +102,8 @@ void add_arithmetic(OpList& ops) {
   add("modulo", TNR_BINARY_MODULO, Promotion::numeric, modulo_gradient);
   add("floor_divide", TNR_BINARY_FLOOR_DIVIDE, Promotion::numeric,
       [](const Backward& /*backward*/) { return Values(2); });
-  add("minimum", TNR_BINARY_MINIMUM, Promotion::common, extreme_gradient);
-  add("maximum", TNR_BINARY_MAXIMUM, Promotion::common, extreme_gradient);
+  add("minimum", TNR_BINARY_MINIMUM, Promotion::common, pairwise_extreme_gradient);
+  add("maximum", TNR_BINARY_MAXIMUM, Promotion::common, pairwise_extreme_gradient);
   add("atan2", TNR_BINARY_ATAN2, Promotion::floating, atan2_gradient);
   add("gate", TNR_BINARY_GATE, Promotion::floating, [](const Backward& b) {
     return Values{gate(b.slope(), b[1]), Value()};

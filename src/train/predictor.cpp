@@ -11,7 +11,7 @@
 namespace tnr {
 namespace {
 
-constexpr size_t kMostPlans = 8;
+constexpr size_t kMostPredictionPlans = 8;
 
 }  // namespace
 
@@ -20,7 +20,7 @@ Predictor::Predictor(const Model& model, Device& device)
 
 Program& Predictor::program_for(int64_t rows) {
   if (const auto found = programs_.find(rows); found != programs_.end()) return found->second;
-  if (programs_.size() >= kMostPlans) programs_.clear();
+  if (programs_.size() >= kMostPredictionPlans) programs_.clear();
 
   const Values inputs = batch_placeholders(model_, rows);
   const Values constants(model_.values.begin(), model_.values.end());

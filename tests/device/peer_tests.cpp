@@ -23,12 +23,12 @@ struct Rank {
   void leave(bool at_once) const { device->leave_peers(peers, at_once); }
 };
 
-using Ranks = std::vector<Rank>;
+using Peers = std::vector<Rank>;
 
-Ranks joined_ranks(int size) {
+Peers joined_ranks(int size) {
   if (gpu().peer_info().version == 0) throw Skip{"there is no NCCL"};
   if (size > 1 && !on_stand_in()) throw Skip{"real NCCL wants a thread or a process for each rank"};
-  Ranks ranks(size);
+  Peers ranks(size);
   const tnr_peers_id id = gpu().new_peers_id();
   for (int i = 0; i < size; ++i) {
     ranks[i].device = fresh_gpu(i);
@@ -37,7 +37,7 @@ Ranks joined_ranks(int size) {
   return ranks;
 }
 
-void wait_for(const Ranks& ranks) {
+void wait_for(const Peers& ranks) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
   for (bool is_done = false; !is_done;) {
     if (std::chrono::steady_clock::now() > deadline) fail(ErrorKind::internal, {"a sum hangs"});
@@ -46,7 +46,7 @@ void wait_for(const Ranks& ranks) {
   }
 }
 
-void leave_together(const Ranks& ranks) {
+void leave_together(const Peers& ranks) {
   std::vector<std::thread> threads;
   for (const Rank& rank : ranks) threads.emplace_back([&rank] { rank.leave(false); });
   for (std::thread& thread : threads) thread.join();
@@ -67,7 +67,7 @@ struct Setting {
 // The sums are queued before the join has ended, and behind kernels that have not run.
 void check_sums(int size) {
   const int64_t refusals = stand_in_counter("refusals");
-  const Ranks ranks = joined_ranks(size);
+  const Peers ranks = joined_ranks(size);
   std::vector<Tensor> arrays;
   for (const DType dtype : {DType::float32, DType::float64, DType::int32, DType::int64}) {
     for (int i = 0; i < size; ++i) {
@@ -88,7 +88,7 @@ DEVICE_TEST(peers_sum_alone) { check_sums(1); }
 DEVICE_TEST(peers_sum_in_a_pair) { check_sums(2); }
 
 DEVICE_TEST(peers_that_never_answer_hold_up_neither_the_card_nor_leaving) {
-  const Ranks ranks = joined_ranks(2);
+  const Peers ranks = joined_ranks(2);
   wait_for(ranks);
   const Tensor x = ranks[0].full(DType::float32, 4, 1);
   ranks[0].sum(x);
@@ -101,7 +101,7 @@ DEVICE_TEST(peers_that_never_answer_hold_up_neither_the_card_nor_leaving) {
 
 DEVICE_TEST(peers_report_an_asynchronous_error_for_good) {
   const Setting lost("TNR_STAND_IN_LOSE_SUM", "1");
-  const Ranks ranks = joined_ranks(1);
+  const Peers ranks = joined_ranks(1);
   const Tensor x = ranks[0].full(DType::float32, 4, 1);
   ranks[0].sum(x);
   const std::string message = expect_error(
@@ -115,7 +115,7 @@ DEVICE_TEST(peers_report_an_asynchronous_error_for_good) {
 
 DEVICE_TEST(peers_whose_abort_hangs_cost_the_card_and_not_the_process) {
   const Setting stuck("TNR_STAND_IN_FAIL", "ncclCommAbort:hang");
-  const Ranks ranks = joined_ranks(1);
+  const Peers ranks = joined_ranks(1);
   ranks[0].leave(true);
   const std::string message = expect_error(
       ErrorKind::device, [&] { ranks[0].full(DType::float32, 1, 1); }, "later work");
@@ -123,7 +123,7 @@ DEVICE_TEST(peers_whose_abort_hangs_cost_the_card_and_not_the_process) {
 }
 
 DEVICE_TEST(peers_refuse_bad_arguments) {
-  const Ranks ranks = joined_ranks(1);
+  const Peers ranks = joined_ranks(1);
   expect_error(
       ErrorKind::argument, [&] { gpu().join_peers({}, 2, 2); }, "a rank too large");
   const Tensor flags = ranks[0].full(DType::boolean, 4, 1);

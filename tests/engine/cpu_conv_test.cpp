@@ -183,7 +183,7 @@ const Case kWinogradCases[] = {{3, {{13, 3, 1, 1, 1, 1}, {18, 3, 1, 1, 0, 4}}, 1
                                {2, {{6, 3, 1, 1, 1, 1}, {6, 3, 1, 1, 1, 1}}, 1, 96, 112},
                                {7, {{12, 5}, {11, 5, 1, 1, 2, 0}}, 1, 36, 50}};
 
-struct Pass {
+struct KernelPass {
   Call call;
   Array<float>& result;
   const std::vector<Sum>& expected;
@@ -217,12 +217,12 @@ TEST_F(Conv, KeepsWinogradWithinItsBound) {
     for (Array<float>* input : {&w, &dy}) input->randomize(generator_);
     const Reference sums = reference_conv(c, x, w, dy);
     const tnr_window_params window = c.window();
-    const Pass passes[] = {
+    const KernelPass passes[] = {
         {{TNR_KERNEL_CONV, {x.view(), w.view()}, {y.view()}, &window}, y, sums.y},
         {{TNR_KERNEL_CONV_INPUT_GRAD, {dy.view(), w.view()}, {dx.view()}, &window}, dx, sums.dx},
         {{TNR_KERNEL_CONV_WEIGHT_GRAD, {x.view(), dy.view()}, {dw.view()}, &window}, dw, sums.dw}};
     for (const cpu::KernelTable& table : product_tables()) {
-      for (const Pass& pass : passes) {
+      for (const KernelPass& pass : passes) {
         const cpu::Kernel& kernel = table[pass.call.kernel];
         if (kernel.run != nullptr) expect_near(kernel, pass.call, pass.result, pass.expected);
       }

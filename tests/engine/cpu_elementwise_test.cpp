@@ -1,13 +1,9 @@
 #include <cmath>
-#include <limits>
 
 #include "kernel_harness.h"
 
 namespace tnr::test {
 namespace {
-
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInf = std::numeric_limits<double>::infinity();
 
 const std::vector<Extents>& awkward_shapes() {
   static const std::vector<Extents> shapes{{},          {1, 1},          {37},     {2, 3},

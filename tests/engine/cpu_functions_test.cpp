@@ -9,9 +9,6 @@
 namespace tnr::test {
 namespace {
 
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-constexpr double kInf = std::numeric_limits<double>::infinity();
-
 // Every exponent with both signs, the edges, and many numbers of ordinary size.
 Array<float> probes() {
   std::vector<float> values{0.F,     -0.F,   INFINITY, -INFINITY, NAN,     FLT_MAX, -FLT_MAX,

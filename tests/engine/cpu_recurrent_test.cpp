@@ -32,7 +32,7 @@ using Duals = std::vector<Dual>;
 using Arrays = std::vector<Array<float>>;
 enum Input { kX, kState, kW, kR, kBias, kRBias };
 
-struct Case {
+struct RecurrentCase {
   tnr_cell cell;
   int64_t rows, steps, features, units;
 
@@ -51,7 +51,7 @@ Duals affine(const Dual* x, int64_t depth, const Duals& w, Duals sums) {
 }
 
 // y, then the last state.
-std::vector<Duals> reference(const Case& test, const std::vector<Duals>& in) {
+std::vector<Duals> reference(const RecurrentCase& test, const std::vector<Duals>& in) {
   const int64_t units = test.units;
   Duals y, state = in[kState];
   for (int64_t place = 0; place < test.rows * test.steps; ++place) {
@@ -86,7 +86,7 @@ std::vector<tnr_view> views_of(std::initializer_list<const Arrays*> groups) {
 
 class Layer {
  public:
-  explicit Layer(const Case& test) : test_(test) {
+  explicit Layer(const RecurrentCase& test) : test_(test) {
     const auto add = [&](Arrays& to, const Extents& shape, int64_t fan_in) {
       const double spread = 1.5 / std::sqrt(static_cast<double>(fan_in));
       to.emplace_back(shape).randomize(random_, -spread, spread);
@@ -145,7 +145,7 @@ class Layer {
   Arrays inputs, slopes;
 
  private:
-  Case test_;
+  RecurrentCase test_;
   std::mt19937 random_{1};
 };
 
@@ -155,7 +155,7 @@ void expect_same(const Arrays& a, const Arrays& b, size_t except = SIZE_MAX) {
   }
 }
 
-void check_case(const Case& test) {
+void check_case(const RecurrentCase& test) {
   SCOPED_TRACE(testing::Message() << "cell " << test.cell << ", units " << test.units);
   Layer layer(test);
   std::vector<Arrays> runs;

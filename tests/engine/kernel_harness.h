@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <random>
 #include <string>
 #include <type_traits>
@@ -16,6 +17,9 @@
 #include "cpu/cpu_backend.h"
 
 namespace tnr::test {
+
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInf = std::numeric_limits<double>::infinity();
 
 using Extents = std::vector<int64_t>;
 using Bool = uint8_t;

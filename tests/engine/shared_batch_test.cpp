@@ -11,7 +11,7 @@ namespace {
 constexpr tnr_optimizer_params kMomentum{TNR_OPTIMIZER_SGD, 0.9, 0, 0, 0, 0};
 // Even and uneven parts, single rows, and idle ranks in each place.
 const Split kSplit{{6, 5, 5}, {0, 1, 15}, {1, 8, 0}, {0, 0, 7}, {3, 0, 2}};
-constexpr int64_t kRows = 53;
+constexpr int64_t kSplitRows = 53;
 
 void expect_like_one_process(const Model& model, const Tensors& data, const UpdateRule& rule,
                              Device& device = cpu_device()) {
@@ -34,7 +34,7 @@ void expect_like_one_process(const Model& model, const Tensors& data, const Upda
 }
 
 void expect_like_one_process(const Model& model, const UpdateRule& rule = {kMomentum}) {
-  expect_like_one_process(model, labelled_data(model, kRows), rule);
+  expect_like_one_process(model, labelled_data(model, kSplitRows), rule);
 }
 
 // A classifier whose losses for the rows pass through `change`.
@@ -53,7 +53,7 @@ TEST(SharedBatch, DecompositionsMatchToo) {
   static tnr_backend plain = *cpu::backend();
   plain.accepts = [](tnr_context*, const tnr_call*) { return 0; };
   const Model model = image_classifier();
-  expect_like_one_process(model, labelled_data(model, kRows), {kMomentum},
+  expect_like_one_process(model, labelled_data(model, kSplitRows), {kMomentum},
                           open_device(plain, 0, "plain rank"));
 }
 
@@ -80,8 +80,8 @@ TEST(SharedBatch, MaskedBatchNormCountsTheStepsOfAll) {
       "batch_norm", {x, net.weight({4}, 1, 2), net.weight({4}, 0, 1), net.weight({4}, 0, 0, false),
                      net.weight({4}, 1, 1, false), net.input({}, DType::int32)});
   const Model model = net.classifier(net.dense(net.recurrent(y, "gru", 3), 3));
-  Tensors data = labelled_data(model, kRows);
-  data.insert(data.begin() + 1, noise({kRows}, 3, DType::int32, 1, 6).tensor());
+  Tensors data = labelled_data(model, kSplitRows);
+  data.insert(data.begin() + 1, noise({kSplitRows}, 3, DType::int32, 1, 6).tensor());
   expect_like_one_process(model, data, {kMomentum});
 }
 
@@ -131,7 +131,7 @@ TEST(SharedBatch, AnotherPackagesOperatorMayNotMixRows) {
                              positions(1, 0, 4).tensor(), shares);
   };
   EXPECT_THROW(start({{4, 4, 8}}), Error);
-  EXPECT_NO_THROW(start({}));
+  EXPECT_NO_THROW(start({4}));
   for (const char* name : {"test::squared", "test::centred"}) unregister_custom_op(name);
 }
 
