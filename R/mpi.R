@@ -97,7 +97,7 @@ check_not_forked <- function() {
   }
 }
 
-# Such a process inherits the launcher's variables, and MPI would end it for taking the rank's place.
+# Such a process inherits the launcher's variables. MPI would end it for taking the rank's place.
 check_not_started_by_rank <- function() {
   if (!Sys.getenv("TNR_MPI_JOINED_BY") %in% c("", Sys.getpid())) {
     stop_tnr(
