@@ -21,12 +21,16 @@ const std::map<std::string, std::set<std::string>> kMayInclude{
     {"graph", {"graph", "ops", "device", "core"}},
     {"train", {"train", "graph", "ops", "device", "core"}}};
 
-bool is_allowed(const std::string& layer, const std::string& line) {
-  if (line.rfind("#include <R", 0) == 0) return false;
+bool is_allowed(const std::filesystem::path& path, const std::string& line) {
+  const std::string layer = std::next(path.begin())->string();
+  // The MPI library has bindings of its own.
+  if (line.rfind("#include <R", 0) == 0) return path == "src/mpi/entries.cpp";
   if (line.rfind("#include \"", 0) != 0) return true;
   const std::string header = line.substr(10, line.find('"', 10) - 10);
   // The one door to the CPU back end is its table.
   if (layer == "device" && header == "cpu/cpu_backend.h") return true;
+  // The MPI library compiles its own copy of these few calls to the system.
+  if (layer == "mpi" && header == "core/process.h") return true;
   return kMayInclude.at(layer).count(header.substr(0, header.find('/'))) > 0;
 }
 
@@ -36,10 +40,9 @@ TEST(Layering, IncludesPointOneWay) {
     const std::filesystem::path& path = entry.path();
     if (!entry.is_regular_file() || path.parent_path() == "src" || path.extension() == ".o")
       continue;
-    const std::string layer = std::next(path.begin())->string();
     std::ifstream file(path);
     for (std::string line; std::getline(file, line); ++lines) {
-      EXPECT_TRUE(is_allowed(layer, line)) << path << ": " << line;
+      EXPECT_TRUE(is_allowed(path, line)) << path << ": " << line;
     }
   }
   EXPECT_GT(lines, 1000);

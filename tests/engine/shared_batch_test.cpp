@@ -126,12 +126,12 @@ TEST(SharedBatch, AnotherPackagesOperatorMayNotMixRows) {
   hook.sum = [](void*, const tnr_buffer*, tnr_message*) { return TNR_OK; };
   Trainer trainer(model, {kAdam}, 8, 1, std::make_shared<Arena>(cpu_device()),
                   {{std::make_shared<tnr_hook>(hook)}, {}, 0});
-  const auto start = [&](const Shares& shares) {
+  const auto start = [&](const std::optional<Shares>& shares) {
     trainer.start_evaluation(std::make_shared<Dataset>(labelled_data(model, 4), cpu_device()),
                              positions(1, 0, 4).tensor(), shares);
   };
-  EXPECT_THROW(start({{4, 4, 8}}), Error);
-  EXPECT_NO_THROW(start({4}));
+  EXPECT_THROW(start(Shares{{4, 4, 8}}), Error);
+  EXPECT_NO_THROW(start(std::nullopt));
   for (const char* name : {"test::squared", "test::centred"}) unregister_custom_op(name);
 }
 
