@@ -154,7 +154,8 @@ has_mpi <- function() {
   !inherits(tryCatch(open_mpi_library(), tnr_error = identity), "tnr_error")
 }
 
-call_mpi <- function(name, ...) .Call(dontCheck(mpi_state$entries[[name]]), ...)
+# The routines are not in the package's own library, where R CMD check looks for those of .Call().
+call_mpi <- function(name, ...) do.call(.Call, list(mpi_state$entries[[name]], ...))
 
 gather_objects <- function(x) {
   lapply(call_mpi("gather", serialize(x, NULL, xdr = FALSE)), unserialize)

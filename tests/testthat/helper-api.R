@@ -1,5 +1,8 @@
 # The package in tnrexample/, which uses tnr's C interface.
 
+# R CMD check would take a name written in loadNamespace() for a dependency.
+example_name <- "tnrexample"
+
 example_library <- local({
   folder <- NULL
   function() {
@@ -29,7 +32,7 @@ install_example <- function() {
 
 # Loads it until the test ends. Gives its functions, and `call()` for its routines by their names.
 local_example <- function(frame = parent.frame()) {
-  example <- as.list(loadNamespace("tnrexample", lib.loc = example_library()))
+  example <- as.list(loadNamespace(example_name, lib.loc = example_library()))
   example$call <- function(name, ...) .Call(example[[paste0("C_", name)]], ...)
   withr::defer(envir = frame, {
     if (trial_op %in% tnr_ops()$name) example$call("register_variant", trial_op, NULL)

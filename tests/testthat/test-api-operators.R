@@ -152,8 +152,8 @@ test_that("a program notices that its operator was replaced, and each closure is
 })
 
 test_that("added operators and hooks run on a GPU", {
-  run <- function(folder, device) {
-    example <- loadNamespace("tnrexample", lib.loc = folder)
+  run <- function(name, folder, device) {
+    example <- loadNamespace(name, lib.loc = folder)
     set.seed(1)
     hidden <- tnr::tnr_input(4) |> tnr::tnr_dense(8) |> example$layer_softclip()
     fit <- tnr::tnr_fit(
@@ -165,6 +165,6 @@ test_that("added operators and hooks run on a GPU", {
     list(unlist(tnr::tnr_weights(fit)), as.array(copy), tnr::tnr_device(copy) == device)
   }
   local_example()
-  on_gpu <- on_stand_in(run, example_library(), "cuda:0")
-  expect_equal(on_gpu, run(example_library(), "cpu"), tolerance = 1e-4)
+  on_gpu <- on_stand_in(run, example_name, example_library(), "cuda:0")
+  expect_equal(on_gpu, run(example_name, example_library(), "cpu"), tolerance = 1e-4)
 })
