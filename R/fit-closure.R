@@ -100,3 +100,40 @@ choose_by_arguments <- function(usual, special) {
   force(special)
   function(...) if (any(vapply(list(...), is_value, NA))) special(...) else usual(...)
 }
+
+# NULL where `env` has no such object, or it is an argument that was not given.
+find_object <- function(name, env, mode = "any") {
+  tryCatch(get0(name, env, mode = mode), error = function(e) NULL)
+}
+
+# What `expressions` need from `env`, apart from the `bound` names: copies of the user's own
+# objects, and the top-level environment, which R saves by name. Local functions are cut loose from
+# their environments in turn, down to `depth`.
+slim_scope <- function(expressions, bound, env, depth = 4) {
+  parent <- topenv(env)
+  variables <- unlist(lapply(expressions, all.vars))
+  objects <- list()
+  for (name in setdiff(unlist(lapply(expressions, all.names)), bound)) {
+    mode <- if (name %in% variables) "any" else "function"
+    object <- find_object(name, env, mode)
+    if (is_users_function(object)) {
+      objects[[name]] <- if (depth > 0) slim_function(object, depth - 1) else object
+    } else if (!is.function(object) || !identical(object, get0(name, parent, mode = mode))) {
+      objects[[name]] <- object
+    }
+  }
+  list(objects = objects, parent = parent)
+}
+
+is_users_function <- function(f) typeof(f) == "closure" && !isS4(f) && !isNamespace(environment(f))
+
+slim_function <- function(f, depth) {
+  scope <- slim_scope(c(list(body(f)), formals(f)), names(formals(f)), environment(f), depth)
+  f <- utils::removeSource(f)
+  environment(f) <- scope_environment(scope)
+  f
+}
+
+scope_environment <- function(scope) {
+  if (length(scope$objects) == 0) scope$parent else list2env(scope$objects, parent = scope$parent)
+}
