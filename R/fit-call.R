@@ -1,5 +1,4 @@
 # The arguments that only a formula's method reads.
-}
 
 # As in lm(), `weights` may name columns. Returns function(data) for those, and else NULL.
 weights_in_data <- function(expression, columns, env) {

@@ -24,3 +24,4 @@ is_short_value <- function(x) {
     return(FALSE)
   }
   if (is.list(x)) all(vapply(unclass(x), is_short_value, NA)) else is.null(x) || is.atomic(x)
+}
