@@ -31,7 +31,7 @@ find_images <- function(path) {
 
 find_folder_images <- function(folder) {
   root <- normalizePath(folder, "/")
-  files <- sort_bytes(list.files(root, recursive = TRUE))
+  files <- sort_bytes(files_below(root))
   paths <- paste(root, files, sep = "/", recycle0 = TRUE)
   formats <- listed_formats(paths)
   is_image <- formats %in% c("PNG", "JPEG")
@@ -53,6 +53,44 @@ find_folder_images <- function(folder) {
     paths = paths[is_image], labels = subfolder_classes(root, files[is_image]),
     skipped = sum(!is_image)
   )
+}
+
+# As list.files(recursive = TRUE), but each folder is listed once, however many links lead to it.
+# Links wait until the real folders are done, so a folder keeps its own name and class.
+files_below <- function(root) {
+  files <- list()
+  seen <- new.env(parent = emptyenv())
+  links <- character()
+  list_folder <- function(prefix, real) {
+    # File names need not be valid text, which the name of a variable must be.
+    key <- paste(charToRaw(real), collapse = "")
+    if (!is.null(seen[[key]])) {
+      return()
+    }
+    seen[[key]] <- TRUE
+    names <- sort_bytes(list.files(real))
+    paths <- paste0(real, names, recycle0 = TRUE)
+    is_folder <- dir.exists(paths)
+    files[[length(files) + 1]] <<- paste0(prefix, names[!is_folder], recycle0 = TRUE)
+    for (i in which(is_folder)) {
+      inner <- paste0(prefix, names[i], "/")
+      target <- real_folder(paths[i])
+      if (target == paste0(paths[i], "/")) {
+        list_folder(inner, target)
+      } else if (!any(startsWith(c(real, real_folder(root)), target))) {
+        links[inner] <<- target
+      }
+    }
+  }
+  list_folder("", real_folder(root))
+  done <- 0
+  while ((done <- done + 1) <= length(links)) list_folder(names(links)[done], links[[done]])
+  as.character(unlist(files))
+}
+
+real_folder <- function(path) {
+  path <- normalizePath(path, "/", mustWork = FALSE)
+  if (endsWith(path, "/")) path else paste0(path, "/")
 }
 
 # A file that is named as an image is not opened yet: if it is none, reading it will say so.

@@ -39,9 +39,14 @@ checksum_of <- function(path) charToRaw(tools::md5sum(path))
 download_to_cache <- function(remote, path, read, verbose) {
   folder <- dirname(path)
   dir.create(folder, showWarnings = FALSE, recursive = TRUE)
-  # A name of its own, since parallel workers may all download at once.
-  partial <- tempfile("download-", folder, ".tnr-partial")
-  on.exit(unlink(partial, expand = FALSE))
+  remove_old_drafts(folder)
+  # A folder of its own, since parallel workers may all download at once.
+  drafts <- tryCatch(
+    suppressWarnings(new_draft_folder(folder)),
+    tnr_error_io = function(e) stop_unwritable_cache(remote)
+  )
+  on.exit(unlink(drafts, recursive = TRUE, expand = FALSE))
+  partial <- file.path(drafts, "download")
   if (!suppressWarnings(file.create(partial))) stop_unwritable_cache(remote)
   download_in_pieces(remote, partial, verbose)
   value <- tryCatch(read(partial), tnr_error_format = function(e) {
@@ -52,9 +57,8 @@ download_to_cache <- function(remote, path, read, verbose) {
   })
   replace_file(paste0(path, ".md5"), checksum_of(partial))
   # Windows refuses while another worker reads the copy that it has just put there.
-  if (!suppressWarnings(file.rename(partial, path)) && !is_as_downloaded(path)) {
-    stop_unwritable_cache(remote)
-  }
+  is_placed <- suppressWarnings(put_in_place(partial, writable_target(path)))
+  if (!is_placed && !is_as_downloaded(path)) stop_unwritable_cache(remote)
   value
 }
 

@@ -60,6 +60,7 @@ mx.model.save <- function(model, prefix, iteration) {
   }
   arrays <- mx_arrays_bytes(c(tensors(model$arg.params, "arg"), tensors(model$aux.params, "aux")))
   graph <- mx_json_bytes(model$symbol)
+  for (path in paths) writable_target(path)
   # The larger file is the likelier to fail, and earlier checkpoints then keep their graph.
   replace_file(paths[2], arrays)
   replace_file(paths[1], graph)

@@ -1,6 +1,7 @@
 #include "core/process.h"
 
 #include <initializer_list>
+#include <random>
 
 #ifdef _WIN32
 #include <process.h>
@@ -30,5 +31,11 @@ void block_signals_on_this_thread() {
 }
 
 #endif
+
+std::string draft_suffix() {
+  std::random_device random;
+  const uint64_t high = random(), low = random();
+  return "." + std::to_string(process_id()) + "-" + std::to_string(high << 32U | low) + ".tmp";
+}
 
 }  // namespace tnr

@@ -41,7 +41,7 @@ std::string read_cubin(const std::string& folder, uint64_t key) {
 void write_cubin(const std::string& folder, uint64_t key, const std::string& cubin) {
   if (folder.empty()) return;
   const fs::path path = path_of(folder, key);
-  const fs::path draft = fs::path(path).concat("." + std::to_string(process_id()));
+  const fs::path draft = fs::path(path).concat(draft_suffix());
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);
   std::ofstream file(draft, std::ios::binary);

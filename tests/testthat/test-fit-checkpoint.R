@@ -85,8 +85,7 @@ test_that("a checkpoint of another fit, a damaged one or another file is refused
 
 test_that("a checkpoint that cannot be written loses nothing", {
   path <- file.path(withr::local_tempdir(), "run.rds")
-  # A folder in the place of the temporary file stops the write, even for an administrator.
-  block <- function(state) if (state$epoch == 3) dir.create(paste0(path, ".tnr-partial"))
+  block <- function(state) if (state$epoch == 3) Sys.chmod(path, "444")
   set.seed(1)
   expect_message(
     expect_error(checkpointed_fit(path, callbacks = block), class = "tnr_error_io"), "tnr_last_fit"

@@ -84,7 +84,7 @@ bool write_text(const std::string& path, const std::string& text) {
   for (size_t end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1)) {
     make_folder(path.substr(0, end));
   }
-  const std::string draft = join({path, ".", process_id(), ".tmp"});
+  const std::string draft = path + draft_suffix();
   std::FILE* file = open_file(draft, true);
   if (file == nullptr) return false;
   const bool is_whole = std::fwrite(text.data(), 1, text.size(), file) == text.size();
