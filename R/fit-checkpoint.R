@@ -2,20 +2,22 @@
 #'
 #' With `checkpoint = path`, [tnr_fit()] saves its whole state in that file before training and
 #' after each epoch. If R is killed, run the same call again: it resumes from the file, with or
-#' without [set.seed()]. On the CPU it ends with exactly the weights and history of a run that was
-#' never stopped. If the run had already ended, the call returns its fit. Delete the file to start
-#' afresh.
+#' without [set.seed()], and a message says so. On the CPU it ends with exactly the weights and
+#' history of a run that was never stopped, even if `options()`, the time zone or the locale now
+#' differ. If the run had already ended, the call returns its fit. Delete the file to start afresh.
 #'
-#' The file is written under another name and then renamed, so it is always whole. A folder that
-#' cannot be written to, or a full disk, is an error of class `tnr_error_io`. Where that happens
-#' during training, the last checkpoint stays, and [tnr_last_fit()] gives the model so far.
+#' The file is written under another name and then renamed, so it is always whole. It keeps its
+#' permissions, and `path` may be a link. A file or folder that cannot be written to, or a full
+#' disk, is an error of class `tnr_error_io`. Where that happens during training, the last
+#' checkpoint stays, and [tnr_last_fit()] gives the model so far.
 #'
 #' A checkpoint of other data or settings is refused, and so is a damaged one or any other file at
 #' `path`. None of these is overwritten. `device`, `verbose` and `callbacks` may differ.
+#' Images count by their contents. A [batch function][tnr_batches] counts by its first batches, and
+#' by the data frames, arrays and images that it names, but not by the files that it reads later.
 #'
 #' A checkpoint does not hold the variables of your own functions. Callbacks and
-#' [batch functions][tnr_batches] resume exactly if they depend only on their arguments and on R's
-#' random numbers.
+#' batch functions resume exactly if they depend only on their arguments and on R's random numbers.
 #'
 #' @param path The checkpoint's file.
 #' @return The fit as it would be had training ended at the checkpoint. The file can be read while
@@ -48,76 +50,35 @@ open_checkpoint <- function(path) {
     read_checkpoint(path, fix = "It was left as it is. Give another path, or delete the file.")
   }
   set_random_state(saved$start)
+  remove_old_drafts(dirname(path))
   # The whole path, in case a callback changes the working directory.
   whole <- file.path(normalizePath(dirname(path), winslash = "/"), basename(path))
   list(path = whole, start = random_state(), saved = saved)
 }
 
-# All that decides the course of a run, named as the user knows it.
-run_parts <- function(fit, data, given) {
-  arguments <- c(
-    given[c("validation", "class_weights", "scale", "steps_per_epoch")],
-    list(
-      weights = data$source$weights, na.action = data$source$omitted, members = fit$members,
-      model = c(list(fit$graph, given$earlier$weights), imported_starts(fit))
-    ),
-    fit$settings[c("epochs", "batch_size", "optimizer", "patience")],
-    lapply(fit$settings[c("loss", "schedule")], with_own_objects),
-    list(metrics = fit$settings$metrics)
+# As prepare(x, y), under the settings of the session that began the `saved` run, if there is one.
+prepare_as_saved <- function(saved, x, y, prepare) {
+  is_elsewhere <- !is.null(saved$session) && !identical(saved$session, session_settings())
+  with_session(if (is_elsewhere) saved$session, {
+    if (is_elsewhere && inherits(x, "tnr_variables") && !is.null(x$response)) {
+      y <- formula_outcome(x, x$data)
+    }
+    prepare(x, y)
+  })
+}
+
+report_resuming <- function(checkpoint, run) {
+  message(
+    "Resuming from the checkpoint ", quote_path(checkpoint$path), ", after ",
+    count_of(length(run$records), "epoch"), ".",
+    if (!is.null(run$ending)) " That run had ended, so this is its fit."
   )
-  names(arguments) <- paste0("`", names(arguments), "`")
-  predictors <- essence_of(data$source$x)
-  if (!is.null(data$source$shard)) predictors <- exchange(given$ranks, digest(predictors))
-  c(list("the predictors" = predictors, "the outcome" = data$source$y), arguments)
-}
-
-# Predictors without the columns that are not used. Images count by their names and settings.
-essence_of <- function(x) {
-  if (inherits(x, "tnr_inputs")) {
-    return(lapply(x, essence_of))
-  }
-  if (inherits(x, "tnr_images")) {
-    settings <- attr(x, "settings")
-    return(list(basename(as.character(x)), settings[names(settings) != "cache"]))
-  }
-  if (inherits(x, "tnr_variables")) list(x$expressions, unclass(x$data)[x$columns]) else x
-}
-
-# A function that has been cut loose, with the copies that it holds.
-with_own_objects <- function(f) {
-  if (!is.function(f) || identical(environment(f), topenv(environment(f)))) {
-    return(f)
-  }
-  objects <- as.list(environment(f))
-  list(f, objects[order(as.character(names(objects)), method = "radix")])
-}
-
-sign_checkpoint <- function(checkpoint, parts) {
-  force(parts) # on every rank, since they exchange digests
-  if (is.null(checkpoint$path)) {
-    return(checkpoint)
-  }
-  checkpoint$signature <- vapply(parts, digest, 0)
-  before <- checkpoint$saved$signature
-  shared <- intersect(names(parts), names(before))
-  changed <- shared[checkpoint$signature[shared] != before[shared]]
-  if (length(changed) > 0) {
-    stop_tnr(
-      "argument", "The checkpoint ", quote_path(checkpoint$path), " is from another fit, ",
-      "which differs in ", enumerate(changed, most = 3), ".",
-      fix = c(
-        "Repeat the first call to resume. To start afresh, give another path or delete the file.",
-        "To train it further in another way, use `model = tnr_read_checkpoint(path)`."
-      )
-    )
-  }
-  checkpoint
 }
 
 write_checkpoint <- function(checkpoint, fit, state) {
   saved <- list(
     signature = checkpoint$signature, start = checkpoint$start, random = random_state(),
-    fit = fit, state = state
+    session = checkpoint$session, fit = fit, state = state
   )
   content <- serialize(saved, NULL)
   file <- list(

@@ -101,7 +101,8 @@ learn_coded_table <- function(x, rows, scale, limits) {
   width <- if (is.matrix(x)) ncol(x) else max(length(limits), length(x$expressions))
   limits <- fitted_limits(limits, width)
   coded <- if (!is.matrix(x)) embedded_categories(x, rows, limits)
-  expressions <- if (!is.matrix(x)) x$expressions
+  terms <- if (length(coded) > 0) learn_terms(x, suppressWarnings(variable_values(x, x$data)))
+  expressions <- terms$expressions
   for (name in names(coded)) {
     x$data <- `class<-`(x$data, "data.frame")
     x$data[[paste(name, "codes")]] <- replace(as.integer(coded[[name]]), is.na(coded[[name]]), 0L)
@@ -118,6 +119,7 @@ learn_coded_table <- function(x, rows, scale, limits) {
     )
     spec$columns <- intersect(x$columns, c(spec$columns, columns))
   }
+  if (length(coded) > 0) spec <- with_term_context(spec, terms)
   spec$code_limits <- limits[seq_len(spec$shape)]
   check_no_indicators(spec)
   replace(learned, "spec", list(spec))

@@ -157,7 +157,9 @@ fit_network <- function(x, y, given, call) {
   ranks <- given$ranks
   rank_device(ranks, given$device) # a missing GPU is reported before the data are worked on
   checkpoint <- if (!is.null(given$checkpoint)) open_shared_checkpoint(ranks, given$checkpoint)
-  data <- if (is.function(x)) prepare_batches(x, given) else prepare_data(x, y, given)
+  data <- prepare_as_saved(checkpoint$saved, x, y, function(x, y) {
+    if (is.function(x)) prepare_batches(x, given) else prepare_data(x, y, given)
+  })
   graph <- given$earlier$graph
   if (is.null(graph)) graph <- prepare_network(chosen_model(given, data), data)
   if (!is.null(given$freeze)) graph <- freeze_layers(graph, given$freeze)
@@ -165,7 +167,9 @@ fit_network <- function(x, y, given, call) {
   device <- device_for_training(graph, data, settings, given)
   fit <- agree_on_fit(ranks, new_fit(graph, data, settings, device, given$earlier))
   fit$call <- call
-  if (!is.null(checkpoint)) checkpoint <- sign_checkpoint(checkpoint, run_parts(fit, data, given))
+  if (!is.null(checkpoint)) {
+    checkpoint <- sign_checkpoint(checkpoint, fit, run_parts(fit, data, given, x))
+  }
   control <- list(
     callbacks = given$callbacks, checkpoint = checkpoint, earlier = given$earlier, ranks = ranks,
     verbose = given$verbose && is_first_rank(ranks),

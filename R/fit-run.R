@@ -103,9 +103,7 @@ start_checkpoints <- function(run, control) {
   }
   set_random_state(saved$random)
   if (is.null(run$ending)) save_run(run, control$checkpoint)
-  if (control$verbose) {
-    message("Resuming from the checkpoint, after ", count_of(length(run$records), "epoch"), ".")
-  }
+  if (is_first_rank(run$ranks)) report_resuming(control$checkpoint, run)
 }
 
 # The best weights are saved once, in the fit.

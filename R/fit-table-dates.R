@@ -14,9 +14,8 @@ learn_dates <- function(value, name, layout) {
 
 # The session's zone is kept by name, since another session may predict.
 training_zone <- function(value) {
-  zone <- c(attr(value, "tzone")[1], Sys.getenv("TZ"))
-  if (!any(nzchar(zone))) zone <- suppressWarnings(Sys.timezone())
-  c(zone[!is.na(zone) & nzchar(zone)], "UTC")[1]
+  zone <- attr(value, "tzone")[1]
+  c(if (isTRUE(nzchar(zone, keepNA = TRUE))) zone else session_zone(), "UTC")[1]
 }
 
 # A cycle counts where the data go round it. Monthly data have no weekdays, nor yearly ones seasons.

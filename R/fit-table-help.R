@@ -22,6 +22,16 @@
 #' The default network centres each number on its median and scales it by its interquartile range.
 #' It ignores a column that was constant in training, whatever that holds later.
 #'
+#' @section Terms of a formula:
+#' A row gets the same prediction whichever other rows come with it. So a term keeps what it takes
+#' from the training data: the mean in `I(x - mean(x))`, the breaks of `cut(x, 3)`, the codes of
+#' `as.numeric(factor(g))`, and the coefficients of `scale()`, `poly()` and splines. A value outside
+#' those breaks or codes is missing. A term that needs the other rows, such as `rank(x)`,
+#' `cumsum(x)`, `ave(x, g)` or a lag, is an error: make it a column of the data.
+#'
+#' `predict()` evaluates the terms with the column types, `options()`, time zone and locale of
+#' training.
+#'
 #' @section Missing values:
 #' `NA`, `NaN` and blank text are missing. A missing number is replaced by the training median, and
 #' a flag tells the network that it was missing. A missing category is a category of its own. A
@@ -83,7 +93,7 @@
 #' Readers guess each file's types afresh, so new data may hold integers for doubles, text for a
 #' factor, `7` for the category `"007"`, `"true"` or 1 for `TRUE`, text or a time for a date, or a
 #' logical column of `NA` for anything. All these are understood. Text where training had numbers is
-#' read with a warning if it can mean only one thing. Any other change is an error.
+#' read with a warning if each value can mean only one thing. Any other change is an error.
 #'
 #' @section With a network of your own:
 #' Its input has a column for each number and a 0/1 column for each category, in the order of the

@@ -68,6 +68,10 @@ check_level_count <- function(name, levels, rows) {
 level_codes <- function(value, encoding, subject) {
   if (NCOL(value) != 1) stop_changed_type(subject, "categories", value, "Give it as one column.")
   levels <- encoding$levels
+  if (is.numeric(value)) {
+    usual <- options(OutDec = ".", scipen = 0)
+    on.exit(options(usual))
+  }
   if (length(value) < length(levels) || length(value) < 100) {
     distinct <- list(text = as.character(value), index = seq_along(value))
   } else {
@@ -100,7 +104,8 @@ match_retyped <- function(text, levels, value) {
   convert <- if (is.logical(value) || all(levels %in% c("FALSE", "TRUE", NA))) {
     function(x) as.logical(ifelse(x %in% c("0", "1"), x == "1", trim_text(as_utf8(x))))
   } else if (is.numeric(value)) {
-    function(x) suppressWarnings(as.double(x))
+    # factor() writes decimal commas where OutDec says so. "1,200" may be a group of digits.
+    function(x) suppressWarnings(as.double(sub(",(?!\\d{3}$)", ".", x, perl = TRUE)))
   }
   if (is.null(convert)) {
     return(codes)

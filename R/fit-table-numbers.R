@@ -60,7 +60,7 @@ spread_sample <- function(x, size) {
 # The numbers that a plain column stands for, with NA where they are missing.
 column_numbers <- function(value, encoding, subject) {
   if (anyNA(value) && all(is.na(value))) {
-    return(matrix(NA_real_, length(value), encoding$width))
+    return(matrix(NA_real_, NROW(value), encoding$width))
   }
   if (encoding$kind == "date") {
     seconds <- clock_seconds(value, encoding$zone, encoding$first, subject)

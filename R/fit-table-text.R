@@ -66,10 +66,13 @@ number_style <- function(text) {
   point <- parse_with_mark(text, ".")
   comma <- parse_with_mark(text, ",")
   lead <- sum(!is.na(point)) - sum(!is.na(comma))
-  # A point is R's decimal mark, and a comma groups dollars.
-  unusual <- grepl(",", text, fixed = TRUE) & unit != "$" | unit == "\u20ac"
-  doubtful <- lead == 0 & point != comma & unusual
+  doubtful <- lead == 0 & point != comma & is_unusual_number(text, unit)
   list(unit = unit, decimal = if (lead < 0) "," else ".", ambiguous = text[which(doubtful)[1]])
+}
+
+# A point is R's decimal mark, and a comma groups dollars.
+is_unusual_number <- function(text, unit) {
+  grepl(",", text, fixed = TRUE) & unit != "$" | unit == "\u20ac"
 }
 
 # A currency or percent sign, or a word such as "kg" that follows many different numbers.
@@ -94,6 +97,7 @@ text_numbers <- function(value, encoding, subject) {
   numbers <- parse_numbers(text, style)
   unread <- text[known & is.na(numbers)]
   if (is.null(encoding$style)) {
+    style$ambiguous <- read_by_others(text[known], style)
     check_new_text(text[known], numbers[known], style, subject)
   } else if (length(unread) > 0) {
     warn_tnr(
@@ -104,11 +108,19 @@ text_numbers <- function(value, encoding, subject) {
   numbers[distinct$index]
 }
 
+# The values that can be read two ways, unless they read as R's own numbers do. The other rows of
+# new data must not decide it.
+read_by_others <- function(text, style) {
+  bare <- without_unit(text, style$unit)
+  is_doubtful <- style$decimal == "," | is_unusual_number(bare, style$unit)
+  text[which(parse_with_mark(bare, ".") != parse_with_mark(bare, ",") & is_doubtful)]
+}
+
 # Text where training had numbers is read only if it can mean one thing: "12%" might be 12 or 0.12.
 check_new_text <- function(text, numbers, style, subject) {
   other_unit <- !grepl("^\\p{Sc}?$", style$unit, perl = TRUE)
   unclear <- is.na(numbers) | other_unit & grepl(style$unit, text, fixed = TRUE)
-  unclear <- c(text[unclear], style$ambiguous[!is.na(style$ambiguous)])
+  unclear <- c(text[unclear], style$ambiguous)
   if (length(unclear) > 0) {
     stop_tnr(
       "data", subject, " held numbers in training, but now has text that is not clearly a number: ",

@@ -13,8 +13,7 @@ learn_table <- function(variables, rows, scale = FALSE, layout = "indicators", u
   }
   if (nrow(variables$data) == 0) stop_tnr("data", "The data have no rows.")
   values <- variable_values(variables, variables$data)
-  expressions <- predict_calls(values, variables$expressions)
-  check_row_by_row(expressions, values, variables)
+  terms <- learn_terms(variables, values)
   literal <- taken_literally(variables, values)
   chosen <- names(values) %in% variables$named | length(values) == 1
   encodings <- lapply(seq_along(values), function(i) {
@@ -23,7 +22,7 @@ learn_table <- function(variables, rows, scale = FALSE, layout = "indicators", u
     role <- list(literal = literal[i], chosen = chosen[i], alone = length(values) == 1)
     learn_encoding(value, name, layout, role)
   })
-  spec <- table_spec(variables, expressions, stats::setNames(encodings, names(values)))
+  spec <- table_spec(variables, terms, stats::setNames(encodings, names(values)))
   spec <- lay_out(spec, layout, unscaled)
   x <- encode_values(spec, values[names(spec$expressions)], rows = rows)
   if (scale) spec <- c(spec, table_scaling(spec, x, NULL, unscaled))
@@ -36,7 +35,8 @@ taken_literally <- function(variables, values) {
 }
 
 # New data need not have the columns that were left out.
-table_spec <- function(variables, expressions, encodings) {
+table_spec <- function(variables, terms, encodings) {
+  expressions <- terms$expressions
   used <- encoding_kinds(encodings) != "unused"
   left_out <- vapply(encodings[!used], `[[`, "", "reason")
   if (!any(used)) {
@@ -47,10 +47,18 @@ table_spec <- function(variables, expressions, encodings) {
   }
   calls <- Filter(is.call, expressions[used])
   needed <- c(names(expressions)[used], unlist(lapply(calls, all.vars)))
-  list(
+  spec <- list(
     kind = "table", expressions = expressions[used], scope = variables$scope,
     columns = intersect(variables$columns, needed), encodings = encodings[used], left_out = left_out
   )
+  with_term_context(spec, terms)
+}
+
+# `spec` with what learn_terms() found, for the columns that it still needs.
+with_term_context <- function(spec, terms) {
+  spec$prototypes <- terms$prototypes[names(terms$prototypes) %in% spec$columns]
+  spec$session <- terms$session
+  spec
 }
 
 # The terms with what they have learned from the data, as poly() and scale() do.
@@ -64,26 +72,6 @@ predict_calls <- function(values, expressions) {
 # Values that are all missing may be of any type.
 agree_in_values <- function(a, b) {
   isTRUE(all.equal(as.vector(a), as.vector(b))) || (all(is.na(a)) && all(is.na(b)))
-}
-
-# predict() works the terms out on its own rows, where one such as x - mean(x) means something else.
-# A term that fails on a few rows is let through, since it fails loudly in predict() too.
-check_row_by_row <- function(expressions, values, variables) {
-  rows <- seq_len(min(ceiling(nrow(variables$data) / 2), 100))
-  env <- scope_environment(variables$scope)
-  for (i in which(vapply(expressions, is.call, NA))) {
-    used <- intersect(all.vars(expressions[[i]]), variables$columns)
-    same <- tryCatch(suppressWarnings({
-      part <- eval(expressions[[i]], variables$data[rows, used, drop = FALSE], env)
-      agree_in_values(part, take_rows(values[[i]], rows))
-    }), error = function(e) TRUE)
-    if (same) next
-    warn_tnr(
-      "data", "`", names(values)[i], "` depends on which rows it is given, ",
-      "so predict() will not work it out as training did.",
-      fix = "Compute it as a column of the data. Centring and scaling are done for you."
-    )
-  }
 }
 
 # New data as the matrix that `spec` describes, not yet scaled.
@@ -101,7 +89,7 @@ encode_table <- function(spec, data, what) {
     return(matrix(0, 0, spec$shape))
   }
   if (is.null(spec$layout)) spec <- lay_out_older(spec)
-  encode_values(spec, variable_values(spec, data), what)
+  encode_values(spec, variable_values(spec, data, what), what)
 }
 
 predictor_variables <- function(spec) spec$columns
@@ -158,14 +146,13 @@ check_column_names <- function(names, used, what) {
   }
 }
 
-variable_values <- function(spec, data) {
+variable_values <- function(spec, data, what = NULL) {
   rows <- nrow(data)
   places <- match(names(spec$expressions), names(data))
   is_column <- vapply(spec$expressions, is.name, NA) & !is.na(places)
   values <- stats::setNames(unclass(data)[places], names(spec$expressions))
   if (!all(is_column)) {
-    env <- scope_environment(spec$scope)
-    values[!is_column] <- lapply(spec$expressions[!is_column], evaluate_variable, data, env)
+    values[!is_column] <- evaluate_terms(spec, spec$expressions[!is_column], data, what)
   }
   for (i in which(lengths(values) != rows | !is_column)) {
     if (NROW(values[[i]]) == rows) next

@@ -64,10 +64,10 @@ files_below <- function(root) {
   list_folder <- function(prefix, real) {
     # File names need not be valid text, which the name of a variable must be.
     key <- paste(charToRaw(real), collapse = "")
-    if (!is.null(seen[[key]])) {
+    if (exists(key, seen)) {
       return()
     }
-    seen[[key]] <- TRUE
+    assign(key, TRUE, seen)
     names <- sort_bytes(list.files(real))
     paths <- paste0(real, names, recycle0 = TRUE)
     is_folder <- dir.exists(paths)

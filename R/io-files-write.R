@@ -50,7 +50,7 @@ writable_target <- function(path, what = "file") {
   if (dir.exists(target)) refuse("it is a folder")
   if (is_special_file(target)) refuse("it is a pipe or a device")
   # An administrator has access to every file, so the mode is asked too.
-  if (file.access(target, 2) != 0 || (file.mode(target) & "222") == 0) {
+  if (file.access(target, 2) != 0 || bitwAnd(file.mode(target), strtoi("222", 8)) == 0) {
     refuse("it is read-only", "Give another path, or make it writable with Sys.chmod().")
   }
   target

@@ -58,29 +58,36 @@ prepared_numbers <- function(table, expression, encoding) {
 
 # As declare_categories(). Logicals arrive as 0 and 1, and the numbers in factor(x) as they are.
 found_categories <- function(table, expression, encoding) {
-  levels <- encoding$levels[!is.na(encoding$levels)]
+  levels <- setdiff(c(encoding$levels, encoding[["order"]]), NA)
   is_wrapped <- is_call_to(table, expression, c("factor", "as.factor", "ordered", "as.character"))
   if (is_wrapped && length(expression) == 2) expression <- expression[[2]]
   if (is_call_to(table, expression, "I")) expression <- expression[[2]]
-  numbers <- suppressWarnings(as.double(levels))
   if (all(levels %in% c("FALSE", "TRUE"))) {
     if (is.name(expression)) column_input(table, expression, "1 for TRUE, 0 for FALSE")
     return(matched_numbers(term_symbol(table, expression), 0:1, c("FALSE", "TRUE")))
   }
-  if (is_wrapped && are_written_numbers(numbers, levels)) {
+  numbers <- if (is_wrapped) level_numbers(table$spec, levels)
+  if (!is.null(numbers)) {
     return(matched_numbers(term_symbol(table, expression), numbers, levels))
   }
   if (!is.name(expression)) refuse_export("tnr cannot work out its categories in ONNX")
   declare_categories(table$intake, paste0(table$prefix, as.character(expression)), encoding)
 }
 
-# R writes 100000 in two ways, for a double and for an integer.
-are_written_numbers <- function(numbers, text) {
-  all(is.finite(numbers)) && all(text == as.character(numbers) | text == sprintf("%.0f", numbers))
+# The numbers that factor() made `levels` of, or NULL. R writes 100000 in two ways, for a
+# double and for an integer.
+level_numbers <- function(spec, levels) {
+  mark <- c(spec$session$options$OutDec, ".")[1]
+  numbers <- suppressWarnings(as.double(sub(mark, ".", levels, fixed = TRUE)))
+  written <- with_session(spec$session, as.character(numbers))
+  if (all(is.finite(numbers) & (levels == written | levels == sprintf("%.0f", numbers)))) numbers
 }
 
 # A level shows 15 digits of its number.
 matched_numbers <- function(x, numbers, levels) {
+  if (dtype_of(x) == "float32" && anyDuplicated(as_single(numbers)) > 0) {
+    refuse_export("its levels are too close for float32, which needs `dtype = \"float64\"`")
+  }
   row <- function(values) constant(as.double(values), dtype_of(x), "cpu", c(1, length(values)))
   is_match <- abs(joined_columns(list(x)) - row(numbers)) <= row(5e-15 * abs(numbers))
   codes <- apply_op("max", is_match * row(seq_along(numbers)), attrs = list(axes = 2))

@@ -2,7 +2,7 @@
 
 # A function of the user's own may hide the usual one.
 is_call_to <- function(table, expression, names) {
-  name <- if (is.call(expression)) sub("^(base|stats)::", "", deparse1(expression[[1]]))
+  name <- if (is.call(expression)) called_name(expression)
   isTRUE(name %in% names) && !is.function(table$spec$scope$objects[[name]])
 }
 
@@ -15,7 +15,7 @@ term_symbol <- function(table, expression) {
     refuse_export("tnr cannot work out ", deparse1(expression[[1]]), "() in ONNX")
   }
   name <- sub(".*::", "", deparse1(expression[[1]]))
-  arguments <- lapply(as.list(expression)[-1], term_argument, table = table)
+  arguments <- lapply(as.list(expression)[-1], term_argument, table = table, caller = name)
   if (!name %in% c("poly", "scale")) {
     arguments <- lapply(arguments, term_operand, table$intake$dtype)
   }
@@ -24,11 +24,40 @@ term_symbol <- function(table, expression) {
   })
 }
 
-term_argument <- function(expression, table) {
-  if (any(all.vars(expression) %in% table$spec$columns)) {
+term_argument <- function(expression, table, caller) {
+  if (!any(all.vars(expression) %in% table$spec$columns)) {
+    env <- scope_environment(table$spec$scope)
+    return(with_session(table$spec$session, evaluate_variable(expression, NULL, env)))
+  }
+  if (is.call(expression)) {
     return(term_symbol(table, expression))
   }
-  evaluate_variable(expression, NULL, scope_environment(table$spec$scope))
+  term_column(table, expression, caller)
+}
+
+# On factors, text and dates these fail in R.
+functions_of_numbers <- c(
+  "*", "/", "^", "%%", "%/%", "abs", "sqrt", "exp", "expm1", "log", "log1p", "log2", "log10", "sin",
+  "cos", "tanh", "floor", "ceiling", "poly", "scale"
+)
+
+# The file reads numbers, whereas R has other rules for factors, text and times.
+term_column <- function(table, column, caller) {
+  name <- as.character(column)
+  like <- table$spec$prototypes[[name]]
+  if (is.null(like)) {
+    # Older fits lack the prototypes.
+    own <- table$spec$encodings[[name]]
+    is_number <- identical(own$kind, "numeric") && is.null(c(own$units, own$style))
+    if (!is_number && !caller %in% functions_of_numbers) {
+      refuse_export("this older fit does not record whether `", name, "` holds numbers")
+    }
+  } else if (inherits(like, "Date")) {
+    return(column_input(table, column, "days since 1970-01-01", dtype = "float64"))
+  } else if (!is.numeric(like) && !is.logical(like)) {
+    refuse_export("`", name, "` is not a column of plain numbers")
+  }
+  column_input(table, column)
 }
 
 term_operand <- function(x, dtype) {
@@ -73,7 +102,7 @@ term_log <- function(x, base) {
 }
 
 unless_missing <- function(result, ...) {
-  for (x in Filter(Negate(has_data), list(...))) {
+  for (x in Filter(function(x) !has_data(x) || is.nan(engine_array(x)), list(...))) {
     result <- apply_op("where", apply_op("is_nan", x), x, result)
   }
   result

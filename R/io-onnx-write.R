@@ -34,11 +34,9 @@
 #' A formula's terms may use arithmetic, comparisons with numbers, `&`, `|`, `!`, `I()`, `abs()`,
 #' `sign()`, `sqrt()`, `exp()`, `expm1()`, the logarithms, `sin()`, `cos()`, `tanh()`, rounding to
 #' whole numbers, `pmin()`, `pmax()`, `ifelse()`, `is.na()`, `scale()`, `poly()` of one column and
-#' `factor()`. Other terms are refused by name; make them columns of the data.
-#'
-#' The file reads the columns inside such a term as plain numbers. Where a term compares or picks
-#' from factors, text, dates or lengths of time, as `I(grade > 2)` may, R has other rules and the
-#' predictions can differ. Make that term a column of the data too.
+#' `factor()`. They may use summaries of the training data, as `I(x - mean(x))` does. Except in
+#' `factor()`, the columns in a term must be numbers, logicals or dates. Other terms are refused by
+#' name; make them columns of the data.
 #'
 #' @section Outputs:
 #' For numbers, `prediction` equals `predict(fit, newdata)`. For classes, `probabilities` equals
@@ -48,7 +46,7 @@
 #'
 #' @param fit The result of [tnr_fit()], or an imported model such as that of [tnr_read_onnx()].
 #'   A model of the `mx.*` functions is written as [tnr_read_mxnet()] reads it.
-#' @param path The file to write. One that is there is replaced.
+#' @param path The file to write. One that is there is replaced, and keeps its permissions.
 #' @param categories How a fit's factors and text arrive. `"text"` takes the values themselves.
 #'   `"codes"` takes `match(value, levels, 0)`, with the `levels` that the result lists. Use it for
 #'   programs without text inputs, such as [tnr_run()].

@@ -58,8 +58,9 @@ This takes the png and jpeg packages.
 }
 \details{
 Each subfolder is a class, so \code{tnr_fit(images)} needs no outcome; give one to predict something
-else. Hidden files and files that are not images are passed over. For a vector of files from
-several folders, each file's class is the name of its folder.
+else. Hidden files and files that are not images are passed over. Links are followed, but each
+folder is read only once. For a vector of files from several folders, each file's class is the
+name of its folder.
 
 Every image is turned upright as its EXIF data say, converted to grey or to red, green and blue
 from 0 to 1, and stretched to \code{size}, with antialiasing. \code{predict()} reads files at the size,

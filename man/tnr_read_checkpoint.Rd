@@ -16,21 +16,23 @@ another R process is training.
 \description{
 With \code{checkpoint = path}, \code{\link[=tnr_fit]{tnr_fit()}} saves its whole state in that file before training and
 after each epoch. If R is killed, run the same call again: it resumes from the file, with or
-without \code{\link[=set.seed]{set.seed()}}. On the CPU it ends with exactly the weights and history of a run that was
-never stopped. If the run had already ended, the call returns its fit. Delete the file to start
-afresh.
+without \code{\link[=set.seed]{set.seed()}}, and a message says so. On the CPU it ends with exactly the weights and
+history of a run that was never stopped, even if \code{options()}, the time zone or the locale now
+differ. If the run had already ended, the call returns its fit. Delete the file to start afresh.
 }
 \details{
-The file is written under another name and then renamed, so it is always whole. A folder that
-cannot be written to, or a full disk, is an error of class \code{tnr_error_io}. Where that happens
-during training, the last checkpoint stays, and \code{\link[=tnr_last_fit]{tnr_last_fit()}} gives the model so far.
+The file is written under another name and then renamed, so it is always whole. It keeps its
+permissions, and \code{path} may be a link. A file or folder that cannot be written to, or a full
+disk, is an error of class \code{tnr_error_io}. Where that happens during training, the last
+checkpoint stays, and \code{\link[=tnr_last_fit]{tnr_last_fit()}} gives the model so far.
 
 A checkpoint of other data or settings is refused, and so is a damaged one or any other file at
 \code{path}. None of these is overwritten. \code{device}, \code{verbose} and \code{callbacks} may differ.
+Images count by their contents. A \link[=tnr_batches]{batch function} counts by its first batches, and
+by the data frames, arrays and images that it names, but not by the files that it reads later.
 
 A checkpoint does not hold the variables of your own functions. Callbacks and
-\link[=tnr_batches]{batch functions} resume exactly if they depend only on their arguments and on R's
-random numbers.
+batch functions resume exactly if they depend only on their arguments and on R's random numbers.
 }
 \examples{
 path <- tempfile(fileext = ".rds")

@@ -28,6 +28,18 @@ The default network centres each number on its median and scales it by its inter
 It ignores a column that was constant in training, whatever that holds later.
 }
 
+\section{Terms of a formula}{
+
+A row gets the same prediction whichever other rows come with it. So a term keeps what it takes
+from the training data: the mean in \code{I(x - mean(x))}, the breaks of \code{cut(x, 3)}, the codes of
+\code{as.numeric(factor(g))}, and the coefficients of \code{scale()}, \code{poly()} and splines. A value outside
+those breaks or codes is missing. A term that needs the other rows, such as \code{rank(x)},
+\code{cumsum(x)}, \code{ave(x, g)} or a lag, is an error: make it a column of the data.
+
+\code{predict()} evaluates the terms with the column types, \code{options()}, time zone and locale of
+training.
+}
+
 \section{Missing values}{
 
 \code{NA}, \code{NaN} and blank text are missing. A missing number is replaced by the training median, and
@@ -102,7 +114,7 @@ term such as \code{factor(zip)}: text is categories, and numbers are numbers.
 Readers guess each file's types afresh, so new data may hold integers for doubles, text for a
 factor, \code{7} for the category \code{"007"}, \code{"true"} or 1 for \code{TRUE}, text or a time for a date, or a
 logical column of \code{NA} for anything. All these are understood. Text where training had numbers is
-read with a warning if it can mean only one thing. Any other change is an error.
+read with a warning if each value can mean only one thing. Any other change is an error.
 }
 
 \section{With a network of your own}{

@@ -10,7 +10,7 @@ tnr_write_onnx(fit, path, categories = "text", dtype = NULL, shapes = NULL)
 \item{fit}{The result of \code{\link[=tnr_fit]{tnr_fit()}}, or an imported model such as that of \code{\link[=tnr_read_onnx]{tnr_read_onnx()}}.
 A model of the \verb{mx.*} functions is written as \code{\link[=tnr_read_mxnet]{tnr_read_mxnet()}} reads it.}
 
-\item{path}{The file to write. One that is there is replaced.}
+\item{path}{The file to write. One that is there is replaced, and keeps its permissions.}
 
 \item{categories}{How a fit's factors and text arrive. \code{"text"} takes the values themselves.
 \code{"codes"} takes \code{match(value, levels, 0)}, with the \code{levels} that the result lists. Use it for
@@ -64,11 +64,9 @@ blank text only \code{""} and \code{" "} count as missing, so trim tabs and long
 A formula's terms may use arithmetic, comparisons with numbers, \code{&}, \code{|}, \code{!}, \code{I()}, \code{abs()},
 \code{sign()}, \code{sqrt()}, \code{exp()}, \code{expm1()}, the logarithms, \code{sin()}, \code{cos()}, \code{tanh()}, rounding to
 whole numbers, \code{pmin()}, \code{pmax()}, \code{ifelse()}, \code{is.na()}, \code{scale()}, \code{poly()} of one column and
-\code{factor()}. Other terms are refused by name; make them columns of the data.
-
-The file reads the columns inside such a term as plain numbers. Where a term compares or picks
-from factors, text, dates or lengths of time, as \code{I(grade > 2)} may, R has other rules and the
-predictions can differ. Make that term a column of the data too.
+\code{factor()}. They may use summaries of the training data, as \code{I(x - mean(x))} does. Except in
+\code{factor()}, the columns in a term must be numbers, logicals or dates. Other terms are refused by
+name; make them columns of the data.
 }
 
 \section{Outputs}{

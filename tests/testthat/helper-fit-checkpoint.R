@@ -18,3 +18,9 @@ stop_after <- function(epoch, fit) {
   fail <- function(state) if (state$epoch > epoch) stop("enough")
   suppressMessages(tryCatch(fit(fail), tnr_error_callback = function(e) NULL))
 }
+
+# The value of `code`, which must say that it resumes.
+resumed <- function(code) {
+  testthat::expect_message(value <- code, "^Resuming from the checkpoint")
+  value
+}

@@ -20,7 +20,8 @@ test_that("a run that is killed again and again ends as one that was not", {
     reached <- saved_epochs()
     expect_lte(reached, 15 * attempt)
   }
-  expect_identical(outcome_of(checkpointed_fit(path, epochs = 60)), unbroken(epochs = 60))
+  fit <- resumed(checkpointed_fit(path, epochs = 60))
+  expect_identical(outcome_of(fit), unbroken(epochs = 60))
 })
 
 test_that("a checkpoint carries stopped members and a changed rate, and the end of the run", {
@@ -32,8 +33,8 @@ test_that("a checkpoint carries stopped members and a changed rate, and the end 
   fit <- function(f) checkpointed_fit(path, patience = 2, epochs = 40, callbacks = c(halve, f))
   withr::with_seed(1, stop_after(epochs - 1, fit))
   expect_identical(tnr_read_checkpoint(path)$history, expected$history[-epochs, ])
-  expect_identical(outcome_of(fit(NULL)), expected)
-  expect_identical(outcome_of(fit(function(state) stop("it trained again"))), expected)
+  expect_identical(outcome_of(resumed(fit(NULL))), expected)
+  expect_identical(outcome_of(resumed(fit(function(state) stop("it trained again")))), expected)
   expect_identical(dir(dirname(path), basename(path)), basename(path))
 })
 
@@ -51,7 +52,7 @@ test_that("a batch function that keeps its place, or draws at random, resumes ex
   }
   path <- withr::local_tempfile()
   withr::with_seed(1, stop_after(2, function(callback) fit(path, callback)))
-  expect_identical(outcome_of(fit(path)), withr::with_seed(1, outcome_of(fit(NULL))))
+  expect_identical(outcome_of(resumed(fit(path))), withr::with_seed(1, outcome_of(fit(NULL))))
 })
 
 test_that("a checkpoint of another fit, a damaged one or another file is refused and left alone", {
@@ -110,7 +111,7 @@ test_that("augmented images resume exactly, with their own classes and several m
   path <- withr::local_tempfile()
   withr::with_seed(1, stop_after(2, function(callback) fit(path, callback)))
   expect_error(fit(path, crop = 0.9), "differs in the predictors", class = "tnr_error_argument")
-  expect_identical(outcome_of(fit(path)), withr::with_seed(1, outcome_of(fit(NULL))))
+  expect_identical(outcome_of(resumed(fit(path))), withr::with_seed(1, outcome_of(fit(NULL))))
 })
 
 test_that("a checkpoint of format 1 opens and resumes", {
@@ -118,6 +119,68 @@ test_that("a checkpoint of format 1 opens and resumes", {
   file.copy(test_path("fixtures", "checkpoint-version-1.rds"), path, copy.mode = FALSE)
   expected <- readRDS(test_path("fixtures", "fit-version-2.rds"))$members
   expect_identical(tnr_read_checkpoint(path)$history, expected$fit$history[1:2, ])
-  resumed <- checkpointed_fit(path, epochs = 4, patience = Inf)
-  expect_equal(predict(resumed, expected$newdata, "prob"), expected$predictions, tolerance = 1e-2)
+  fit <- resumed(checkpointed_fit(path, epochs = 4, patience = Inf))
+  expect_equal(predict(fit, expected$newdata, "prob"), expected$predictions, tolerance = 1e-2)
+})
+
+test_that("resuming says so, and holds in a session with other settings", {
+  path <- withr::local_tempfile()
+  d <- data.frame(k = c(0.5, 1.5, 1e5), time = .POSIXct(9000 * 1:12), y = c(0.5, 1e5))
+  fit <- function(path, callbacks = NULL) {
+    quick_fit(
+      factor(y) ~ factor(k) + I(k / 1e5) + time, d,
+      model = function(x) tnr_dense(x, 2), epochs = 3, checkpoint = path, callbacks = callbacks
+    )
+  }
+  withr::local_timezone("Asia/Tokyo")
+  expected <- withr::with_seed(1, predict(fit(NULL), d, "prob"))
+  withr::with_seed(1, stop_after(1, function(callback) fit(path, callback)))
+  withr::local_timezone("America/Lima")
+  withr::local_options(OutDec = ",", scipen = 50, warn = 2)
+  expect_message(again <- fit(path), "^Resuming .* after 1 epoch[.]\n")
+  expect_identical(predict(again, d, "prob"), expected)
+  expect_message(fit(path), "had ended")
+})
+
+test_that("a checkpoint knows its images, and those that validate", {
+  withr::local_seed(1)
+  folders <- c(local_image_folder(), local_image_folder())
+  path <- withr::local_tempfile()
+  fit <- function(training = folders[1]) {
+    quick_fit(
+      tnr_images(training, 4), model = function(x) tnr_dense(tnr_flatten(x), 2),
+      validation = tnr_images(folders[2], 4), epochs = 1, checkpoint = path
+    )
+  }
+  repaint <- function(folder) png::writePNG(diag(5), as.character(tnr_images(folder))[1])
+  fit()
+  moved <- withr::local_tempdir()
+  file.copy(folders[1], moved, recursive = TRUE)
+  moved <- dir(moved, full.names = TRUE)
+  expect_message(fit(moved), "Resuming")
+  repaint(moved)
+  expect_error(fit(moved), "differs in the images", class = "tnr_error_argument")
+  repaint(folders[2])
+  expect_error(fit(), "differs in the validation images", class = "tnr_error_argument")
+})
+
+test_that("a checkpoint knows the variables of its formula and the data of its functions", {
+  withr::local_seed(1)
+  line <- function(x) tnr_dense(x, 1)
+  by_formula <- function(power) {
+    quick_fit(mpg ~ I(wt^power), mtcars, model = line, checkpoint = paths[1])
+  }
+  by_batches <- function(x, held = c(1, 2)) {
+    next_batch <- function(i) if (i <= 2) list(x[, i], x[, i])
+    next_held <- function(i) if (i == 1) list(held, held)
+    quick_fit(next_batch, model = line, validation = next_held, checkpoint = paths[2], epochs = 1)
+  }
+  paths <- c(withr::local_tempfile(), withr::local_tempfile())
+  by_formula(2)
+  expect_error(by_formula(3), "formula's variables", class = "tnr_error_argument")
+  x <- random_array(10000, 2) # the first batch is all that is read ahead
+  by_batches(x)
+  expect_message(by_batches(x), "Resuming")
+  expect_error(by_batches(replace(x, 15000, 0)), "batch function", class = "tnr_error_argument")
+  expect_error(by_batches(x, c(1, 3)), "validation function", class = "tnr_error_argument")
 })

@@ -150,10 +150,8 @@ test_that("data can be piped in before a named formula", {
   expect_identical(tnr_weights(piped), tnr_weights(plain))
 })
 
-test_that("a term that depends on other rows is warned of", {
-  for (formula in c(mpg ~ I(wt - mean(wt)), mpg ~ rank(wt), mpg ~ cut(wt, 3))) {
-    expect_warning(tnr_fit(formula, mtcars, epochs = 1), "which rows", class = "tnr_warning_data")
-  }
+test_that("a term that depends on other rows is refused", {
+  expect_error(tnr_fit(mpg ~ rank(wt), mtcars), "which rows", class = "tnr_error_data")
   steady <- mpg ~ poly(wt, 2) + scale(hp) + factor(cyl) + log(disp) + I(am > 0)
   expect_silent(tnr_fit(steady, mtcars, epochs = 1))
 })

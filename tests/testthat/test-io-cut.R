@@ -83,7 +83,8 @@ test_that("a checkpoint resumes only from the same starting weights", {
   train <- function() {
     tnr_fit(pixels, classes, tnr_dense(tnr_cut(model, "pool"), 2), epochs = 2, checkpoint = path)
   }
-  expect_identical(tnr_weights(train()), tnr_weights(train()))
+  first <- train()
+  expect_identical(tnr_weights(resumed(train())), tnr_weights(first))
   model$weights$stem.conv.b <- model$weights$stem.conv.b + 1
   expect_error(train(), "`model`", class = "tnr_error")
 })

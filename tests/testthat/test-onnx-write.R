@@ -121,3 +121,53 @@ test_that("a model's open shapes are asked for, and bad arguments are refused", 
   plan <- draft_model(model, shapes)
   expect_error(encode_onnx(plan$draft, plan$inputs, plan$outputs, NULL, most_bytes = 10), "2 GB")
 })
+
+test_that("the file of a random formula equals predict(), with missing and unseen values", {
+  withr::local_seed(1)
+  terms <- c(
+    "a", "gaps", "yes", "text", "group", "grade", "day", "start", "span", "log(b, 3)",
+    "I(a - mean(a))", "I(scale(b)^2)", "poly(b, 3)", "factor(half)", "ordered(count)",
+    "I(gaps > 0 | yes)", "I(gaps > 0 & !yes)", "ifelse(gaps < a, b, NA)", "pmax(gaps, a)",
+    "is.na(gaps)", "sign(gaps)", "trunc(3 * gaps)", "I(a %% -0.7)", "I(gaps %/% 0.3)",
+    "I(gaps^0)", "factor(round(a))", "I(day > 18600)", "pmin(b, median(b))", "I(yes + b)",
+    "ifelse(a > 0, b, pmin(b, NA))"
+  )
+  for (chosen in split(sample(terms), 1:10)) {
+    formula <- reformulate(chosen, "y")
+    d <- random_table()
+    fit <- if (runif(1) < 0.5) {
+      linear_fit(formula, d)
+    } else {
+      quietly(quick_fit(formula, d, epochs = 1, members = 1))
+    }
+    new <- random_table(20)
+    new[1, ] <- NA
+    new[2, c("text", "half", "count")] <- list("new", 7, 9)
+    path <- withr::local_tempfile()
+    file <- tnr_write_onnx(fit, path, "codes")
+    inputs <- Map(function(x, levels) {
+      if (is.null(levels)) replace(as.double(x), is.na(x), NaN) else match(x, levels, 0)
+    }, new[file$inputs$name], file$levels[file$inputs$name])
+    expect_equal(
+      as.vector(tnr_run(tnr_read_onnx(path), inputs)$prediction), quietly(predict(fit, new)),
+      tolerance = 1e-4, label = deparse1(formula)
+    )
+  }
+})
+
+test_that("terms that R does not evaluate as plain numbers are refused", {
+  withr::local_seed(1)
+  d <- transform(random_table(), digits = as.character(5 * count), id = 2^24 + count)
+  path <- withr::local_tempfile()
+  terms <- c(
+    "I(grade > 2)", "I(digits > 10)", "ifelse(a > 0, group, 0)", "is.na(text)", "I(span > 2)",
+    "I(group == 1)", "factor(pmin(grade, 2))"
+  )
+  for (term in terms) {
+    fit <- linear_fit(reformulate(term, "y"), d)
+    expect_error(tnr_write_onnx(fit, path), "plain numbers", class = "tnr_error_unsupported")
+    fit$predictors$prototypes <- NULL
+    expect_error(tnr_write_onnx(fit, path), "older fit", class = "tnr_error_unsupported")
+  }
+  expect_error(tnr_write_onnx(linear_fit(y ~ factor(id), d), path, dtype = "float32"), "float64")
+})

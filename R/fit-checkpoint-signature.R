@@ -1,0 +1,124 @@
+# How a checkpoint tells its own run from another.
+
+# All that decides the course of a run, named as the user knows it. Checkpoints hold the digests of
+# these parts, so what a name stands for must not change. A new part takes a new name.
+run_parts <- function(fit, data, given, x) {
+  arguments <- c(
+    given[c("validation", "class_weights", "scale", "steps_per_epoch")],
+    list(
+      weights = data$source$weights, na.action = data$source$omitted, members = fit$members,
+      model = c(list(fit$graph, given$earlier$weights), imported_starts(fit))
+    ),
+    fit$settings[c("epochs", "batch_size", "optimizer", "patience")],
+    lapply(fit$settings[c("loss", "schedule")], with_own_objects),
+    list(metrics = fit$settings$metrics)
+  )
+  names(arguments) <- paste0("`", names(arguments), "`")
+  predictors <- essence_of(data$source$x)
+  if (!is.null(data$source$shard)) predictors <- exchange(given$ranks, digest(predictors))
+  hidden <- list(
+    "the images" = image_contents(data$source$x),
+    "the validation images" = image_contents(given$validation),
+    "the formula's variables" = if (inherits(x, "tnr_variables")) x$scope$objects,
+    "the batch function's data" = data_named_by(x),
+    "the validation function's data" = data_named_by(given$validation)
+  )
+  # Ranks with the same data count once, so that their number may change.
+  digests <- lapply(hidden, digest)
+  everyones <- if (is.null(given$ranks)) list(digests) else exchange(given$ranks, digests)
+  hidden[] <- lapply(names(hidden), function(name) unique(lapply(everyones, `[[`, name)))
+  c(list("the predictors" = predictors, "the outcome" = data$source$y), arguments, hidden)
+}
+
+# The checksums, classes and size of all the images in `x`.
+image_contents <- function(x) {
+  if (!inherits(x, "tnr_images")) {
+    return(if (is_plain_list(x) || inherits(x, "tnr_inputs")) unlist(lapply(x, image_contents)))
+  }
+  paths <- as.character(x)
+  # Pipes have no size, and reading one may wait for ever.
+  sums <- suppressWarnings(tools::md5sum(paths[which(file.size(paths) > 0)]))
+  digest(list(unname(sums), labels(x), attr(x, "settings")[c("shape", "background")]))
+}
+
+# The data that the function `f` reads by name. Counters, paths and whatever it assigns to may
+# differ when the same run resumes.
+data_named_by <- function(f) {
+  if (!is_users_function(f)) {
+    return(NULL)
+  }
+  names <- setdiff(all.vars(body(f)), c(names(formals(f)), assigned_in(body(f))))
+  lapply(lapply(names, find_object, environment(f)), function(x) {
+    is_data <- is.atomic(x) && !is.character(x) && length(x) > 1
+    if (is_data || inherits(x, c("data.frame", "tnr_tensor"))) x else image_contents(x)
+  })
+}
+
+assigned_in <- function(code) {
+  if (is.call(code)) {
+    assigns <- called_name(code) %in% c("<-", "<<-", "=", "for")
+    c(if (assigns) all.vars(code[[2]])[1], unlist(lapply(as.list(code), assigned_in)))
+  }
+}
+
+# Predictors without the columns that are not used. Images count here by their names and settings.
+essence_of <- function(x) {
+  if (inherits(x, "tnr_inputs")) {
+    return(lapply(x, essence_of))
+  }
+  if (inherits(x, "tnr_images")) {
+    settings <- attr(x, "settings")
+    return(list(basename(as.character(x)), settings[names(settings) != "cache"]))
+  }
+  if (!inherits(x, "tnr_variables")) {
+    return(x)
+  }
+  # The names were made before the checkpoint's `scipen` was in force.
+  is_term <- vapply(x$expressions, is.call, NA)
+  names(x$expressions)[is_term] <- vapply(x$expressions[is_term], variable_name, "")
+  list(x$expressions, unclass(x$data)[x$columns])
+}
+
+# A function that has been cut loose, with the copies that it holds.
+with_own_objects <- function(f) {
+  if (!is.function(f) || identical(environment(f), topenv(environment(f)))) {
+    return(f)
+  }
+  objects <- as.list(environment(f))
+  list(f, objects[order(as.character(names(objects)), method = "radix")])
+}
+
+# What the network's inputs and outputs stand for. Sorting in another locale can change it.
+coding_of <- function(fit) {
+  encodings <- unlist(lapply(input_specs(fit$predictors), `[[`, "encodings"), recursive = FALSE)
+  lapply(list(fit$outcome[["levels"]], gather_field(encodings, "levels")), as_utf8)
+}
+
+sign_checkpoint <- function(checkpoint, fit, parts) {
+  checkpoint$session <- checkpoint$saved$session
+  if (is.null(checkpoint$session)) checkpoint$session <- session_settings()
+  # On every rank, since they exchange digests.
+  with_session(checkpoint$session, force(parts))
+  if (is.null(checkpoint$path)) {
+    return(checkpoint)
+  }
+  checkpoint$signature <- with_session(checkpoint$session, vapply(parts, digest, 0))
+  before <- checkpoint$saved$signature
+  shared <- intersect(names(parts), names(before))
+  changed <- shared[checkpoint$signature[shared] != before[shared]]
+  if (!is.null(before) && length(changed) == 0) {
+    is_alike <- identical(coding_of(fit), coding_of(checkpoint$saved$fit))
+    if (!is_alike) changed <- "the order of its categories, which follows the locale"
+  }
+  if (length(changed) > 0) {
+    stop_tnr(
+      "argument", "The checkpoint ", quote_path(checkpoint$path), " is from another fit, ",
+      "which differs in ", enumerate(changed, most = 3), ".",
+      fix = c(
+        "Repeat the first call to resume. To start afresh, give another path or delete the file.",
+        "To train it further in another way, use `model = tnr_read_checkpoint(path)`."
+      )
+    )
+  }
+  checkpoint
+}
