@@ -54,7 +54,7 @@ check_number <- function(x, name, least = -Inf, most = Inf, open = c(FALSE, FALS
     bounds <- enumerate(bounds[is.finite(c(least, most))])
     stop_argument(name, trimws(paste("a number", bounds)), x)
   }
-  as.double(x)
+  as.double(unclass(x)[1]) # inside tnr_grad(), as.double() alone would give a tensor
 }
 
 check_flag <- function(x, name) {

@@ -17,7 +17,8 @@ NULL
 # tensor's own, and takes the default for an array.
 engine_tensor <- function(x, dtype = NULL, device = NULL) .Call(C_tensor, x, dtype, device)
 
-# A plain R vector or array with a tensor's numbers, also while its gradient is being taken.
+# A plain R vector or array with a tensor's numbers. Like every other way out of the engine, it
+# refuses a tensor that is part of an open gradient.
 engine_array <- function(x) .Call(C_array, x)
 
 # Extents: integers, or doubles where one is too large. Rank 0 has none.

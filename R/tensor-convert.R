@@ -4,11 +4,15 @@
 #' for a tensor of one axis. `"int64"` becomes double, which is exact up to 2^53. `summary()` and
 #' the other methods here, like any function that knows nothing of tensors, work on those numbers.
 #'
-#' R objects carry no gradient. Inside [tnr_grad()] your own code may convert a single number,
-#' to print it or to choose a branch. Converting more gives a warning, unless they have been through
-#' [tnr_stop_gradient()]; `c(x)` makes a vector that keeps its gradient. A function of base R or
-#' stats that converts, as [sd()] does, raises an error, since its result would wrongly count as a
-#' constant.
+#' @section Inside a gradient:
+#' R's numbers carry no gradient. So inside [tnr_grad()], a tensor that depends on the argument
+#' stays a tensor: `as.numeric()`, `as.vector()`, `as.array()` and `as.matrix()` only reshape it,
+#' and `as.list()` gives a tensor for each element. Anything that needs its plain numbers raises an
+#' error, as [sd()], [sprintf()], [saveRDS()] and `predict()` do. To treat it as a constant, pass it
+#' through [tnr_stop_gradient()] first.
+#'
+#' You can still `print()` and `format()` such a tensor, and branch on a comparison. Results that
+#' only change in steps, such as those of `as.integer()` and `order()`, have a gradient of zero.
 #'
 #' @param x,object,target A tensor.
 #' @param current A tensor or R array.
@@ -24,75 +28,82 @@
 #' @name tensor-convert
 NULL
 
-# The numbers for a conversion method, unless base or stats called it and would lose a gradient.
-converted <- function(x) {
-  if (engine_info(x)$tracked) {
-    parents <- sys.parents()
-    caller <- parents[sys.parent()]
-    # as.vector() dispatches from inside a frame of its own.
-    if (caller > 0 && identical(sys.function(caller), as.vector)) caller <- parents[caller]
-    if (environmentName(topenv(sys.frame(caller))) %in% c("base", "stats")) stop_lost_gradient()
-    if (length(x) > 1) warn_lost_gradient()
+is_tracked <- function(x) engine_info(x)$tracked
+
+# For results that small changes in `x` leave alone, and for text: neither has a gradient to lose.
+peek_numbers <- function(x) engine_array(if (is_tracked(x)) tnr_stop_gradient(x) else x)
+
+#' @rdname tensor-convert
+#' @export
+as.array.tnr_value <- function(x, ...) if (is_tracked(x)) x else engine_array(x)
+
+#' @rdname tensor-convert
+#' @export
+as.matrix.tnr_value <- function(x, ...) {
+  if (!is_tracked(x)) {
+    return(as.matrix(engine_array(x), ...))
   }
-  engine_array(x)
+  if (length(shape_of(x)) == 2) x else reshape_value(x, c(length(x), 1))
 }
 
-constant_numbers <- function(x) {
-  if (engine_info(x)$tracked) stop_lost_gradient()
-  engine_array(x)
-}
-
-# as.vector(x %*% w) is how R code drops a `dim`, and its author expects the gradient to pass.
-warn_lost_gradient <- function() {
-  warn_tnr(
-    "gradient", "A tensor was turned into R numbers, which the gradient treats as constants.",
-    fix = "Use c(x) for a vector that keeps its gradient, or convert tnr_stop_gradient(x)."
-  )
-}
-
-stop_lost_gradient <- function() {
-  stop_tnr(
-    "argument", "A function of base R or stats read a tensor as plain numbers, ",
-    "which would lose its gradient.",
-    fix = "Write that step with tensor operations, or give it tnr_stop_gradient(x)."
+#' @rdname tensor-convert
+#' @export
+as.vector.tnr_value <- function(x, mode = "any") {
+  if (!is_tracked(x)) {
+    return(as.vector(engine_array(x), mode))
+  }
+  switch(mode,
+    any = ,
+    double = ,
+    numeric = as.double(x),
+    list = as.list(x),
+    integer = ,
+    logical = as.vector(peek_numbers(x), mode),
+    as.vector(engine_array(x), mode)
   )
 }
 
 #' @rdname tensor-convert
 #' @export
-as.array.tnr_value <- function(x, ...) converted(x)
+as.double.tnr_value <- function(x, ...) {
+  if (is_tracked(x)) flatten_value(x, "as.numeric()") else as.double(engine_array(x))
+}
 
 #' @rdname tensor-convert
 #' @export
-as.matrix.tnr_value <- function(x, ...) as.matrix(converted(x), ...)
+as.integer.tnr_value <- function(x, ...) as.integer(peek_numbers(x))
 
 #' @rdname tensor-convert
 #' @export
-as.vector.tnr_value <- function(x, mode = "any") as.vector(converted(x), mode)
+as.logical.tnr_value <- function(x, ...) as.logical(peek_numbers(x))
 
 #' @rdname tensor-convert
 #' @export
-as.double.tnr_value <- function(x, ...) as.double(converted(x))
+as.list.tnr_value <- function(x, ...) {
+  if (!is_tracked(x)) {
+    return(as.list(engine_array(x)))
+  }
+  x <- flatten_value(x, "as.list()")
+  lapply(seq_along(x), function(i) x[i])
+}
 
+# order() needs plain numbers, and has no gradient to lose.
 #' @rdname tensor-convert
 #' @export
-as.integer.tnr_value <- function(x, ...) as.integer(engine_array(x))
-
-#' @rdname tensor-convert
-#' @export
-as.logical.tnr_value <- function(x, ...) as.logical(engine_array(x))
-
-#' @rdname tensor-convert
-#' @export
-as.list.tnr_value <- function(x, ...) as.list(converted(x))
+xtfrm.tnr_tensor <- function(x) {
+  is_order <- function(frame) identical(sys.function(frame), order)
+  keeps_gradient <- is_tracked(x) && !any(vapply(seq_len(sys.nframe()), is_order, NA))
+  if (keeps_gradient) x else xtfrm(peek_numbers(x))
+}
 
 # nolint start: object_name_linter.
 
 #' @rdname tensor-convert
 #' @export
 as.data.frame.tnr_value <- function(x, row.names = NULL, optional = FALSE, ...) {
-  x <- converted(x)
-  as.data.frame(x, row.names = row.names, optional = optional, ...)
+  frame <- as.data.frame(engine_array(x), row.names = row.names, optional = optional, ...)
+  if (is.null(dim(x)) && !optional) names(frame) <- deparse1(substitute(x))
+  frame
 }
 
 # nolint end
@@ -101,12 +112,12 @@ as.data.frame.tnr_value <- function(x, row.names = NULL, optional = FALSE, ...) 
 
 #' @rdname tensor-convert
 #' @export
-summary.tnr_tensor <- function(object, ...) summary(constant_numbers(object), ...)
+summary.tnr_tensor <- function(object, ...) summary(engine_array(object), ...)
 
 #' @rdname tensor-convert
 #' @importFrom stats quantile
 #' @export
-quantile.tnr_tensor <- function(x, ...) quantile(constant_numbers(x), ...)
+quantile.tnr_tensor <- function(x, ...) quantile(engine_array(x), ...)
 
 #' @rdname tensor-convert
 #' @param na.rm Whether to leave out NaN.
@@ -118,20 +129,28 @@ median.tnr_tensor <- function(x, na.rm = FALSE, ...) { # nolint: object_name_lin
 
 #' @rdname tensor-convert
 #' @export
-unique.tnr_tensor <- function(x, ...) unique(constant_numbers(x), ...)
+unique.tnr_tensor <- function(x, ...) unique(engine_array(x), ...)
 
 #' @rdname tensor-convert
 #' @export
-duplicated.tnr_tensor <- function(x, ...) duplicated(engine_array(x), ...)
+duplicated.tnr_tensor <- function(x, ...) duplicated(peek_numbers(x), ...)
 
 #' @rdname tensor-convert
 #' @export
-isSymmetric.tnr_tensor <- function(object, ...) isSymmetric(engine_array(object), ...)
+anyDuplicated.tnr_tensor <- function(x, ...) anyDuplicated(peek_numbers(x), ...)
+
+#' @rdname tensor-convert
+#' @export
+subset.tnr_tensor <- function(x, ...) if (is.matrix(x)) subset.matrix(x, ...) else NextMethod()
+
+#' @rdname tensor-convert
+#' @export
+isSymmetric.tnr_tensor <- function(object, ...) isSymmetric(peek_numbers(object), ...)
 
 #' @rdname tensor-convert
 #' @export
 determinant.tnr_tensor <- function(x, logarithm = TRUE, ...) {
-  determinant(constant_numbers(x), logarithm, ...)
+  determinant(engine_array(x), logarithm, ...)
 }
 
 #' @rdname tensor-convert
@@ -142,6 +161,6 @@ all.equal.tnr_tensor <- function(target, current, tolerance = NULL, ...) {
     types <- c(tnr_dtype(target), if (is_value(current)) tnr_dtype(current))
     tolerance <- sqrt(if ("float32" %in% types) 2^-23 else .Machine$double.eps)
   }
-  if (is_value(current)) current <- engine_array(current)
-  all.equal(engine_array(target), current, tolerance = tolerance, ...)
+  if (is_value(current)) current <- peek_numbers(current)
+  all.equal(peek_numbers(target), current, tolerance = tolerance, ...)
 }

@@ -8,6 +8,10 @@
 #' them. An R array reaches `f` as a tensor: `"float32"` if that is the widest float type among the
 #' call's tensor arguments, and otherwise `"float64"`, so that no precision is lost.
 #'
+#' A gradient is never lost on the way. Giving a tensor that depends on the argument to a function
+#' that needs plain numbers, such as [sd()] or `predict()`, is an error; see [tensor-convert]. Use
+#' [tnr_stop_gradient()] to treat a tensor as a constant.
+#'
 #' @param f A function that returns a tensor of one number.
 #' @param wrt The name or position of the argument to differentiate by. With several, the gradient
 #'   is a list with an element for each.
@@ -100,7 +104,7 @@ check_output <- function(output) {
   if (!is_tensor(output)) {
     stop_tnr(
       "argument", "`f` must return a tensor, not ", describe_value(output), ".",
-      fix = "Compute the result from its argument, without as.numeric() or as.array() on the way."
+      fix = "Compute the result from its argument, with tensor operations."
     )
   }
   if (length(output) != 1) {

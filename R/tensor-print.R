@@ -33,7 +33,7 @@ print.tnr_tensor <- function(x, most = 200, ...) {
 #' @rdname tensor-print
 #' @export
 format.tnr_tensor <- function(x, ...) {
-  if (has_data(x)) format(engine_array(x), ...) else describe_tensor(x)
+  if (has_data(x)) format(peek_numbers(x), ...) else describe_tensor(x)
 }
 
 #' @rdname tensor-print
@@ -71,7 +71,7 @@ corner_shape <- function(shape, most) {
 
 corner <- function(x, shown) {
   for (axis in seq_along(engine_shape(x))) x <- slice_value(x, axis, 0, shown[axis])
-  engine_array(x)
+  peek_numbers(x)
 }
 
 first_elements <- function(x, count) {

@@ -52,7 +52,7 @@ length.tnr_symbol <- function(x) {
   if (is.null(value)) {
     return(flatten_value(x, "Removing `dim`"))
   }
-  if (is_value(value)) value <- engine_array(value)
+  if (is_value(value)) value <- peek_numbers(value)
   shape <- shape_of(x)
   known <- if (anyNA(shape) && isTRUE(is.na(value[1]))) c(1, value[-1]) else value
   check_extents(known, "dim")
@@ -110,7 +110,7 @@ aperm.tnr_value <- function(a, perm = NULL, resize = TRUE, ...) {
 #' @export
 rep.tnr_value <- function(x, ...) {
   x <- flatten_value(x, "rep()")
-  counts <- lapply(list(...), function(count) if (is_value(count)) engine_array(count) else count)
+  counts <- lapply(list(...), function(count) if (is_value(count)) peek_numbers(count) else count)
   positions <- tryCatch(do.call(rep, c(list(seq_along(x)), counts)), error = function(error) {
     stop_tnr("argument", "rep() cannot repeat the tensor: ", conditionMessage(error), ".")
   })

@@ -9,12 +9,15 @@
 \alias{as.integer.tnr_value}
 \alias{as.logical.tnr_value}
 \alias{as.list.tnr_value}
+\alias{xtfrm.tnr_tensor}
 \alias{as.data.frame.tnr_value}
 \alias{summary.tnr_tensor}
 \alias{quantile.tnr_tensor}
 \alias{median.tnr_tensor}
 \alias{unique.tnr_tensor}
 \alias{duplicated.tnr_tensor}
+\alias{anyDuplicated.tnr_tensor}
+\alias{subset.tnr_tensor}
 \alias{isSymmetric.tnr_tensor}
 \alias{determinant.tnr_tensor}
 \alias{all.equal.tnr_tensor}
@@ -34,6 +37,8 @@
 
 \method{as.list}{tnr_value}(x, ...)
 
+\method{xtfrm}{tnr_tensor}(x)
+
 \method{as.data.frame}{tnr_value}(x, row.names = NULL, optional = FALSE, ...)
 
 \method{summary}{tnr_tensor}(object, ...)
@@ -45,6 +50,10 @@
 \method{unique}{tnr_tensor}(x, ...)
 
 \method{duplicated}{tnr_tensor}(x, ...)
+
+\method{anyDuplicated}{tnr_tensor}(x, ...)
+
+\method{subset}{tnr_tensor}(x, ...)
 
 \method{isSymmetric}{tnr_tensor}(object, ...)
 
@@ -72,13 +81,18 @@ These copy a tensor's numbers into plain R objects. \code{as.array()} gives a ve
 for a tensor of one axis. \code{"int64"} becomes double, which is exact up to 2^53. \code{summary()} and
 the other methods here, like any function that knows nothing of tensors, work on those numbers.
 }
-\details{
-R objects carry no gradient. Inside \code{\link[=tnr_grad]{tnr_grad()}} your own code may convert a single number,
-to print it or to choose a branch. Converting more gives a warning, unless they have been through
-\code{\link[=tnr_stop_gradient]{tnr_stop_gradient()}}; \code{c(x)} makes a vector that keeps its gradient. A function of base R or
-stats that converts, as \code{\link[=sd]{sd()}} does, raises an error, since its result would wrongly count as a
-constant.
+\section{Inside a gradient}{
+
+R's numbers carry no gradient. So inside \code{\link[=tnr_grad]{tnr_grad()}}, a tensor that depends on the argument
+stays a tensor: \code{as.numeric()}, \code{as.vector()}, \code{as.array()} and \code{as.matrix()} only reshape it,
+and \code{as.list()} gives a tensor for each element. Anything that needs its plain numbers raises an
+error, as \code{\link[=sd]{sd()}}, \code{\link[=sprintf]{sprintf()}}, \code{\link[=saveRDS]{saveRDS()}} and \code{predict()} do. To treat it as a constant, pass it
+through \code{\link[=tnr_stop_gradient]{tnr_stop_gradient()}} first.
+
+You can still \code{print()} and \code{format()} such a tensor, and branch on a comparison. Results that
+only change in steps, such as those of \code{as.integer()} and \code{order()}, have a gradient of zero.
 }
+
 \examples{
 x <- tnr_tensor(matrix(c(0.1, 0.2, 0.3, 0.4), 2))
 as.array(x)

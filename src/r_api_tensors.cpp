@@ -8,6 +8,7 @@
 #include "ops/custom.h"
 #include "ops/registry.h"
 #include "r_api.h"
+#include "r_values.h"
 
 namespace tnr::r {
 namespace {
@@ -67,7 +68,7 @@ const char* tensor_device(const tnr_tensor* tensor) {
 tnr_status read_tensor(const tnr_tensor* tensor, int32_t dtype, void* data, int64_t count,
                        tnr_message* message) {
   return api_entry(message, [&] {
-    const Value& value = not_null(tensor, "tensor")->value;
+    const Value& value = untracked(not_null(tensor, "tensor")->value);
     const Tensor& source = value.tensor();
     if (!value.has_data() || &queue_of(source) != &device_of(source)) {
       fail(ErrorKind::argument,

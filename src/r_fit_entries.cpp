@@ -52,6 +52,7 @@ Model model_from_r(SEXP model, SEXP values) {
                unwrap_values(element(model, "inputs")),
                unwrap_values(element(model, "weights")),
                {}};
+  for (const Value& output : result.outputs) untracked(output);
   for (R_xlen_t i = 0; i < list_length(values); ++i) {
     SEXP value = VECTOR_ELT(values, i);
     result.values.push_back(is_value(value) ? numbers_of(unwrap_value(value))

@@ -9,6 +9,7 @@
 #include "ops/registry.h"
 #include "r_arrays.h"
 #include "r_attrs.h"
+#include "r_values.h"
 
 namespace tnr::r {
 namespace {
@@ -71,7 +72,7 @@ class GraphWriter {
  public:
   explicit GraphWriter(const Values& outputs) {
     for (const Value& value : graph_of(outputs)) {
-      numbers_[&value.node()] = static_cast<int>(nodes_.size()) + 1;
+      numbers_[&untracked(value).node()] = static_cast<int>(nodes_.size()) + 1;
       const size_t ports = value.has_data() ? value.node().results.size() : 1;
       for (size_t port = 0; port < ports; ++port)
         nodes_.push_back(value.sibling(static_cast<int>(port)));
@@ -146,7 +147,7 @@ Device& restored_device(SEXP name) {
 }
 
 SEXP value_to_stored_form(const Value& value) {
-  if (value.has_data())
+  if (untracked(value).has_data())
     return tensor_to_stored_form(value.tensor(), device_of(value.tensor()).name());
   return Record()
       .add("version", Rf_ScalarInteger(kTensorVersion))

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "device/devices.h"
 #include "device/transfer.h"
+#include "ops/apply.h"
 #include "r_arrays.h"
 #include "r_packed.h"
 #include "r_storage.h"
@@ -43,6 +45,10 @@ bool holds_symbol(SEXP vector) {
   return !is_packed(vector) && pointed_value(vector).node().in_network;
 }
 
+bool is_copy(SEXP vector) {
+  return !is_packed(vector) && R_ExternalPtrTag(R_altrep_data1(vector)) == classes.copy_tag;
+}
+
 bool is_engine_vector(SEXP object) {
   return ALTREP(object) && (R_altrep_inherits(object, classes.doubles) ||
                             R_altrep_inherits(object, classes.integers) ||
@@ -63,17 +69,21 @@ SEXP without_wrappers(SEXP object) {
 }
 
 // The vector whose value `object` stands for, or null. R may change a copy or a wrapper in place,
-// so once it has reached a copy's numbers, or changed the class or `dim`, it is a mere array.
+// so once it has reached a copy's numbers, or changed the class, it is a mere array.
 SEXP find_holder(SEXP object) {
   SEXP vector = without_wrappers(object);
   if (!is_engine_vector(vector)) return nullptr;
-  const bool is_copy =
-      !is_packed(vector) && R_ExternalPtrTag(R_altrep_data1(vector)) == classes.copy_tag;
-  if (vector == object && !is_copy) return vector;
-  if (is_copy && R_altrep_data2(vector) != R_NilValue) return nullptr;
-  const bool is_intact =
-      Rf_inherits(object, "tnr_tensor") && has_dim(object, held_type(vector).shape);
-  return is_intact ? vector : nullptr;
+  if (vector == object && !is_copy(vector)) return vector;
+  if (is_copy(vector) && R_altrep_data2(vector) != R_NilValue) return nullptr;
+  return Rf_inherits(object, "tnr_tensor") ? vector : nullptr;
+}
+
+// drop() and `attr<-` change the `dim` of a copy without dispatching, which amounts to a reshape.
+Value with_dim_of(SEXP object, const Value& value) {
+  if (value.node().in_network || has_dim(object, value.shape())) return value;
+  SEXP dim = Rf_getAttrib(object, R_DimSymbol);
+  const Shape shape = dim == R_NilValue ? Shape{value.shape().count()} : dims_from_r(dim, "dim");
+  return apply_op("reshape_columns", {value}, {{"shape", shape}});
 }
 
 void finalize_value(SEXP pointer) { delete static_cast<Value*>(R_ExternalPtrAddr(pointer)); }
@@ -103,11 +113,6 @@ R_xlen_t length_method(SEXP vector) {
 SEXP plain_numbers(const Value& value) {
   if (value.node().in_network) {
     return Rf_xlengthgets(Rcpp::Shield<SEXP>(Rf_allocVector(vector_type_for(value.dtype()), 0)), 1);
-  }
-  if (value.tracked()) {
-    fail(ErrorKind::argument,
-         {"A function that knows nothing of tensors was given one whose gradient is being "
-          "taken, and would lose it.\nUse arithmetic or the `tnr_` functions here."});
   }
   return array_from_tensor(numbers_of(value));
 }
@@ -141,7 +146,7 @@ Rboolean inspect_method(SEXP vector, int /*indent*/, int /*depth*/, int /*width*
 
 SEXP serialize_method(SEXP vector) {
   if (find_holder(vector) == nullptr) return nullptr;
-  return guarded([&] { return value_to_stored_form(held_value(vector)); });
+  return guarded([&] { return value_to_stored_form(unwrap_value(vector)); });
 }
 
 SEXP unserialize_method(SEXP /*kind*/, SEXP state) {
@@ -158,6 +163,21 @@ SEXP preserved_strings(std::initializer_list<const char*> strings) {
   return vector;
 }
 
+// R copies a tensor's attributes to results such as pnorm(x), which may not fit the type named.
+DType described_dtype(SEXP array, DType named) {
+  const R_xlen_t count = Rf_xlength(array);
+  if (TYPEOF(array) == REALSXP) {
+    if (is_float(named)) return named;
+    const auto* numbers = static_cast<const double*>(borrow_array(array).data());
+    const auto is_int64 = [](double x) { return x == std::trunc(x) && std::abs(x) < 0x1p63; };
+    const bool fits = named == DType::int64 && std::all_of(numbers, numbers + count, is_int64);
+    return fits ? named : DType::float64;
+  }
+  const auto* numbers = static_cast<const int*>(borrow_array(array).data());
+  const bool has_na = std::find(numbers, numbers + count, NA_INTEGER) != numbers + count;
+  return has_na ? DType::float64 : default_dtype(array);
+}
+
 // A tensor that R has changed, or saved in a format without ALTREP, is an array with attributes.
 Value value_from_attributes(SEXP object) {
   if (Rf_inherits(object, "tnr_symbol")) {
@@ -170,8 +190,16 @@ Value value_from_attributes(SEXP object) {
   SEXP dtype = Rf_getAttrib(object, classes.dtype_symbol);
   SEXP device = Rf_getAttrib(object, classes.device_symbol);
   const bool described = is_value(object) && dtype != R_NilValue;
+  if (described && !Rf_isNumeric(object)) {
+    fail(ErrorKind::argument,
+         {"Tensors work with numbers and logicals, but a function has turned this one into ",
+          Rf_type2char(TYPEOF(object)),
+          " values.\nConvert them first, for instance with `Re()` "
+          "or `as.numeric()`."});
+  }
   const Tensor tensor = tensor_from_array(
-      object, described ? dtype_named(string_from_r(dtype)) : default_dtype(object));
+      object, described ? described_dtype(object, dtype_named(string_from_r(dtype)))
+                        : default_dtype(object));
   return Value(described && device != R_NilValue ? to_device(tensor, restored_device(device))
                                                  : tensor);
 }
@@ -245,7 +273,9 @@ SEXP wrap_values(const Values& values) {
 
 Value unwrap_value(SEXP object) {
   SEXP vector = find_holder(object);
-  return vector != nullptr ? held_value(vector) : value_from_attributes(object);
+  if (vector == nullptr) return value_from_attributes(object);
+  if (vector == object && !is_copy(vector)) return held_value(vector);
+  return with_dim_of(object, held_value(vector));
 }
 
 Values unwrap_values(SEXP list) {
@@ -255,8 +285,16 @@ Values unwrap_values(SEXP list) {
   return values;
 }
 
+const Value& untracked(const Value& value) {
+  if (!value.tracked()) return value;
+  fail(ErrorKind::argument,
+       {"A tensor was read as plain numbers inside `tnr_grad()`, which would lose its gradient.\n",
+        "Write that step with tensor operations, or make it a constant with "
+        "`tnr_stop_gradient(x)`."});
+}
+
 Tensor numbers_of(const Value& value) {
-  if (value.has_data()) return value.tensor();
+  if (untracked(value).has_data()) return value.tensor();
   if (value.node().in_network) {
     fail(ErrorKind::argument,
          {"A network has no numbers of its own.\nFit it with `tnr_fit()`, then `predict()`."});

@@ -19,7 +19,11 @@ SEXP wrap_values(const Values& values);
 Value unwrap_value(SEXP object);
 Values unwrap_values(SEXP list);
 
-// These refuse a symbol or a placeholder, which has no numbers.
+// Refuses a value that is part of an open gradient. Every way out of the engine goes through this,
+// since what leaves it would count as a constant.
+const Value& untracked(const Value& value);
+
+// These refuse that too, and a symbol or a placeholder, which has no numbers.
 Tensor numbers_of(const Value& value);
 Tensors unwrap_tensors(SEXP list);
 

@@ -52,7 +52,7 @@ test_that("carrying a gradient leaves the prediction alone", {
   predicted <- function(op, x, label) {
     watched <- engine_watch(list(as_float32(x)))
     on.exit(engine_close(watched$tape))
-    engine_array(run_layer(op, c(watched$values, list(label))))
+    peek_numbers(run_layer(op, c(watched$values, list(label))))
   }
   expect_equal(predicted("SoftmaxOutput", rbind(c(0, -Inf, 0)), 0), rbind(c(0.5, 0, 0.5)))
   expect_equal(predicted("LinearRegressionOutput", c(1, Inf, 2), c(NaN, 0, 0)), c(1, Inf, 2))

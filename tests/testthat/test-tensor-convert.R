@@ -23,30 +23,6 @@ test_that("base R reads a tensor as the array it holds", {
   expect_holds(drop(x[1, , drop = FALSE]) + 0, m[1, ])
 })
 
-test_that("a tracked tensor converts in the user's code, but not inside base or stats", {
-  seen_by <- function(convert, x) {
-    seen <- NULL
-    tnr_grad(function(w) {
-      seen <<- convert(w)
-      sum(w)
-    })(x)
-    seen
-  }
-  for (convert in c(as.array, as.matrix, as.vector, as.double, as.list)) {
-    expect_identical(c(expect_silent(seen_by(convert, 2))), c(convert(2)))
-    expect_warning(seen <- seen_by(convert, m), class = "tnr_warning_gradient")
-    expect_identical(seen, convert(m))
-  }
-  for (convert in c(as.integer, as.logical, function(w) as.array(tnr_stop_gradient(w)))) {
-    expect_identical(expect_silent(seen_by(convert, m)), convert(m))
-  }
-  for (f in c(stats::sd, stats::var, stats::quantile, rowSums, det, function(w) outer(w, w))) {
-    expect_error(tnr_grad(function(w) sum(w) + sum(f(w)))(m), class = "tnr_error")
-  }
-  frozen <- function(w) sum(w) * stats::sd(tnr_stop_gradient(w))
-  expect_holds(tnr_grad(frozen)(m), matrix(stats::sd(m), 2, 2))
-})
-
 test_that("reading what has no numbers, or would lose a gradient, is explained", {
   expect_error_snapshot({
     tnr_grad(function(w) sum(w) / sd(w))(m)

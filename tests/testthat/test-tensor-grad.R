@@ -88,7 +88,7 @@ test_that("misuse is explained", {
     tnr_grad(function(a, b) a, wrt = 3)
     tnr_grad(function(a, b) b)(b = 1)
     tnr_grad(function(x) x^2)(c(1, 2))
-    tnr_grad(function(x) as.numeric(x)^2)(1)
+    tnr_grad(function(x) as.integer(x)^2)(1)
     tnr_grad(sum)(tnr_tensor(1:2))
     tnr_grad(function(p) p$w)(list(w = 1, name = "a"))
   })

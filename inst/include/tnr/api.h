@@ -217,7 +217,8 @@ typedef struct tnr_api {
   /* The name lasts as long as the process. */
   const char* (*tensor_device)(const tnr_tensor* tensor);
   /* Copies the numbers to host memory as `dtype`, dense and in R's order. `count` is the room
-   * there, in elements, and must be the tensor's length. No gradient follows the copy. */
+   * there, in elements, and must be the tensor's length. This fails for a tensor whose gradient
+   * is being taken: apply "stop_gradient" to it first. */
   tnr_status (*read_tensor)(const tnr_tensor* tensor, int32_t dtype, void* data, int64_t count,
                             tnr_message* message);
   /* Applies an operator that tnr_ops() lists, and stores its first `output_count` outputs. */
