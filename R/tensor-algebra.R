@@ -3,14 +3,8 @@
 setOldClass(c("tnr_tensor", "tnr_value"))
 setOldClass(c("tnr_symbol", "tnr_value"))
 
-matrix_product <- function(x, y) engine_apply("matrix_product", list(x, y))
-
-# R 4.2 dispatches `%*%` through S4 alone, for which the engine marks each value as an S4 object.
-#' @exportMethod "%*%"
 #' @rawNamespace if (getRversion() >= "4.3.0") S3method("%*%", tnr_value, matrix_product)
-setMethod("%*%", c("tnr_value", "ANY"), matrix_product)
-setMethod("%*%", c("ANY", "tnr_value"), matrix_product)
-setMethod("%*%", c("tnr_value", "tnr_value"), matrix_product)
+matrix_product <- function(x, y) engine_apply("matrix_product", list(x, y))
 
 #' @rdname tensor-math
 #' @export

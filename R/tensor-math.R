@@ -64,13 +64,6 @@ Ops.tnr_value <- function(e1, e2) {
   .Call(C_apply, binary_ops[[.Generic]], list(e1, e2), NULL)
 }
 
-# Under R 4.2 a value is an S4 object. R looks for an S4 method first, and takes
-# twice as long where it finds none.
-setMethod("Ops", c("tnr_value", "tnr_value"), Ops.tnr_value)
-setMethod("Ops", c("tnr_value", "numeric"), Ops.tnr_value)
-setMethod("Ops", c("numeric", "tnr_value"), Ops.tnr_value)
-setMethod("Ops", c("tnr_value", "missing"), Ops.tnr_value)
-
 # Where both operands have an S3 method, R uses neither, and computes with a factor's codes.
 pass_operands <- function(e1, e2) engine_apply(binary_ops[[.Generic]], list(e1, e2))
 local(for (class in c("factor", "data.frame", "ts")) {
