@@ -12,7 +12,7 @@
 #' through [tnr_stop_gradient()] first.
 #'
 #' You can still `print()` and `format()` such a tensor, and branch on a comparison. Results that
-#' only change in steps, such as those of `as.integer()` and `order()`, have a gradient of zero.
+#' only change in steps, such as that text, `as.integer(x)` and `order(x)`, have a gradient of zero.
 #'
 #' @param x,object,target A tensor.
 #' @param current A tensor or R array.
@@ -87,11 +87,13 @@ as.list.tnr_value <- function(x, ...) {
   lapply(seq_along(x), function(i) x[i])
 }
 
-# order() needs plain numbers, and has no gradient to lose.
+# order() and grouping() need plain numbers, and have no gradient to lose.
 #' @rdname tensor-convert
 #' @export
 xtfrm.tnr_tensor <- function(x) {
-  is_order <- function(frame) identical(sys.function(frame), order)
+  is_order <- function(frame) {
+    identical(sys.function(frame), order) || identical(sys.function(frame), grouping)
+  }
   keeps_gradient <- is_tracked(x) && !any(vapply(seq_len(sys.nframe()), is_order, NA))
   if (keeps_gradient) x else xtfrm(peek_numbers(x))
 }

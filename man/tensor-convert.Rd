@@ -90,7 +90,7 @@ error, as \code{\link[=sd]{sd()}}, \code{\link[=sprintf]{sprintf()}}, \code{\lin
 through \code{\link[=tnr_stop_gradient]{tnr_stop_gradient()}} first.
 
 You can still \code{print()} and \code{format()} such a tensor, and branch on a comparison. Results that
-only change in steps, such as those of \code{as.integer()} and \code{order()}, have a gradient of zero.
+only change in steps, such as that text, \code{as.integer(x)} and \code{order(x)}, have a gradient of zero.
 }
 
 \examples{

@@ -16,7 +16,7 @@ of_one <- words(
   "quantile range rank rbind rcond Re rev round row rowMeans rowSums scale sd seq_along sign",
   "simplify2array sin sinh sinpi solve sort spline sqrt sum summary svd t tail tan tanh tanpi",
   "tcrossprod trigamma trunc ts unclass unique unlist unname upper.tri var weighted.mean which.max",
-  "which.min xtfrm zapsmall"
+  "grouping which.min xtfrm zapsmall"
 )
 
 of_two <- words(
