@@ -1,12 +1,28 @@
 #include "r_boundary.h"
 
+#include <R_ext/libextern.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdio>
 #include <new>
 
+#include "core/interruption.h"
 #include "device/devices.h"
+
+// R's signal handler sets these flags. The headers that declare them are for graphics devices and
+// front ends, and bring much else.
+extern "C" {
+// NOLINTBEGIN(readability-identifier-naming)
+LibExtern Rboolean R_interrupts_suspended;
+#ifdef _WIN32
+LibExtern int UserBreak;
+#else
+LibExtern int R_interrupts_pending;
+#endif
+// NOLINTEND(readability-identifier-naming)
+}
 
 namespace tnr::r {
 namespace {
@@ -26,7 +42,17 @@ struct Failure {
   }
 };
 
+bool is_interrupt_pending() {
+#ifdef _WIN32
+  const volatile int& pending = UserBreak;
+#else
+  const volatile int& pending = R_interrupts_pending;
+#endif
+  return pending != 0 && R_interrupts_suspended == FALSE;
+}
+
 SEXP attempt(SEXP (*body)(const void*), const void* closure, Failure& failure) {
+  const InterruptWatch watch(is_interrupt_pending);
   try {
     return body(closure);
   } catch (const Rcpp::LongjumpException& jump) {
@@ -68,8 +94,10 @@ SEXP guarded(SEXP (*body)(const void*), const void* closure) {
     for (Device* device : open_devices()) device->trim();
     result = attempt(body, closure, failure);
   }
-  if (result == nullptr) raise(failure);
-  return result;
+  if (result != nullptr) return result;
+  // This comes back only where a handler resumes. The work is lost by then, which is an error.
+  if (failure.jump == nullptr && is_interrupt_pending()) R_CheckUserInterrupt();
+  raise(failure);
 }
 
 int64_t live_bytes() {

@@ -11,7 +11,8 @@
 
 namespace tnr::r {
 
-// Runs `body`, and raises what it throws as a classed R condition once C++ has unwound.
+// Runs `body`, and raises what it throws as a classed R condition once C++ has unwound. An
+// interrupt ends its long kernels.
 SEXP guarded(SEXP (*body)(const void* closure), const void* closure);
 
 template <class Body>

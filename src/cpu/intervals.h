@@ -27,11 +27,13 @@ inline Interval part_of(int64_t count, int64_t parts, int64_t part) {
 template <class Body>
 void share_items(Context& context, int64_t count, double work, const Body& body) {
   constexpr double kSmallestTask = 10e3;
+  constexpr double kLongestTask = 20e6;  // an interrupt may have to wait for one
   constexpr double kTasksPerThread = 8;
   const int threads = context.pool.size();
-  const double wanted = std::min(work / kSmallestTask, kTasksPerThread * threads);
-  const int64_t tasks =
-      threads == 1 ? 1 : std::max<int64_t>(1, std::min(count, static_cast<int64_t>(wanted)));
+  const double shared =
+      threads == 1 ? 1 : std::min(work / kSmallestTask, kTasksPerThread * threads);
+  const auto wanted = static_cast<int64_t>(std::max(shared, work / kLongestTask));
+  const int64_t tasks = std::max<int64_t>(1, std::min(count, wanted));
   context.pool.run(tasks, work,
                    [&](int64_t task, int thread) { body(part_of(count, tasks, task), thread); });
 }

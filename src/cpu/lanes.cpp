@@ -3,11 +3,17 @@
 #include <utility>
 
 #include "core/element_functions.h"
+#include "core/interruption.h"
 #include "cpu/element_types.h"
 #include "cpu/general_kernels.h"
 
 namespace tnr::cpu::general {
 namespace {
+
+// One lane is one task, however long it is.
+void allow_interrupt(int64_t step) {
+  if ((step & 0xffff) == 0xffff) interruption_point();
+}
 
 struct Lane {
   char* x;
@@ -20,6 +26,7 @@ struct Lane {
 
   template <class T>
   T input(int64_t place) const {
+    allow_interrupt(place);
     return element_at<T>(x + place * x_step);
   }
 
@@ -100,7 +107,11 @@ void sort_lane(const Lane& lane, Scratch& scratch) {
   for (int64_t i = 0; i < lane.length; ++i) {
     items[i] = {sort_key(lane.input<T>(i), lane.function), i};
   }
-  std::sort(items, items + lane.length);
+  int64_t comparisons = 0;
+  std::sort(items, items + lane.length, [&comparisons](const Ranked& a, const Ranked& b) {
+    allow_interrupt(++comparisons);
+    return a < b;
+  });
   for (int64_t i = 0; i < lane.length; ++i) lane.put_index(i, items[i].place);
 }
 

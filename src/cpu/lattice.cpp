@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/interruption.h"
+
 namespace tnr::cpu {
 
 // Axes are dropped or merged where possible, since listing is quickest along a long last axis.
@@ -19,6 +21,8 @@ void Lattice::add_axis(int64_t extent, Offsets step) {
 }
 
 void Lattice::list(Range points, Offsets* to) const {
+  // Every product and convolution lists each block that it works on.
+  interruption_point();
   if (rank_ == 0 || points.count == 0) {
     std::fill_n(to, points.count, origin_);
     return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/interruption.h"
 #include "cpu/element_types.h"
 
 namespace tnr::cpu {
@@ -104,6 +105,7 @@ void StridedLoop::cut_for_cache(int64_t elements) {
 }
 
 Tile StridedLoop::tile(int64_t index) const {
+  if (index % 64 == 63) interruption_point();
   int64_t width = axes_[0].span;
   int64_t height = axes_[down_].span;
   std::array<char*, kMaxOperands> data = data_;

@@ -10,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/interruption.h"
 #include "core/process.h"
 #include "cpu/sharing_ledger.h"
 
@@ -68,6 +69,7 @@ class ThreadPool::Crew {
     closure_ = closure;
     tasks_ = tasks;
     std::fegetenv(&float_environment_);
+    defers_interrupts_ = DeferInterrupts::is_active();
     unfinished_ = tasks;
     unclaimed_ = tasks;
     if (sleepers_ > 0) wake(posted_);
@@ -115,8 +117,12 @@ class ThreadPool::Crew {
       ++taken;
       // Rounding and denormal modes follow the caller, so a result is the same on any thread.
       if (thread != 0) std::fesetenv(&float_environment_);
+      const DeferInterrupts as_caller(defers_interrupts_);
       try {
-        if (!failed_) task_(closure_, tasks_ - left, thread);
+        if (!failed_) {
+          interruption_point();
+          task_(closure_, tasks_ - left, thread);
+        }
       } catch (...) {
         if (!failed_.exchange(true)) failure_ = std::current_exception();
       }
@@ -131,6 +137,7 @@ class ThreadPool::Crew {
   const void* closure_ = nullptr;
   int64_t tasks_ = 0;
   std::fenv_t float_environment_{};
+  bool defers_interrupts_ = false;
   std::exception_ptr failure_;
   std::atomic<int64_t> unclaimed_{0};
   std::atomic<int64_t> unfinished_{0};
@@ -163,7 +170,10 @@ void ThreadPool::dispatch(int64_t tasks, double work, Task task, const void* clo
     if (!crew_) crew_ = std::make_unique<Crew>(size_ - 1);
     if (crew_->try_run(tasks, task, closure)) return;
   }
-  for (int64_t index = 0; index < tasks; ++index) task(closure, index, 0);
+  for (int64_t index = 0; index < tasks; ++index) {
+    interruption_point();
+    task(closure, index, 0);
+  }
 }
 
 }  // namespace tnr::cpu

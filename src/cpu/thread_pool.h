@@ -21,7 +21,7 @@ class ThreadPool {
 
   // Calls body(task, thread) for each task below `tasks`, with thread below size(), and
   // rethrows the first exception. `work` estimates the whole job in nanoseconds on one thread;
-  // small jobs stay on the caller. Jobs do not nest.
+  // small jobs stay on the caller. Jobs do not nest. An interrupt ends a job between tasks.
   template <class Body>
   void run(int64_t tasks, double work, const Body& body) {
     const Task task = [](const void* closure, int64_t index, int thread) {

@@ -1,6 +1,9 @@
 #include "graph/program.h"
 
 #include <algorithm>
+#include <optional>
+
+#include "core/interruption.h"
 
 namespace tnr {
 
@@ -61,11 +64,14 @@ void Program::run(const Poll& poll, Device& device) {
       !calls_host())
     graph_ = arena_->device().capture(calls());
   if (graph_) return device.replay(graph_);
+  std::optional<DeferInterrupts> committing;
   for (size_t i = 0; i < steps_.size(); ++i) {
+    if (i == first_commit_) committing.emplace();
     if (calls_host()) call_host_before(i);
     if (steps_[i].polls_first && poll) poll();
     device.run(call_of(steps_[i]));
   }
+  if (first_commit_ == steps_.size()) committing.emplace();
   if (calls_host()) call_host_before(steps_.size());
   ++runs_since_bound_;
 }

@@ -1,6 +1,7 @@
 #ifndef TNR_GRAPH_PROGRAM_H
 #define TNR_GRAPH_PROGRAM_H
 
+#include <cstdint>
 #include <functional>
 
 #include "device/device.h"
@@ -34,7 +35,8 @@ class Program {
   Tensor output(size_t index) { return placed(outputs_[index]); }
   size_t output_count() const { return outputs_.size(); }
 
-  // Polls between large kernels, but not once it has begun to change tensors outside the arena.
+  // Polls between large kernels, and can be interrupted within them, but not once it has begun to
+  // change tensors outside the arena.
   // Where the device can, the second run captures the calls, and later ones replay them as one.
   // A program with host calls is never captured.
   void run(const Poll& poll) { run(poll, arena_->device()); }
@@ -75,6 +77,7 @@ class Program {
   void* bound_to_ = nullptr;
   std::vector<Step> steps_;
   std::vector<HostStep> host_steps_;
+  size_t first_commit_ = SIZE_MAX;  // the step from which tensors outside the arena change
   std::vector<tnr_view> views_;
   std::vector<int64_t> view_offsets_;
   Tensors inputs_, outputs_;  // those in the arena have an offset but no storage

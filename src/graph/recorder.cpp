@@ -79,14 +79,17 @@ Program Recorder::finish(const Tensors& outputs, Passes passes) {
                                         : tensor;
   };
 
-  bool committing = false;
+  const auto is_committing = [&] { return program.first_commit_ <= program.steps_.size(); };
+  const auto note_write = [&](const Tensor& output) {
+    if (!is_committing() && !is_unplaced(output)) program.first_commit_ = program.steps_.size();
+  };
   for (const Launch& launch : launches_) {
     if (launch.host_call) {
       Program::HostStep step{program.steps_.size(), launch.host_call, {}, {}};
       for (int i = 0; i < launch.operand_count(); ++i) {
         const bool is_input = i < launch.input_count;
         (is_input ? step.inputs : step.outputs).push_back(resolved(launch.operands[i]));
-        committing = committing || (!is_input && !is_unplaced(launch.operands[i]));
+        if (!is_input) note_write(launch.operands[i]);
       }
       program.host_steps_.push_back(std::move(step));
       continue;
@@ -102,9 +105,9 @@ Program Recorder::finish(const Tensors& outputs, Passes passes) {
                                                        : tensor.byte_offset());
       if (tensor.storage()) program.kept_alive_.push_back(tensor.storage());
       step.polls_first =
-          !committing && (step.polls_first || tensor.count() >= kElementsWorthPolling);
+          !is_committing() && (step.polls_first || tensor.count() >= kElementsWorthPolling);
     }
-    committing = committing || !is_unplaced(launch.operands.back());
+    note_write(launch.operands.back());
     program.steps_.push_back(step);
   }
   for (const Tensor& input : inputs_) program.inputs_.push_back(resolved(input));
