@@ -30,7 +30,22 @@ engine_info <- function(x) .Call(C_info, x)
 # Applies an operator of src/ops to a list of values and R arrays. Attributes that name axes count
 # from 1; the indices that operators read and return count from 0. An R array takes the type of
 # the float tensor beside it, unless it is an index. Several results come as a list.
+# Except for symbols, integers and missing values follow R's rules: see src/r_operands.cpp and
+# src/ops/missing.h. So a comparison that has an NA comes as an R array.
 engine_apply <- function(op, inputs, attrs = NULL) .Call(C_apply, op, inputs, attrs)
+
+# Evaluates `code` with the rules that networks, ONNX and MXNet have: a comparison with NaN is
+# false, and "int32" becomes "float32".
+with_ieee <- function(code) {
+  previous <- .Call(C_ieee, TRUE)
+  on.exit(.Call(C_ieee, previous))
+  code
+}
+
+engine_is_ieee <- function() .Call(C_ieee, NULL)
+
+# Whether R's rules apply, and the array or tensor `x` has a finite number beyond "float32".
+engine_overflows <- function(x) .Call(C_overflows, x)
 
 # Shortcuts for tensors with numbers, which give NULL where they do not apply.
 # .Call(C_view, x, subscripts, drop) indexes each axis by TRUE or by evenly spaced positions.

@@ -37,7 +37,7 @@ evaluate_nodes <- function(nodes, wanted, scope) {
   is_last <- !duplicated(read, fromLast = TRUE) & !read %in% c("", wanted)
   spent <- split(read[is_last], rep_groups(lengths(reads))[is_last])
   for (i in seq_along(nodes)) {
-    evaluate_node(nodes[[i]], scope)
+    with_ieee(evaluate_node(nodes[[i]], scope))
     for (name in spent[[i]]) scope$values[[name]] <- NULL
   }
   mget(wanted, scope$values, inherits = TRUE)

@@ -21,7 +21,7 @@ mx_pass <- function(symbol, values, is_train, device, wrt = character(), heads =
     weighted <- c(outputs, results[wanted %in% apart$losses])
     for (i in seq_along(heads)) weighted[[i]] <- outputs[[i]] * heads[[i]]
     total <- Reduce(`+`, lapply(weighted, function(x) sum(cast_value(x, "float32"))))
-    gradients <- stats::setNames(engine_gradient(watched$tape, total), wrt)
+    gradients <- stats::setNames(with_ieee(engine_gradient(watched$tape, total)), wrt)
   }
   aux <- stats::setNames(results[length(outputs) + seq_along(next_aux)], names(next_aux))
   list(outputs = lapply(outputs, cast_value, "float32"), aux = aux, gradients = gradients)

@@ -142,7 +142,7 @@ mx_run_shapes <- function(operator, node, inputs, attrs) {
     device = "cpu", name = node$name, label = node$name,
     wanted = rep(c(TRUE, FALSE), c(length(node$writes), node$aux))
   )
-  results <- operator$run(lapply(unname(inputs), mx_shape_placeholder), attrs, context)
+  results <- with_ieee(operator$run(lapply(unname(inputs), mx_shape_placeholder), attrs, context))
   if (!is.list(results)) results <- list(results)
   lapply(results[seq_along(node$writes)], function(result) mx_extents(engine_shape(result)))
 }

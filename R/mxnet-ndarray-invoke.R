@@ -17,7 +17,7 @@ mx_invoke <- function(op, arguments, out = NULL) {
   results <- withCallingHandlers(
     {
       mx_check_array_shapes(x, operator, attrs, count)
-      mx_with_seed(operator$run(unname(x), attrs, node))
+      mx_with_seed(with_ieee(operator$run(unname(x), attrs, node)))
     },
     error = function(e) mx_stop_invoked(e, caller, x)
   )

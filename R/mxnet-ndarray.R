@@ -241,9 +241,9 @@ Ops.MXNDArray <- function(e1, e2) {
     )
   }
   context <- mx_shared_context(arrays)
-  result <- do.call(sign, operands)
+  result <- with_ieee(do.call(sign, operands))
   # MXNet defines the remainder after division by 0 as 0.
-  if (sign == "%%") result <- tnr_where(operands[[2]] == 0, 0, result)
+  if (sign == "%%") result <- with_ieee(tnr_where(operands[[2]] == 0, 0, result))
   mx_ndarray(result, context)
 }
 

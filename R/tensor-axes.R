@@ -9,7 +9,7 @@
 #' @param axis The axis to search along. `NULL` is the last.
 #' @param keep Whether reduced axes stay, with length 1, so that the result broadcasts against `x`.
 #' @return A tensor or symbol. `tnr_which_max()` and `tnr_which_min()` give positions from 1, and
-#'   the first of a tie.
+#'   the first of a tie. They pass over missing values; a line that has nothing else is an error.
 #' @examples
 #' x <- tnr_tensor(matrix(c(3, 1, 4, 1, 5, 9), 2))
 #' tnr_sum(x, 2)
@@ -26,7 +26,9 @@ tnr_prod <- function(x, axes = NULL, keep = FALSE) {
 
 #' @rdname tnr_sum
 #' @export
-tnr_mean <- function(x, axes = NULL, keep = FALSE) reduce_axes("mean", x, axes, keep)
+tnr_mean <- function(x, axes = NULL, keep = FALSE) {
+  reduce_axes("mean", exact_for_mean(check_value(x)), axes, keep)
+}
 
 #' @rdname tnr_sum
 #' @export
@@ -38,14 +40,28 @@ tnr_max <- function(x, axes = NULL, keep = FALSE) reduce_axes("max", x, axes, ke
 
 #' @rdname tnr_sum
 #' @export
-tnr_which_min <- function(x, axis = NULL, keep = FALSE) {
-  along_axis("argmin", x, axis, keep = check_flag(keep, "keep")) + 1L
-}
+tnr_which_min <- function(x, axis = NULL, keep = FALSE) which_extreme("argmin", x, axis, keep)
 
 #' @rdname tnr_sum
 #' @export
-tnr_which_max <- function(x, axis = NULL, keep = FALSE) {
-  along_axis("argmax", x, axis, keep = check_flag(keep, "keep")) + 1L
+tnr_which_max <- function(x, axis = NULL, keep = FALSE) which_extreme("argmax", x, axis, keep)
+
+which_extreme <- function(op, x, axis, keep) {
+  x <- check_array(x)
+  axis <- check_axis(axis, x)
+  found <- engine_apply(op, list(x), list(axis = axis, keep = check_flag(keep, "keep")))
+  if (follows_r(x) && is_float(x)) {
+    places <- reshape_value(found, replace(engine_shape(x), axis, 1))
+    extremes <- apply_op("gather", x, places, attrs = list(axis = axis))
+    if (has_data(x) && anyNA(extremes)) {
+      stop_tnr(
+        "data", "A line along axis ", axis, " has only missing values, and so has no extreme.",
+        fix = "Leave such lines out, or replace their values."
+      )
+    }
+    if (!has_data(x)) found <- unless_missing(reshape_value(extremes, engine_shape(found)), found)
+  }
+  found + 1L
 }
 
 reduce_axes <- function(op, x, axes, keep) {

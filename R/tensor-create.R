@@ -6,8 +6,13 @@
 #' @section Differences from R arrays:
 #' * Axes of length 1 broadcast. A vector recycles only where its length is 1 or the first extent.
 #' * Doubles become `"float32"`, integers `"int32"` and logicals `"bool"`. An R operand takes a
-#'   float tensor's type; two tensors take the wider one.
-#' * `NA` becomes `NaN` in floats, and is an error in other types.
+#'   float tensor's type; two tensors take the wider one. A double beyond the range of `"float32"`,
+#'   about 3e38, makes the type `"float64"`.
+#' * Where R would turn integers into doubles, an integer tensor becomes `"float64"`, and so stays
+#'   exact. In arithmetic on a float array, a single integer acts as an R operand does. Integer
+#'   overflow and integer division by zero are errors.
+#' * `NA` becomes `NaN` in floats, and is an error in other types. A comparison that gives `NA`
+#'   returns an R array; see [tensor-math].
 #' * Names and dimnames are dropped.
 #' * An index out of range is an error.
 #' * Comparisons give tensors, so write `if (as.logical(x > 0))`.
@@ -35,7 +40,14 @@ tnr_tensor <- function(x, dtype = NULL, device = NULL) {
     return(if (is.null(dtype)) x else cast_value(x, dtype))
   }
   if (is.data.frame(x)) x <- numeric_columns(x)
-  engine_tensor(check_operand(x, "x"), dtype, device)
+  check_operand(x, "x")
+  if (identical(dtype, "float32") && engine_overflows(x)) {
+    stop_tnr(
+      "data", "`x` has a number that is too large for \"float32\", which ends at 3.4e38.",
+      fix = "Use \"float64\", or rescale `x`."
+    )
+  }
+  engine_tensor(x, dtype, device)
 }
 
 numeric_columns <- function(x) {

@@ -7,7 +7,8 @@
 #' function. `tnr_stop_gradient()` returns `x`, which [tnr_grad()] then treats as a constant.
 #'
 #' @param x,y,yes,no Tensors, symbols or R arrays.
-#' @param condition Where to take `yes`. Elsewhere `no` is taken.
+#' @param condition Where to take `yes`. Elsewhere `no` is taken. Where it is missing, so is the
+#'   result.
 #' @return A tensor or symbol.
 #' @examples
 #' x <- tnr_tensor(c(-2, 0.5, 3))

@@ -5,8 +5,11 @@
 #' Assignment recycles `value`, widens the type where it must, and leaves other copies alone.
 #'
 #' Unlike in R, these are errors: an index that is out of range or `NA`, a name, and a `value` that
-#' does not fill its place a whole number of times. Under R 4.2 with Matrix loaded, so is an index
-#' that a function passes on although it is missing; give it `TRUE` as its default.
+#' does not fill its place a whole number of times. A logical mask may hold `NA` where a single
+#' number is assigned, and leaves those elements alone.
+#'
+#' Under R 4.2 with Matrix loaded, a function cannot pass on an index that is missing. Give it
+#' `TRUE` as its default.
 #'
 #' A symbol's first axis counts observations, and its index must be left empty. In a symbol or a
 #' [compiled function][tnr_compile()], an index computed from the inputs must be positive, except
@@ -117,6 +120,7 @@ replace_block <- function(x, subscripts, value) {
   check_operand(value, "value")
   shape <- shape_of(x)
   if (is_whole_array(subscripts)) subscripts <- vector("list", length(shape))
+  if (isTRUE(length(value) == 1)) subscripts <- lapply(subscripts, without_missing)
   if (length(subscripts) > 1 || is.null(subscripts[[1]])) {
     return(put_block(x, axis_positions(subscripts, shape), value))
   }
@@ -126,6 +130,14 @@ replace_block <- function(x, subscripts, value) {
   }
   elements <- flatten_value(x, "A single index")
   reshape_value(put_block(elements, list(element_positions(index, shape)), value), shape)
+}
+
+# As in R, a single value is assigned to no place for an NA in a mask.
+without_missing <- function(index) {
+  if (is_value(index)) {
+    return(fill_logical(index, FALSE))
+  }
+  if (is.logical(index) && length(index) > 1 && anyNA(index)) index & !is.na(index) else index
 }
 
 is_mask_of <- function(index, x) {

@@ -3,6 +3,12 @@
 #' Tensors and symbols take R's operators, and the functions of the `Math` and `Summary` groups
 #' (see [groupGeneric]). All give tensors, and carry gradients.
 #'
+#' A `"bool"` tensor cannot hold `NA`. So where a comparison or `&`, `|` or `!` gives one, the
+#' result is R's own logical array. A [compiled function][tnr_compile()] raises an error instead,
+#' unless the comparison only feeds [tnr_where()], [is.na()], other logic, arithmetic with floats,
+#' an assignment such as `x[x < 0] <- 0`, or a summary with `na.rm = TRUE`. In a network, a
+#' comparison with `NaN` is false.
+#'
 #' `%*%` follows R's rules for vectors and matrices. In an array of higher rank the last two axes
 #' are the matrices, and the axes before them count a batch; [solve()] and [chol()] work likewise.
 #' For reductions over some of the axes, which are the only kind a symbol takes, see [tnr_sum()].
@@ -10,7 +16,7 @@
 #' @param x,e1,e2,a,b Tensors or symbols. One of a pair may be an R array.
 #' @param ... For `Math`, the `base` of [log()] or the `digits` of [round()] and [signif()]. For
 #'   `Summary`, the values to summarise, of which the first must be a tensor.
-#' @param na.rm Whether to leave out `NaN`.
+#' @param na.rm Whether to leave out missing values. They then add nothing to a gradient.
 #' @param trim The share of the elements to leave out at each end.
 #' @param recursive Not used.
 #' @return A tensor or symbol, except that `anyNA()` returns `TRUE` or `FALSE`.
@@ -75,9 +81,14 @@ local(for (class in c("factor", "data.frame", "ts")) {
 prefer_tensor <- function(x, y, mx, my, cl, reverse) TRUE
 
 # By default, the type that the engine's own functions give for integers.
-as_float <- function(x, dtype = if (engine_info(x)$dtype == "int64") "float64" else "float32") {
-  if (is_float(x)) x else cast_value(x, dtype)
+as_float <- function(x, dtype = float_type(x)) if (is_float(x)) x else cast_value(x, dtype)
+
+float_type <- function(x) {
+  dtype <- engine_info(x)$dtype
+  if (dtype == "int64" || (dtype == "int32" && follows_r(x))) "float64" else "float32"
 }
+
+follows_r <- function(x) is_tensor(x) && !engine_is_ieee()
 
 #' @rdname tensor-math
 #' @rawNamespace S3method(Math, tnr_tensor, Math.tnr_value)
@@ -103,7 +114,10 @@ Math.tnr_value <- function(x, ...) {
 }
 
 # For formulas whose steps would each add a float32 rounding error.
-in_float64 <- function(x, f, ...) cast_value(f(cast_value(x, "float64"), ...), engine_info(x)$dtype)
+in_float64 <- function(x, f, ...) {
+  wide <- cast_value(x, "float64")
+  cast_value(with_ieee(f(wide, ...)), engine_info(x)$dtype)
+}
 
 logarithm <- function(x, base = NULL) {
   natural <- engine_apply("log", list(x))
@@ -171,3 +185,9 @@ is.infinite.tnr_value <- function(x) !(is.finite(x) | is.na(x))
 #' @rdname tensor-math
 #' @export
 anyNA.tnr_value <- function(x, recursive = FALSE) is_float(x) && engine_array(any(is.na(x)))
+
+# `result`, which is an error if `x` has a missing value, even once compiled. The engine checks a
+# cast to "bool", and keeps it only where a result depends on it.
+unless_missing <- function(x, result = x) {
+  if (is_float(x)) apply_op("where", cast_value(x, "bool"), result, result) else result
+}

@@ -6,7 +6,7 @@
 #' reshape a symbol, keep that first: `dim(x) <- c(NA, 4, 7)`.
 #'
 #' `cbind()` and `rbind()` recycle a vector only a whole number of times. Inside [tnr_compile()]
-#' no shape can depend on the numbers, so `sort()` keeps `NaN`, last.
+#' no shape can depend on the numbers, so `sort()` needs `na.last` for missing values.
 #'
 #' @param x,a A tensor or symbol.
 #' @param value The new extents, or `NULL` for a vector. Names are dropped.
@@ -149,5 +149,8 @@ sort.tnr_value <- function(x, decreasing = FALSE, na.last = NA, ...) { # nolint:
     return(rev(tnr_sort(x, decreasing = !check_flag(decreasing, "decreasing"))))
   }
   sorted <- tnr_sort(x, decreasing = decreasing)
-  if (is.na(na.last) && has_data(x) && anyNA(x)) sorted[!is.na(sorted)] else sorted
+  if (isTRUE(na.last)) {
+    return(sorted)
+  }
+  if (!has_data(x)) unless_missing(sorted) else if (anyNA(x)) sorted[!is.na(sorted)] else sorted
 }

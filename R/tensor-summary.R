@@ -35,7 +35,18 @@ summarise_tensor <- function(..., na.rm = FALSE) { # nolint: object_name_linter.
 # `skip` is NULL, or a function that marks the elements to leave out. They become `neutral`, so
 # that no shape depends on the numbers.
 replace_skipped <- function(x, skip, neutral) {
-  if (is.null(skip) || !is_float(x)) x else apply_op("where", skip(x), neutral, x)
+  if (is.null(skip)) {
+    return(x)
+  }
+  if (is_float(x)) apply_op("where", skip(x), neutral, x) else fill_logical(x, neutral > 0)
+}
+
+# Apart from floats, only a comparison that is being compiled can stand for missing values.
+fill_logical <- function(x, value) {
+  if (has_data(x) || !follows_r(x) || engine_info(x)$dtype != "bool") {
+    return(x)
+  }
+  if (value) x | is.na(x) else x & !is.na(x)
 }
 
 reduce_all <- function(op, x, skip = NULL, neutral = NULL) {
@@ -60,8 +71,15 @@ mean.tnr_value <- function(x, trim = 0, na.rm = FALSE, ...) { # nolint: object_n
   if (!missing(trim) && check_number(trim, "trim", 0, 0.5) > 0) {
     return(trimmed_mean(x, trim, na.rm))
   }
-  if (na.rm) sum(x, na.rm = TRUE) / sum(!is.na(x)) else reduce_all("mean", x)
+  if (!na.rm) {
+    return(reduce_all("mean", exact_for_mean(x)))
+  }
+  total <- as_float(sum(x, na.rm = TRUE))
+  total / cast_value(sum(!is.na(x)), engine_info(total)$dtype)
 }
+
+# The engine's mean of "int32" is "float32".
+exact_for_mean <- function(x) if (is.integer(x) && follows_r(x)) as_float(x) else x
 
 trimmed_mean <- function(x, trim, skip_missing) {
   sorted <- sort(x, na.last = if (skip_missing) NA else TRUE)

@@ -37,8 +37,11 @@ Assignment recycles \code{value}, widens the type where it must, and leaves othe
 }
 \details{
 Unlike in R, these are errors: an index that is out of range or \code{NA}, a name, and a \code{value} that
-does not fill its place a whole number of times. Under R 4.2 with Matrix loaded, so is an index
-that a function passes on although it is missing; give it \code{TRUE} as its default.
+does not fill its place a whole number of times. A logical mask may hold \code{NA} where a single
+number is assigned, and leaves those elements alone.
+
+Under R 4.2 with Matrix loaded, a function cannot pass on an index that is missing. Give it
+\code{TRUE} as its default.
 
 A symbol's first axis counts observations, and its index must be left empty. In a symbol or a
 \link[=tnr_compile]{compiled function}, an index computed from the inputs must be positive, except

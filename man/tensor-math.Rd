@@ -49,7 +49,7 @@
 
 \item{recursive}{Not used.}
 
-\item{na.rm}{Whether to leave out \code{NaN}.}
+\item{na.rm}{Whether to leave out missing values. They then add nothing to a gradient.}
 
 \item{trim}{The share of the elements to leave out at each end.}
 }
@@ -61,6 +61,12 @@ Tensors and symbols take R's operators, and the functions of the \code{Math} and
 (see \link{groupGeneric}). All give tensors, and carry gradients.
 }
 \details{
+A \code{"bool"} tensor cannot hold \code{NA}. So where a comparison or \code{&}, \code{|} or \code{!} gives one, the
+result is R's own logical array. A \link[=tnr_compile]{compiled function} raises an error instead,
+unless the comparison only feeds \code{\link[=tnr_where]{tnr_where()}}, \code{\link[=is.na]{is.na()}}, other logic, arithmetic with floats,
+an assignment such as \code{x[x < 0] <- 0}, or a summary with \code{na.rm = TRUE}. In a network, a
+comparison with \code{NaN} is false.
+
 \code{\%*\%} follows R's rules for vectors and matrices. In an array of higher rank the last two axes
 are the matrices, and the axes before them count a batch; \code{\link[=solve]{solve()}} and \code{\link[=chol]{chol()}} work likewise.
 For reductions over some of the axes, which are the only kind a symbol takes, see \code{\link[=tnr_sum]{tnr_sum()}}.

@@ -82,7 +82,7 @@ A symbol's number of observations is unknown, and is \code{NA} in its \code{dim(
 reshape a symbol, keep that first: \code{dim(x) <- c(NA, 4, 7)}.
 
 \code{cbind()} and \code{rbind()} recycle a vector only a whole number of times. Inside \code{\link[=tnr_compile]{tnr_compile()}}
-no shape can depend on the numbers, so \code{sort()} keeps \code{NaN}, last.
+no shape can depend on the numbers, so \code{sort()} needs \code{na.last} for missing values.
 }
 \examples{
 x <- tnr_tensor(1:6)

@@ -36,7 +36,7 @@ the observations, cannot be reduced.}
 }
 \value{
 A tensor or symbol. \code{tnr_which_max()} and \code{tnr_which_min()} give positions from 1, and
-the first of a tie.
+the first of a tie. They pass over missing values; a line that has nothing else is an error.
 }
 \description{
 \code{sum(x)} reduces a whole tensor; these reduce the axes that you name. So \code{tnr_sum(x, 2)} is

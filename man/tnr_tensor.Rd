@@ -42,8 +42,13 @@ was made from: see \link{tensor-math}, \link{tensor-index}, \link{tensor-shape} 
 \itemize{
 \item Axes of length 1 broadcast. A vector recycles only where its length is 1 or the first extent.
 \item Doubles become \code{"float32"}, integers \code{"int32"} and logicals \code{"bool"}. An R operand takes a
-float tensor's type; two tensors take the wider one.
-\item \code{NA} becomes \code{NaN} in floats, and is an error in other types.
+float tensor's type; two tensors take the wider one. A double beyond the range of \code{"float32"},
+about 3e38, makes the type \code{"float64"}.
+\item Where R would turn integers into doubles, an integer tensor becomes \code{"float64"}, and so stays
+exact. In arithmetic on a float array, a single integer acts as an R operand does. Integer
+overflow and integer division by zero are errors.
+\item \code{NA} becomes \code{NaN} in floats, and is an error in other types. A comparison that gives \code{NA}
+returns an R array; see \link{tensor-math}.
 \item Names and dimnames are dropped.
 \item An index out of range is an error.
 \item Comparisons give tensors, so write \verb{if (as.logical(x > 0))}.

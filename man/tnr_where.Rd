@@ -28,7 +28,8 @@ tnr_erf(x)
 tnr_stop_gradient(x)
 }
 \arguments{
-\item{condition}{Where to take \code{yes}. Elsewhere \code{no} is taken.}
+\item{condition}{Where to take \code{yes}. Elsewhere \code{no} is taken. Where it is missing, so is the
+result.}
 
 \item{x, y, yes, no}{Tensors, symbols or R arrays.}
 }

@@ -113,6 +113,15 @@ SEXP array_from_tensor(const Tensor& tensor) {
   return array;
 }
 
+SEXP logicals_from_tensor(const Tensor& tensor) {
+  const Rcpp::Shield<SEXP> numbers(array_from_tensor(tensor));
+  const Rcpp::Shield<SEXP> logicals(allocate_vector(LGLSXP, tensor.count()));
+  set_dim(logicals, tensor.shape());
+  std::transform(REAL(numbers), REAL(numbers) + tensor.count(), LOGICAL(logicals),
+                 [](double x) { return is_missing(x) ? NA_LOGICAL : static_cast<int>(x); });
+  return logicals;
+}
+
 SEXP dims_to_r(const Dims& dims, int64_t shift) {
   const auto is_large = [](int64_t value) {
     return value >= INT32_MAX + int64_t{1} && !counts_observations(value);

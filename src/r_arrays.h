@@ -17,6 +17,8 @@ Tensor tensor_from_array(SEXP array, DType dtype);
 SEXPTYPE vector_type_for(DType dtype);
 void set_dim(SEXP vector, const Shape& shape);
 SEXP array_from_tensor(const Tensor& tensor);
+// From floats that are 0, 1 or NaN.
+SEXP logicals_from_tensor(const Tensor& tensor);
 
 // The number of observations is NA.
 SEXP dims_to_r(const Dims& dims, int64_t shift = 0);

@@ -21,6 +21,10 @@ SEXP run(SEXP program, SEXP inputs, SEXP is_training);
 SEXP graph(SEXP outputs);
 SEXP symbols(SEXP graph);
 
+// r_operands.cpp
+SEXP ieee(SEXP setting);
+SEXP overflows(SEXP x);
+
 // r_small_entries.cpp
 SEXP view(SEXP x, SEXP subscripts, SEXP drop);
 SEXP reduce(SEXP name, SEXP x);

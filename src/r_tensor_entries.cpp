@@ -1,6 +1,6 @@
 #include "r_entries.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "core/denormals.h"
 #include "device/devices.h"
@@ -8,9 +8,11 @@
 #include "graph/compiled_function.h"
 #include "graph/gradient.h"
 #include "ops/functions.h"
+#include "ops/missing.h"
 #include "ops/registry.h"
 #include "r_arrays.h"
 #include "r_attrs.h"
+#include "r_operands.h"
 #include "r_storage.h"
 #include "r_values.h"
 
@@ -19,33 +21,6 @@ namespace {
 
 constexpr const char* kTape = "gradient";
 constexpr const char* kProgram = "compiled function";
-
-// `widest` is the widest type among the tensors beside the array.
-DType operand_dtype(SEXP array, const Op& op, DType widest) {
-  if (is_float(widest)) return widest;
-  const DType own = default_dtype(array);
-  // Float32 would round a large integer: needlessly in a comparison, and too often in int64.
-  const bool needs_exactness = widest == DType::int64 || !op.has_gradient;
-  return is_float(own) && needs_exactness ? DType::float64 : own;
-}
-
-Values operands(const Op& op, SEXP list) {
-  Values values(list_length(list));
-  DType widest = DType::boolean;
-  for (int i = 0; i < Rf_length(list); ++i) {
-    if (!is_value(VECTOR_ELT(list, i))) continue;
-    values[i] = unwrap_value(VECTOR_ELT(list, i));
-    if (i != op.index_input) widest = std::max(widest, values[i].dtype());
-  }
-  for (int i = 0; i < Rf_length(list); ++i) {
-    if (values[i]) continue;
-    SEXP array = VECTOR_ELT(list, i);
-    const DType dtype = i == op.index_input ? std::min(default_dtype(array), DType::int64)
-                                            : operand_dtype(array, op, widest);
-    values[i] = Value::literal(tensor_from_array(array, dtype));
-  }
-  return values;
-}
 
 Device& home_of(const Value& value) {
   return value.node().queue != nullptr ? value.node().queue->device() : cpu_device();
@@ -67,11 +42,12 @@ void refuse_network(const Value& value) {
 SEXP tensor(SEXP x, SEXP dtype, SEXP device) {
   const bool keeps_type = dtype == R_NilValue;
   Value value;
-  if (is_value(x) || keeps_type) {
+  if (is_value(x)) {
     value = unwrap_value(x);
     if (!keeps_type) value = cast(value, dtype_named(string_from_r(dtype)));
   } else {
-    value = Value(tensor_from_array(x, dtype_named(string_from_r(dtype))));
+    value = Value(
+        tensor_from_array(x, keeps_type ? type_to_hold(x) : dtype_named(string_from_r(dtype))));
   }
   return wrap_value(device == R_NilValue ? value : moved(value, device_from_r(device)));
 }
@@ -94,7 +70,12 @@ SEXP info(SEXP x) {
 
 SEXP apply(SEXP name, SEXP inputs, SEXP attrs) {
   const Op& op = op_named(string_from_r(name));
-  const Values results = apply_all(op, operands(op, inputs), attrs_from_r(op, attrs));
+  Values values = operands(op, inputs);
+  const Attrs settings = attrs_from_r(op, attrs);
+  const auto [results, is_logical] = follows_r(values)
+                                         ? apply_with_missing(op, std::move(values), settings)
+                                         : Answer{apply_all(op, std::move(values), settings)};
+  if (is_logical) return logicals_from_tensor(results[0].tensor());
   return results.size() == 1 ? wrap_result(results[0]) : wrap_values(results);
 }
 
@@ -111,7 +92,7 @@ SEXP watch(SEXP values) {
 SEXP gradient(SEXP tape, SEXP output) {
   const Value value = unwrap_value(output);
   refuse_network(value);
-  return wrap_values(handle_as<GradientTape>(tape, kTape)->gradients(value));
+  return wrap_values(handle_as<GradientTape>(tape, kTape)->gradients(value, follows_r({value})));
 }
 
 SEXP close(SEXP tape) { return release(tape); }

@@ -84,7 +84,7 @@ class LuFactors {
     x.setConstant(1 / count);
     double largest = norm_of_solution();
     for (int round = 0; round < 4; ++round) {
-      for (double& value : x) value = value < 0 ? -1 : 1;
+      for (Index i = 0; i < size; ++i) x[i] = x[i] < 0 ? -1 : 1;
       a_.triangularView<Eigen::Upper>().transpose().solveInPlace(x);
       a_.triangularView<Eigen::UnitLower>().transpose().solveInPlace(x);
       Index steepest = 0;

@@ -1,9 +1,11 @@
 #include "graph/gradient.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "graph/traverse.h"
 #include "ops/functions.h"
+#include "ops/missing.h"
 
 namespace tnr {
 namespace {
@@ -15,9 +17,19 @@ Value fitted(const Value& gradient, const Value& value) {
   return queue != nullptr ? moved(shaped, queue->device()) : shaped;
 }
 
+// Whether a graph of symbols asks which values are missing, or holds an array that has some.
+bool expects_missing(const Value& output) {
+  const Values nodes = graph_of({output});
+  return std::any_of(nodes.begin(), nodes.end(), [](const Value& value) {
+    return is_made_by(value, "is_nan") || is_made_by(value, "is_finite") ||
+           (value.shape().count() > 1 && has_nan(value));
+  });
+}
+
 class BackwardPass {
  public:
-  BackwardPass(const Values& variables, const Value& output, uint64_t first_id) {
+  BackwardPass(const Values& variables, const Value& output, uint64_t first_id, bool past_missing)
+      : past_missing_(past_missing) {
     for (const Value& variable : variables) variables_.insert(&variable.node());
     const auto may_depend = [&](const Value& value) {
       return value.node().tape && value.node().id >= first_id && !is_variable(value);
@@ -69,13 +81,14 @@ class BackwardPass {
     if (!reached) return;
     std::vector<bool> needed;
     for (const Value& input : node.inputs) needed.push_back(depends(input));
-    const Values gradients =
-        node.op->gradient({{*node.op, node.inputs, node.attrs}, results, slopes, needed});
+    const Backward backward{{*node.op, node.inputs, node.attrs}, results, slopes, needed};
+    const Values gradients = (past_missing_ ? gradients_past_missing : node.op->gradient)(backward);
     for (size_t i = 0; i < needed.size(); ++i) {
       if (needed[i] && gradients[i]) accumulate(node.inputs[i], gradients[i]);
     }
   }
 
+  bool past_missing_;
   std::unordered_set<const Node*> variables_;
   Values path_;  // the nodes between the variables and the output
   std::unordered_map<const Node*, Values> slopes_;
@@ -95,7 +108,7 @@ GradientTape::GradientTape(const Values& values) : tape_(std::make_shared<Tape>(
   if (!variables_.empty()) tape_->id = variables_.front().node().id;
 }
 
-Values GradientTape::gradients(const Value& output) {
+Values GradientTape::gradients(const Value& output, bool skips_missing) {
   if (!tape_->open) fail(ErrorKind::argument, {"This gradient has already been taken."});
   // From here on only outer tapes track, so a first-order pass keeps its fused kernels.
   close();
@@ -103,13 +116,21 @@ Values GradientTape::gradients(const Value& output) {
     fail(ErrorKind::shape, {"A gradient needs one number, but the result has the shape ",
                             describe(output.shape()), ".\nReduce it, with `sum()` or `mean()`."});
   }
-  BackwardPass pass(variables_, output, tape_->id);
-  pass.run(output);
-  Values gradients;
-  for (const Value& variable : variables_) {
-    const Value gradient = pass.gradient_of(variable);
-    gradients.push_back(gradient.tracked() ? gradient : gradient.detached());
-  }
+  const auto backward = [&](bool past_missing) {
+    BackwardPass pass(variables_, output, tape_->id, past_missing);
+    pass.run(output);
+    Values gradients;
+    for (const Value& variable : variables_) {
+      const Value gradient = pass.gradient_of(variable);
+      gradients.push_back(gradient.tracked() ? gradient : gradient.detached());
+    }
+    return gradients;
+  };
+  if (!output.has_data()) return backward(skips_missing && expects_missing(output));
+  // The plain pass is several times as fast, and nearly always enough.
+  Values gradients = backward(false);
+  if (skips_missing && std::any_of(gradients.begin(), gradients.end(), has_nan) && !has_nan(output))
+    gradients = backward(true);
   return gradients;
 }
 

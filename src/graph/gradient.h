@@ -16,8 +16,9 @@ class GradientTape {
   ~GradientTape() { close(); }
 
   const Values& variables() const { return variables_; }
-  // The gradient of a one-number output for each variable. Closes the tape.
-  Values gradients(const Value& output);
+  // The gradient of a one-number output for each variable. Closes the tape. With
+  // `skips_missing`, missing values that the output leaves out do not make the gradient NaN.
+  Values gradients(const Value& output, bool skips_missing = false);
   void close() { tape_->open = false; }
 
  private:

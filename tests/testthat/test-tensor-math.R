@@ -133,3 +133,18 @@ test_that("solve() and chol() follow R, and take batches", {
   expect_error(chol(tensor64(m), pivot = TRUE), class = "tnr_error_argument")
   expect_error(solve(tensor64(m[, 1:2])), class = "tnr_error_shape")
 })
+
+test_that("solve() and chol() follow R across several blocks, and find singular matrices", {
+  withr::local_seed(1)
+  for (size in c(1, 9, 129, 600)) {
+    a <- normal_array(size, size)
+    expect_as_r(solve(a, b), a = a, b = normal_array(size), tolerance = 1e-8)
+    expect_as_r(solve(a), a = a, tolerance = 1e-8)
+    expect_as_r(chol(a), a = crossprod(a) + diag(size), tolerance = 1e-10)
+  }
+  hilbert <- function(size) 1 / (outer(1:size, 1:size, "+") - 1)
+  expect_as_r(solve(a), a = hilbert(10), tolerance = 1e-2)
+  expect_error(solve(tensor64(hilbert(13))), class = "tnr_error_data")
+  expect_error(solve(tensor64(cbind(a[, -1], a[, 2] - a[, 300]))), class = "tnr_error_data")
+  expect_error(chol(tensor64(diag(c(rep(1, 200), -1)))), class = "tnr_error_data")
+})
