@@ -7,7 +7,10 @@ mx_decode_pixels <- function(bytes, channels) {
   if (image_format(bytes) == "PNG") {
     path <- tempfile(fileext = ".png")
     on.exit(unlink(path))
-    replace_file(path, bytes)
+    # The name is this process's own, in a private folder, so no draft is needed.
+    tryCatch(writeBin(bytes, path), warning = function(w) {
+      stop_unwritten(path, "temporary file", NULL, "Check that tempdir() exists and has room.")
+    })
   }
   image <- decode_image(path, background = 1, bytes)
   pixels <- turn_upright(array(image$pixels, c(dim(image$pixels), 1)[1:3]), image$orientation)
