@@ -74,7 +74,9 @@ row_wise_term <- function(call, value, name, data, env) {
   )
 }
 
-summary_functions <- c("range", "quantile", "fivenum", "levels", "unique", "colMeans", "table")
+summary_functions <- c(
+  "range", "quantile", "fivenum", "pretty", "levels", "unique", "colMeans", "table"
+)
 factor_functions <- c("factor", "as.factor", "ordered", "as.ordered", "droplevels", "interaction")
 
 called_name <- function(call) sub("^(base|stats)::", "", deparse1(call[[1]]))
@@ -158,51 +160,6 @@ freeze_format <- function(call, value, evaluate) {
   }
   call
 }
-
-# Tries the term on a few sets of rows. One that fails on some is let through, since it then fails
-# loudly in predict() too.
-is_row_wise <- function(term, value, data, env) {
-  data <- data[intersect(all.vars(term), names(data))]
-  agrees <- vapply(trial_rows(value, data), function(rows) {
-    part <- try_term(term, data[rows, , drop = FALSE], env)
-    if (is.null(part)) NA else same_values(part, take_rows(value, rows), value)
-  }, NA)
-  all(agrees, na.rm = TRUE) && !all(is.na(agrees))
-}
-
-# Rows from all over the data, the extremes and the first gaps: together, backwards, and singly.
-# A single row is given twice, as in evaluate_terms().
-trial_rows <- function(value, data) {
-  telling <- lapply(c(list(value), data), function(x) {
-    if (!is.atomic(x)) {
-      return(NULL)
-    }
-    cells <- c(match(TRUE, is.na(x), 0), if (!is.character(x)) which.min(unclass(x)))
-    if (!is.character(x)) cells <- c(cells, which.max(unclass(x)))
-    (cells[cells > 0] - 1) %% nrow(data) + 1
-  })
-  rows <- unique(c(1, nrow(data), unlist(telling), spread_sample(seq_len(nrow(data)), 4)))
-  some <- spread_sample(seq_len(nrow(data)), min(ceiling(nrow(data) / 2), 500))
-  c(lapply(rows, rep, 2), list(c(rows, some), sort(c(1, some), decreasing = TRUE)))
-}
-
-# Factors count by their labels. Numbers may differ by rounding, next to the spread of `all` values.
-same_values <- function(a, b, all = b) {
-  a <- term_cells(a)
-  b <- term_cells(b)
-  if (length(a) != length(b) || any(is.na(a) != is.na(b))) {
-    return(FALSE)
-  }
-  if (identical(a, b) || !is.numeric(a) || !is.numeric(b)) {
-    return(all(a == b, na.rm = TRUE))
-  }
-  all <- term_cells(all)
-  ends <- as.double(range(all[is.finite(all)], if (!any(is.finite(all))) 0))
-  all(a == b | abs(a - as.double(b)) <= 1e-5 * diff(ends) + 1e-14 * max(abs(ends)), na.rm = TRUE)
-}
-
-# NULL for a value that is no column.
-term_cells <- function(x) tryCatch(as.vector(plain_column(x, "")), tnr_error = function(e) NULL)
 
 # The values of the `expressions` of `spec` for `data`, which `what` names if they are new.
 evaluate_terms <- function(spec, expressions, data, what) {

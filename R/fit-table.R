@@ -150,6 +150,13 @@ variable_values <- function(spec, data, what = NULL) {
   rows <- nrow(data)
   places <- match(names(spec$expressions), names(data))
   is_column <- vapply(spec$expressions, is.name, NA) & !is.na(places)
+  if (!all(is_column) && !is.null(spec$prototypes)) {
+    # Numbers find their categories however they would be written, as 7 finds "007".
+    factored <- match(vapply(spec$expressions, factored_column, "", spec$scope), names(data))
+    is_number <- vapply(.subset(data, factored), is_plain_numeric, NA)
+    places[is_number] <- factored[is_number]
+    is_column <- is_column | is_number
+  }
   values <- stats::setNames(unclass(data)[places], names(spec$expressions))
   if (!all(is_column)) {
     values[!is_column] <- evaluate_terms(spec, spec$expressions[!is_column], data, what)
@@ -163,4 +170,10 @@ variable_values <- function(spec, data, what = NULL) {
     )
   }
   values
+}
+
+# "x" for the term factor(x), and else NA.
+factored_column <- function(term, scope) {
+  is_factor <- length(term) == 2 && identical(term[[1]], quote(factor)) && is.name(term[[2]])
+  if (is_factor && is.null(scope$objects[["factor"]])) as.character(term[[2]]) else NA_character_
 }

@@ -4,7 +4,8 @@
 draft_fit <- function(fit, categories, dtype) {
   specs <- input_specs(fit$predictors)
   kinds <- vapply(specs, `[[`, "", "kind")
-  if (is.null(dtype)) dtype <- if ("table" %in% kinds) "float64" else "float32"
+  needs_doubles <- "table" %in% kinds || any(vapply(specs, loses_digits, NA))
+  if (is.null(dtype)) dtype <- if (needs_doubles) "float64" else "float32"
   open <- vapply(seq_along(specs), function(i) {
     takes_any_steps(specs[[i]]) && !"fixes" %in% step_roles(fit$graph, i)
   }, NA)

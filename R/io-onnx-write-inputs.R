@@ -153,9 +153,14 @@ scaled_symbol <- function(x, spec) {
   (x - along_last(spec$center)) / along_last(spec$scale)
 }
 
+# Whether float32 is too coarse for the predictors before they are scaled.
+loses_digits <- function(spec) {
+  scale <- as.double(spec[["scale"]])
+  any(abs(as.double(spec$center)) > 1e3 * scale | is.finite(scale) & abs(log10(scale)) > 30)
+}
+
 warn_if_digits_lost <- function(spec) {
-  scale <- spec$scale
-  if (any(abs(spec$center) > 1e3 * scale | is.finite(scale) & abs(log10(scale)) > 30)) {
+  if (loses_digits(spec)) {
     warn_tnr(
       "data", "Some predictors vary too little for their size to be held well in float32, ",
       "so the file's predictions may differ from those of predict().",

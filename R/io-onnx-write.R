@@ -51,8 +51,8 @@
 #'   `"codes"` takes `match(value, levels, 0)`, with the `levels` that the result lists. Use it for
 #'   programs without text inputs, such as [tnr_run()].
 #' @param dtype The type of a fit's numeric inputs and predictions, `"float32"` or `"float64"`. By
-#'   default it is `"float64"` for the columns of a table, and otherwise `"float32"`. Dates are
-#'   always `"float64"`.
+#'   default it is `"float64"` for the columns of a table and for predictors that vary too little
+#'   for their size, and otherwise `"float32"`. Dates are always `"float64"`.
 #' @param shapes For an imported model, a named list with the shapes of inputs whose extents its
 #'   file leaves open. Only the first extent can stay open, as `NA`.
 #' @returns Invisibly, a list with the `path`, data frames that describe the `inputs` and `outputs`,

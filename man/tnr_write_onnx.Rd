@@ -17,8 +17,8 @@ A model of the \verb{mx.*} functions is written as \code{\link[=tnr_read_mxnet]{
 programs without text inputs, such as \code{\link[=tnr_run]{tnr_run()}}.}
 
 \item{dtype}{The type of a fit's numeric inputs and predictions, \code{"float32"} or \code{"float64"}. By
-default it is \code{"float64"} for the columns of a table, and otherwise \code{"float32"}. Dates are
-always \code{"float64"}.}
+default it is \code{"float64"} for the columns of a table and for predictors that vary too little
+for their size, and otherwise \code{"float32"}. Dates are always \code{"float64"}.}
 
 \item{shapes}{For an imported model, a named list with the shapes of inputs whose extents its
 file leaves open. Only the first extent can stay open, as \code{NA}.}

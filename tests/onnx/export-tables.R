@@ -69,6 +69,14 @@ check_case("table-terms", function() {
     model = dense(1)
   )
 })
+check_case("table-terms-with-gaps", function() {
+  table_case(
+    y ~ sign(a - 1) + trunc(3 * a) + I(a %% -0.7) + I(a %/% 0.3) + I(a^0) + I(b - mean(b)) +
+      pmax(a, b) + ifelse(a > 1, b, NA) + factor(round(a)) + I(day > 18600) + I(yes + b) +
+      I(scale(b)^2) + floor(a) + expm1(a) + tanh(a) + abs(a) + ordered(whole) + I(a != b),
+    model = dense(1)
+  )
+})
 check_case("table-embedded", function() {
   x <- tnr_input(2)
   codes <- tnr_flatten(tnr_embedding(x[, 1, drop = FALSE], 40, 3))

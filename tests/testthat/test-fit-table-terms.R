@@ -33,6 +33,7 @@ test_that("terms keep R's values, and what they took from the training rows", {
       new <- if (is.name(str2lang(term))) d[rows, ] else as_read_alone(d[rows, ])
       value <- variable_values(spec, new)[[1]]
       if (inherits(value, "difftime")) units(value) <- units(expected)
+      if (is.factor(expected)) value <- as.character(value)
       expect_equal(as.vector(value), as.vector(take_rows(expected, rows)), label = term)
     }
   }
@@ -62,10 +63,11 @@ test_that("terms that need the other rows are refused", {
   withr::local_seed(3)
   d <- random_table()
   centre <- function(x) x - mean(x)
+  impute <- function(x) replace(x, is.na(x), mean(x, na.rm = TRUE))
   terms <- c(
     "rank(a)", "cumsum(b)", "ave(a, text)", "c(NA, head(a, -1))", "c(0, diff(a))", "rev(a)",
     "seq_along(a)", "I(1:40)", "centre(a)", "duplicated(text)", "jitter(a)", "I(a * c(1, 2))",
-    "cummax(b)", "as.numeric(reorder(text, a))", "runmed(a, 3)"
+    "cummax(b)", "as.numeric(reorder(text, a))", "runmed(a, 3)", "impute(a)"
   )
   for (term in terms) {
     formula <- reformulate(term, "y")
@@ -118,4 +120,10 @@ test_that("numbers find their categories whatever the decimal mark", {
   fit <- linear_fit(y ~ k, d)
   withr::local_options(OutDec = ",", scipen = 50, warn = 2)
   expect_identical(predict(fit, data.frame(k = c(0.5, 1.5, 1e5))), predict(fit, d))
+})
+
+test_that("factor() of a column that now holds numbers finds its categories", {
+  d <- data.frame(zip = c("007", "100000", "A1"), y = 1:3)
+  fit <- linear_fit(y ~ factor(zip), d)
+  expect_equal(predict(fit, data.frame(zip = c(7, 1e5))), predict(fit, d)[1:2])
 })

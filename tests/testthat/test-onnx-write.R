@@ -97,12 +97,12 @@ test_that("all that ONNX lacks is named at once, and nothing is written", {
   expect_false(file.exists(path))
 })
 
-test_that("float32 inputs that would lose digits get a warning", {
+test_that("inputs that would lose digits are float64, and float32 gets a warning", {
   withr::local_seed(1)
   x <- matrix(1e9 + rnorm(40), 20)
   fit <- tnr_fit(x, x[, 1], model = function(x) tnr_dense(x, 1), epochs = 1)
-  expect_warning(tnr_write_onnx(fit, withr::local_tempfile()), "float64")
-  result <- expect_no_warning(read_back(fit, list(x = x), dtype = "float64"))
+  expect_warning(tnr_write_onnx(fit, withr::local_tempfile(), dtype = "float32"), "float64")
+  result <- expect_no_warning(read_back(fit, list(x = x)))
   expect_equal(as.vector(result$prediction) - 1e9, predict(fit, x) - 1e9, tolerance = 1e-5)
 })
 
