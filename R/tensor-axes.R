@@ -59,7 +59,7 @@ which_extreme <- function(op, x, axis, keep) {
         fix = "Leave such lines out, or replace their values."
       )
     }
-    if (!has_data(x)) found <- unless_missing(reshape_value(extremes, engine_shape(found)), found)
+    if (!has_data(x)) found <- refuse_missing(reshape_value(extremes, engine_shape(found)), found)
   }
   found + 1L
 }

@@ -188,6 +188,6 @@ anyNA.tnr_value <- function(x, recursive = FALSE) is_float(x) && engine_array(an
 
 # `result`, which is an error if `x` has a missing value, even once compiled. The engine checks a
 # cast to "bool", and keeps it only where a result depends on it.
-unless_missing <- function(x, result = x) {
+refuse_missing <- function(x, result = x) {
   if (is_float(x)) apply_op("where", cast_value(x, "bool"), result, result) else result
 }

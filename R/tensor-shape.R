@@ -152,5 +152,5 @@ sort.tnr_value <- function(x, decreasing = FALSE, na.last = NA, ...) { # nolint:
   if (isTRUE(na.last)) {
     return(sorted)
   }
-  if (!has_data(x)) unless_missing(sorted) else if (anyNA(x)) sorted[!is.na(sorted)] else sorted
+  if (!has_data(x)) refuse_missing(sorted) else if (anyNA(x)) sorted[!is.na(sorted)] else sorted
 }
