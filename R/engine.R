@@ -189,6 +189,9 @@ engine_parse_mxnet <- function(bytes) .Call(C_parse_mxnet, bytes)
 # the `first`. It is NULL unless `x` has raw, integer or double values in memory.
 engine_digest <- function(x, first = 0, count = length(x)) .Call(C_digest, x, first, count)
 
+# An integer from 0 for each row of a tensor of observations. Zeros at a row's end do not count.
+engine_row_digests <- function(x) .Call(C_row_digests, x)
+
 # The doctor --------------------------------------------------------------------------------------
 
 # Tells src/device/gpu/doctor.h where tnr's own folders are. R_user_dir() can change in a session,

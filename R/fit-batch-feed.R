@@ -103,13 +103,13 @@ bind_inputs <- function(parts) {
 
 bind_arrays <- function(parts) {
   shape <- dim(parts[[1]])[-1]
-  names <- if (length(shape) == 1) colnames(parts[[1]])
+  names <- feature_names(parts[[1]])
   bound <- do.call(rbind, lapply(parts, function(part) {
-    if (!is.null(names) && setequal(colnames(part), names)) part <- part[, names, drop = FALSE]
+    if (setequal(feature_names(part), names)) part <- match_features(part, names, "`x`")
     matrix(part, nrow(part), prod(shape))
   }))
   dim(bound) <- c(nrow(bound), shape)
-  if (!is.null(names)) colnames(bound) <- names
+  if (!is.null(names)) dimnames(bound) <- c(vector("list", length(shape)), list(names))
   bound
 }
 

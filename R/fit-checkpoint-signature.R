@@ -108,7 +108,11 @@ sign_checkpoint <- function(checkpoint, fit, parts) {
   changed <- shared[checkpoint$signature[shared] != before[shared]]
   if (!is.null(before) && length(changed) == 0) {
     is_alike <- identical(coding_of(fit), coding_of(checkpoint$saved$fit))
-    if (!is_alike) changed <- "the order of its categories, which follows the locale"
+    scaling <- function(fit) unlist(fit$outcome[c("center", "scale")])
+    changed <- c(
+      if (!is_alike) "the order of its categories, which follows the locale",
+      if (!isTRUE(all.equal(scaling(fit), scaling(checkpoint$saved$fit)))) "the outcome's scaling"
+    )
   }
   if (length(changed) > 0) {
     stop_tnr(

@@ -63,8 +63,8 @@ symbol_functions <- list(
   ifelse = function(test, yes, no) tnr_where(test, yes, no),
   pmin = function(...) Reduce(tnr_pmin, list(...)),
   pmax = function(...) Reduce(tnr_pmax, list(...)),
-  rowSums = function(x) tnr_sum(x, 2),
-  rowMeans = function(x) tnr_mean(x, 2),
+  rowSums = function(x) tnr_sum(x, seq_along(shape_of(x))[-1]),
+  rowMeans = function(x) tnr_mean(x, seq_along(shape_of(x))[-1]),
   nrow = function(x) known_count(nrow(x), "nrow"),
   NROW = function(x) known_count(shape_of(x)[1], "NROW"),
   length = function(x) known_count(length(x), "length")

@@ -11,6 +11,7 @@ inherit_settings <- function(given) {
       fix = "Leave `members` out."
     )
   }
+  if (is.null(given$keep_fitted) && keeps_no_rows(earlier)) given$keep_fitted <- FALSE
   settings <- earlier$settings
   if (is.null(given$optimizer) && is.null(given$schedule)) given$schedule <- settings$schedule
   # A batch of all the rows may have been smaller than was asked for.
@@ -34,7 +35,7 @@ learn_from_earlier <- function(source, given) {
   if (!is.null(given$loss)) loss <- choose_loss(given$loss, earlier$outcome)
   rows <- if (is.null(source$shard)) source$rows else source$shard$rows
   list(
-    predictors = earlier$predictors, outcome = earlier$outcome, loss = loss,
+    predictors = earlier$predictors, outcome = earlier$outcome, loss = loss, graph = earlier$graph,
     observations = if (!identical(rows, integer())) observe(earlier$predictors, x, "`x`", rows)
   )
 }

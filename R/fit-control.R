@@ -17,17 +17,20 @@
 #' @section Continuing a fit:
 #' `model = fit` trains an earlier fit for `epochs` more, on the same or other data. Its network,
 #' weights, members, encodings, scaling and classes stay, so `scale` has no effect. Its history goes
-#' on. Its loss, optimizer, schedule, batch size and metrics apply unless you give others; a new
-#' `optimizer` drops the schedule too.
+#' on. Its loss, optimizer, schedule, batch size, metrics and `keep_fitted = FALSE` apply unless you
+#' give others; a new `optimizer` drops the schedule too.
 #'
 #' The schedule starts again, and so do the optimizer's running means, which would make a fit three
 #' times as large. So ten epochs and ten more are not the same as twenty. To resume a run exactly,
 #' use a [checkpoint][tnr_read_checkpoint].
 #'
 #' Given the same rows in the same order, perhaps with more at the end, the fit holds out the rows
-#' that it held out before, and keeps its earlier weights unless an epoch does better on them. It
-#' warns where it sees that rows which it trained on now validate it. It cannot see that in data
-#' that only partly overlap: then give `validation` rows that you know to be new.
+#' that it held out before, and keeps its earlier weights unless an epoch does better on them. In
+#' other data it holds out only rows that it has never trained on, and such rows alone count in a
+#' separate `validation`. If too few are left, it holds out none.
+#'
+#' A fit from a batch function, or with `keep_fitted = FALSE`, does not record its rows. On other
+#' data it holds out none, unless you give `validation` and so say that the rows are new to it.
 #'
 #' @section Frozen layers:
 #' `freeze` names layers, as `summary(fit)` lists them, whose weights are not to change. A frozen

@@ -1,11 +1,11 @@
 # From the user's data to the feeds that training reads.
 
 # `given` holds the arguments of tnr_fit(). Returns
-# - `predictors` and `outcome`, the specs, and the number of `members`;
+# - `predictors` and `outcome`, the specs, the network's `graph`, and the number of `members`;
 # - `training` and `validation` (or NULL), the feeds, and whether their rows are `weighted`;
 # - `count`, the rows in use, and `rows`, those that one member trains and validates on;
 # - `pass_sizes` and `passes`: the typical rows in the pieces of an epoch, and how many it has;
-# - `split`, see split_rows(), and `source`, the data as they were read.
+# - `split` and `before`, see split_rows(), and `source`, the data as they were read.
 prepare_data <- function(x, y, given) {
   source <- read_shared_rows(given$ranks, read_predictors(x, given$model), y, given)
   apart <- read_shared_validation(given$ranks, validation_apart(given$validation, source$x))
@@ -16,9 +16,11 @@ prepare_data <- function(x, y, given) {
   if (data$weighted && is.null(weights)) weights <- rep(1, data$count)
   if (!is.null(given$earlier)) y <- match_outcome(data$outcome, y, source$what)
   labelled <- label_shared_rows(given$ranks, source, data, y, weights)
-  data$observations <- NULL # which may hold a copy of the data in doubles
+  keys <- shared_row_keys(labelled)
+  data$observations <- labelled$keys <- NULL # which may hold a copy of the data in doubles
 
-  split <- split_rows(y, if (is.null(apart)) given$validation else 0, data$members, given$earlier)
+  share <- if (is.null(apart)) given$validation else 0
+  split <- split_rows(y, keys, share, data$members, given$earlier)
   held <- length(split$held[[1]])
   kept <- lapply(split$held, function(rows) if (held > 0) seq_len(data$count)[-rows])
   data$training <- row_feed(labelled, if (held > 0) kept else list(seq_len(data$count)), TRUE)
@@ -26,7 +28,7 @@ prepare_data <- function(x, y, given) {
   data$rows <- c(training = data$count - held, validation = as.double(held))
   data <- c(data, list(
     pass_sizes = data$count - held, passes = 1, split = split$record,
-    same_validation = split$reused && held > 0, source = source
+    same_validation = split$reused && held > 0, before = split$before, source = source
   ))
   if (is.null(apart)) data else add_validation(data, apart, given)
 }
@@ -45,13 +47,17 @@ learn_from <- function(source, given, validation_x = NULL) {
     outcome <- learn_outcome(y, scale, source$what, loss, isTRUE(source$is_sample))
     outcome <- with_outcome_shape(outcome, y, source$y_shape)
     outcome$label <- source$label
-    list(
-      predictors = learned$spec, outcome = outcome, loss = loss,
-      observations = learned$observations
+    data <- list(predictors = learned$spec, outcome = outcome)
+    graph <- prepare_network(chosen_model(given, data), data)
+    c(
+      suit_output(graph, outcome, y, loss, source$what),
+      list(predictors = learned$spec, loss = loss, observations = learned$observations)
     )
   } else {
     learn_from_earlier(source, given)
   }
+  has_function <- any(vapply(c(list(data$loss), given$metrics), is.function, NA))
+  data$outcome$own_units <- if (has_function && data$outcome$kind == "numbers") TRUE
   data$count <- if (is.null(source$rows)) NROW(source$y) else length(source$rows)
   data$members <- choose_members(data, given)
   data$weighing <- learn_weighing(source, given$class_weights)
@@ -102,8 +108,11 @@ add_validation <- function(data, apart, given) {
     return(data)
   }
   labelled <- label_shared_validation(given$ranks, data, apart, given)
-  data$validation <- row_feed(labelled, list(seq_len(labelled$count)), FALSE)
-  data$rows[["validation"]] <- labelled$count
+  rows <- seq_len(labelled$count)
+  if (length(data$before$keys) > 0) rows <- untrained_rows(shared_row_keys(labelled), data$before)
+  labelled$keys <- NULL
+  data$validation <- if (length(rows) > 0) row_feed(labelled, list(rows), FALSE)
+  data$rows[["validation"]] <- length(rows)
   data
 }
 

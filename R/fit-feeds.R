@@ -7,7 +7,7 @@
 numbers_in_chunk <- 2^23
 
 # Observations joined by the outcome `y` and the rows' `weights`, which may be NULL. They are
-# `tensors`, or else to be `read` in chunks.
+# `tensors`, or else to be `read` in chunks. keys() gives row_keys() for them all.
 labelled_rows <- function(observations, data, y, weights) {
   outcome <- data$outcome
   tensors <- function(rows = NULL, augment = FALSE) {
@@ -16,11 +16,18 @@ labelled_rows <- function(observations, data, y, weights) {
       if (!is.null(weights)) list(engine_observations(take_given(weights, rows)))
     )
   }
+  count <- observations$count
+  size <- observation_size(data$predictors)
   if (observations$lazy) {
-    size <- observation_size(data$predictors)
-    return(list(count = observations$count, read = tensors, size = size))
+    keys <- function() {
+      keys_of <- function(rows) row_keys(observations$tensors(rows), take_rows(y, rows))
+      unlist(lapply(cut_into_chunks(seq_len(count), 1, size), keys_of))
+    }
+    return(list(count = count, read = tensors, size = size, keys = keys))
   }
-  list(count = observations$count, tensors = tensors())
+  all <- tensors()
+  keys <- function() row_keys(utils::head(all, if (is.null(weights)) -1 else -2), y)
+  list(count = count, tensors = all, keys = keys)
 }
 
 # `rows` may be NULL, for all.

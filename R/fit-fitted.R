@@ -14,12 +14,13 @@
 #' @return `fitted()` gives what [predict()][predict.tnr_fit] would for those rows. `residuals()`
 #'   gives the outcome minus that; for classes it is a matrix of 1 for the observed class and 0 for
 #'   the others, minus the probabilities. Rows that were left out are absent, or `NA` after
-#'   `na.action = na.exclude`. `nobs()` counts the rows that were not left out.
+#'   `na.action = na.exclude`. `nobs()` counts the rows that were not left out. `weights()` gives
+#'   their case weights, or `NULL`; the network's own are [tnr_weights()].
 #' @examples
 #' fit <- tnr_fit(mpg ~ wt + hp, mtcars, epochs = 20)
 #' head(fitted(fit))
 #' plot(fitted(fit), residuals(fit))
-#' @importFrom stats fitted residuals nobs
+#' @importFrom stats fitted residuals nobs weights
 #' @export
 fitted.tnr_fit <- function(object, type = "response", ...) {
   check_no_dots("fitted()", "type", ...)
@@ -43,6 +44,22 @@ residuals.tnr_fit <- function(object, ...) {
 #' @export
 nobs.tnr_fit <- function(object, ...) {
   as.integer(c(check_fit(object, "object")[["nobs"]], sum(object$rows))[1])
+}
+
+#' @rdname fitted.tnr_fit
+#' @export
+weights.tnr_fit <- function(object, ...) {
+  if (!"case" %in% check_fit(object, "object")[["weighted"]]) {
+    return(NULL)
+  }
+  weights <- object[["fitted"]][["weights"]]
+  if (is.null(weights)) {
+    stop_tnr(
+      "argument", "This fit did not keep its case weights.",
+      fix = "Fit again with `keep_fitted = TRUE`. For the network's weights, use tnr_weights(fit)."
+    )
+  }
+  like_training_rows(object, weights)
 }
 
 kept_rows <- function(fit, instead = "Use predict(fit, data)") {

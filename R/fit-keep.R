@@ -22,9 +22,23 @@ keep_fitted <- function(fit, source, keep, ranks) {
   }
   fit$fitted <- list(
     values = values, outcome = if (is.null(rows)) y else take_rows(y, rows), rows = rows,
+    weights = if (!is.null(source$weights)) case_weights(source),
     total = total, names = source_names(fit$predictors, source, ranks)
   )
   fit
+}
+
+# For `keep_fitted = FALSE`.
+without_rows <- function(fit) {
+  fit$keep_fitted <- FALSE
+  if (!is.null(fit[["split"]])) fit$split <- without_keys(fit$split)
+  if (!is.null(fit[["na.action"]])) names(fit$na.action) <- NULL
+  fit
+}
+
+# In a fit of format 2, only the call tells.
+keeps_no_rows <- function(fit) {
+  isFALSE(fit[["keep_fitted"]]) || is.null(fit[["fitted"]]) && !is.null(fit[["call"]]$keep_fitted)
 }
 
 is_worth_keeping <- function(fit, x) {

@@ -15,22 +15,45 @@ read_measure_function <- function(f, what) {
 
 # A symbol with `f`'s number for each row of the batch.
 trace_measure <- function(f, what, batch, trains = FALSE) {
-  prediction <- batch_predictions(batch)
-  if (batch$spec$kind == "classes") prediction <- prediction * (1 - 2e-7) + 1e-7
-  arguments <- list(prediction, batch_outcomes(batch))
+  dtype <- measure_dtype(batch$spec)
+  prediction <- inside_range(batch_predictions(batch, dtype), batch$spec)
+  arguments <- list(prediction, batch_outcomes(batch, dtype))
+  shape <- c(NA, if (is.null(batch$spec$shape)) batch$spec$width else batch$spec$shape)
+  if (length(shape) > 2) arguments <- lapply(arguments, reshape_value, shape)
   if (takes_outcome_first(f)) arguments <- rev(arguments)
   tracing$reduce_rows <- function(...) reduce_rows(..., weight = batch$weight)
-  on.exit(tracing$reduce_rows <- NULL)
+  tracing$batch <- batch$outcome
+  tracing$draws <- 0
+  on.exit(tracing$reduce_rows <- tracing$batch <- NULL)
+  seed <- random_state()
   f <- with_symbol_functions(f)
   result <- tryCatch(f(arguments[[1]], arguments[[2]]), error = function(e) {
     stop_tnr(
-      "argument", what, " failed on a prediction of shape ", describe_shape(dim(prediction)), ": ",
+      "argument", what, " failed on a prediction of shape ", describe_shape(shape), ": ",
       conditionMessage(e),
       fix = "It gets symbols for a batch, not numbers: use ifelse(), not `if`. See ?tnr_losses."
     )
   })
+  if (!identical(seed, random_state())) {
+    stop_tnr(
+      "argument", what, " uses R's own random numbers, which would be drawn only once.",
+      fix = "Use tnr_rnorm(dim(prediction)) or tnr_runif(), which draw afresh at each step."
+    )
+  }
   check_measure_result(result, what, trains)
-  spread_over_rows(cast_value(result, "float32"), what, batch)
+  spread_over_rows(cast_value(result, dtype), what, batch)
+}
+
+# Single precision would lose the digits that scaling keeps, and probabilities near 1.
+measure_dtype <- function(spec) {
+  if (spec$kind == "classes" || !is.null(spec$scale)) "float64" else "float32"
+}
+
+# Rounding must not take a prediction onto its bound, where a logarithm would be infinite.
+inside_range <- function(prediction, spec) {
+  range <- if (spec$kind == "classes") c(0, 1) else spec[["range"]]
+  margin <- if (spec$kind == "classes") 1e-15 else 1e-7
+  if (is.null(range)) prediction else prediction * (1 - 2 * margin) + margin * sum(range)
 }
 
 # What errors of one standard deviation add to the loss `f`, or 1 where that cannot be told.
@@ -47,13 +70,13 @@ typical_loss <- function(f, spec) {
   predictor <- engine_predictor(model, "cpu")
   on.exit(engine_release(predictor))
   exact <- matrix(c(0.5, 0.5, 1, 1), 4, spec$width)
-  outcome <- engine_observations(t(t(exact) * spec$scale + spec$center))
+  outcome <- engine_observations(t(t(exact) * spec$scale + spec$center), dtype = "float64")
   loss_at <- function(scores) {
-    data <- list(engine_observations(scores), outcome)
+    data <- list(engine_observations(scores, dtype = "float64"), outcome)
     mean(engine_array(engine_predict(predictor, data, nrow(scores))[[1]]))
   }
   rise <- loss_at(exact + c(1, -1)) - loss_at(exact)
-  if (is.finite(rise) && rise > 1e-30) rise else 1
+  if (is.finite(rise) && rise > 1e-300) rise else 1
 }
 
 # Some packages put the outcome first. Names that say so are believed.

@@ -29,11 +29,13 @@
 #' fitted counts add up to the observed ones, as those of [glm()] do.
 #'
 #' @section Your own loss or metric:
-#' Write a `function(prediction, outcome)`. Both are matrices with a row for each row of a batch:
-#' * For numbers they have a column for each outcome, **in its own units**, not scaled. The history
-#'   has your loss as it is. Unless `scale = FALSE`, training divides it by what errors of one
-#'   standard deviation cost, so that the same learning rate suits any units.
-#' * For classes they have a column for each level. `prediction` holds probabilities, kept 1e-7
+#' Write a `function(prediction, outcome)`. Both have the rows of a batch on their first axis:
+#' * For numbers they have a column for each outcome, or the axes of an outcome that is an array.
+#'   They are **in the outcome's own units**, not scaled. The history has your loss as it is.
+#'   Training divides it by what errors of one standard deviation cost, so that the same learning
+#'   rate suits any units. `scale = FALSE` turns that off, and hands you the network's output as it
+#'   is: use it where your loss takes the prediction as a logarithm or a logit.
+#' * For classes they have a column for each level. `prediction` holds probabilities, kept 1e-15
 #'   away from 0 and 1. `outcome` is 1 in the column of the row's class, and 0 elsewhere.
 #'
 #' Numeric predictions can be negative, so guard a logarithm: `log(pmax(prediction, 0.01))`.
@@ -47,6 +49,7 @@
 #' [arithmetic][tensor-math], indexing of columns, the `tnr_` functions of tensors, `ifelse()`,
 #' `pmin()`, `pmax()`, `rowSums()` and `rowMeans()`, but not `if` on the numbers, nor `nrow()`. The
 #' fit keeps the function with copies of the objects that it uses, and nothing else around it.
+#' For noise, use [tnr_rnorm()] or [tnr_runif()], which draw afresh at each step.
 #' Arguments whose names put the outcome first, as in `function(y_true, y_pred)`, get it first.
 #'
 #' @section Weights:

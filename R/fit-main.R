@@ -13,15 +13,25 @@
 #' [tnr_tables]. They get [a model made for tables][tnr_table_model], which embeds factors with many
 #' levels; in your own network, [tnr_embedding()] does that.
 #'
+#' A column that holds the outcome or the weights is not used as a predictor, unless a formula names
+#' it. A matrix with such a named column is refused.
+#'
 #' In arrays the observations come first: images are (n, height, width, channels) and sequences are
 #' (n, steps, features). A list holds sequences of unequal length or, where `model` has several
 #' inputs, the data for each. [tnr_images()] reads a folder of images. Data larger than memory can
 #' come from [a function][tnr_batches].
 #'
+#' @section A last layer with bounds:
+#' Predictions stay within the range of the network's last layer, in the outcome's own units. So a
+#' sigmoid gives numbers from 0 to 1, and a softplus gives positive ones. An outcome that lies well
+#' outside that range is an error. For classes, outputs from 0 to 1 are taken as probabilities, and
+#' divided by their sum. With the `"poisson"` loss, a positive output is the mean itself.
+#'
 #' @section Reproducing and interrupting:
 #' [set.seed()] reproduces a fit exactly on the CPU. Another number of threads changes it by
 #' rounding only. After an interrupt, [tnr_last_fit()] gives the model so far. If the loss stops
-#' being finite, the fit ends with an error of class `tnr_error_diverged`.
+#' being finite, the fit ends with an error of class `tnr_error_diverged`. A fit that predicts the
+#' same for every row gives a warning of class `tnr_warning_collapsed`.
 #'
 #' @param x The predictors: a data frame, matrix, array, vector or tensor; a list of sequences or of
 #'   several inputs; [tnr_images()]; or [a function that gives batches][tnr_batches].
@@ -53,8 +63,7 @@
 #'   scaled. An array has one mean and deviation for each position on its last axis. `FALSE` uses
 #'   the numbers as they are. The inputs of an imported model are never scaled.
 #' @param weights,class_weights How much each row and each class counts: see [tnr_losses]. With a
-#'   formula, `weights` may be a column of `data`. As in [lm()], `.` then includes that column:
-#'   write `y ~ . - w`.
+#'   formula, `weights` may be a column of `data`.
 #' @param na.action By default, missing predictors are imputed and flagged. [na.omit()] and
 #'   `na.exclude()` leave out such rows and those without a weight, and `na.fail()` refuses them.
 #' @param members The number of copies of the network to [train and average][tnr_control]. The
@@ -65,7 +74,8 @@
 #' @param freeze The layers that [keep their weights][tnr_control].
 #' @param checkpoint A file from which [the same call resumes][tnr_read_checkpoint] if R is killed.
 #' @param steps_per_epoch The most batches that an epoch takes from [a function][tnr_batches].
-#' @param keep_fitted Whether to keep the [fitted values][fitted.tnr_fit] and the outcomes.
+#' @param keep_fitted Whether to keep the [fitted values][fitted.tnr_fit] and the outcomes. `FALSE`
+#'   keeps [nothing about single rows][tnr_saving], also when the fit is continued.
 #' @param device `"cpu"`, `"cuda"` for the first NVIDIA GPU, or `"cuda:N"` for another, from 0.
 #'   `"auto"` takes a GPU that works, unless the job is small or R has been forked. A fit made on
 #'   one device can be used on any other. See [tnr_doctor()] and [tnr_gpu_options()].
@@ -121,6 +131,7 @@ tnr_fit.formula <- function(formula, data = NULL, ..., weights = NULL, distribut
       variables$weights_of(variables$data)
     }
     y <- formula_outcome(variables, variables$data)
+    variables <- without_leaks(variables, y, weights, formula_parts(variables))
   })
   tnr_fit.default(x = variables, y = y, ..., weights = weights, distribute = distribute)
 }
@@ -138,6 +149,7 @@ tnr_fit.default <- function(x, y, model = NULL, ..., loss = NULL, optimizer = NU
   arguments <- setdiff(names(formals()), "...")
   call <- match.call()
   frame <- environment()
+  caller <- parent.frame()
   ranks <- read_ranks(distribute)
   with_ranks(ranks, {
     check_no_dots("tnr_fit()", arguments, ...)
@@ -147,7 +159,11 @@ tnr_fit.default <- function(x, y, model = NULL, ..., loss = NULL, optimizer = NU
     given <- check_arguments(sapply(arguments[-(1:2)], get, frame, simplify = FALSE))
     check_batch_arguments(x, y, given)
     given <- c(agree_on_arguments(ranks, given), list(ranks = ranks))
-    if (inherits(x, "tnr_variables")) call <- x$call
+    if (inherits(x, "tnr_variables")) {
+      call <- x$call
+    } else if (is.null(given$earlier)) {
+      x <- without_leaks(x, y, weights, recoded_column(call$y, caller))
+    }
     with_first_seed(ranks, fit_network(x, y, given, slim_call(call)))
   })
 }
@@ -160,13 +176,13 @@ fit_network <- function(x, y, given, call) {
   data <- prepare_as_saved(checkpoint$saved, x, y, function(x, y) {
     if (is.function(x)) prepare_batches(x, given) else prepare_data(x, y, given)
   })
-  graph <- given$earlier$graph
-  if (is.null(graph)) graph <- prepare_network(chosen_model(given, data), data)
+  graph <- data$graph
   if (!is.null(given$freeze)) graph <- freeze_layers(graph, given$freeze)
   settings <- settings_for(data, graph, given)
   device <- device_for_training(graph, data, settings, given)
   fit <- agree_on_fit(ranks, new_fit(graph, data, settings, device, given$earlier))
   fit$call <- call
+  if (isFALSE(given$keep_fitted)) fit <- without_rows(fit)
   if (!is.null(checkpoint)) {
     checkpoint <- sign_checkpoint(checkpoint, fit, run_parts(fit, data, given, x))
   }
@@ -178,8 +194,10 @@ fit_network <- function(x, y, given, call) {
   )
   fit <- train_network(fit, data, control)
   if (!is.function(x)) fit <- finish_fit(fit, data$source, given)
+  if (has_collapsed(fit, data$source)) fit$collapsed <- TRUE
   # The ranks' own fits differ in their device, and may in their call.
   last_fit$fit <- from_first_rank(ranks, fit)
+  if (isTRUE(last_fit$fit[["collapsed"]])) warn_collapsed(fit)
   last_fit$fit
 }
 

@@ -121,15 +121,10 @@ batch_predictions <- function(batch, dtype = "float32") {
 batch_outcomes <- function(batch, dtype = "float32") {
   spec <- batch$spec
   if (spec$kind == "classes") {
-    return(class_indicators(batch$outcome, spec))
+    return(cast_value(class_indicators(batch$outcome, spec), dtype))
   }
   outcome <- cast_value(batch$outcome, dtype)
-  if (is.null(spec$scale) || isTRUE(spec$own_units)) {
-    return(outcome)
-  }
-  # A zero must not come back from scaling as a tiny number of either sign.
-  outcome <- in_own_units(outcome, spec)
-  outcome * (abs(outcome) > as_row(2e-7 * abs(spec$center)))
+  if (isTRUE(spec$own_units)) outcome else in_own_units(outcome, spec)
 }
 
 # The batch's outcomes on the scale of its scores.
@@ -138,7 +133,7 @@ scaled_outcomes <- function(batch) {
   if (is.null(spec$scale) || !isTRUE(spec$own_units)) {
     return(batch$outcome)
   }
-  (batch$outcome - as_row(spec$center)) / as_row(spec$scale)
+  cast_value((batch$outcome - as_row(spec$center)) * as_row(1 / spec$scale), "float32")
 }
 
 in_own_units <- function(x, spec) {

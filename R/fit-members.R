@@ -10,10 +10,9 @@ member_weights <- function(fit, member) {
 
 starting_weights <- function(graph, members) {
   nodes <- rep(weight_nodes(graph), members)
-  weights <- vector("list", length(nodes))
-  imported <- rep(is_imported_weight(graph), members)
-  weights[imported] <- graph$starts
-  weights[!imported] <- lapply(nodes[!imported], initial_weight)
+  weights <- rep(graph$starts, members)
+  drawn <- vapply(weights, is.null, NA)
+  weights[drawn] <- lapply(nodes[drawn], initial_weight)
   names <- weight_names(graph)
   owners <- if (members > 1) paste0("member_", rep(seq_len(members), each = length(names)), ".")
   stats::setNames(weights, paste0(owners, names))

@@ -67,10 +67,10 @@ known_metrics <- list(
   }),
   deviance = new_metric("counts", function(batch) {
     scale <- if (is.null(batch$spec$scale)) 1 else batch$spec$scale
-    list(row_means(poisson_deviances(batch$scores, batch$outcome) * as_row(scale)))
+    list(row_means(poisson_deviances(batch$scores, scaled_outcomes(batch)) * as_row(scale)))
   }),
   coverage = new_metric("quantiles", function(batch) {
-    errors <- batch$scores - batch$outcome
+    errors <- batch$scores - scaled_outcomes(batch)
     list(cast_value(tnr_min(errors, 2) <= 0 & tnr_max(errors, 2) >= 0, "float32"))
   })
 )
@@ -127,6 +127,20 @@ read_metric <- function(metric, label, spec) {
     )
   }
   metric
+}
+
+# "Recall (stays)", for the metrics that depend on which class they are about. Otherwise NULL.
+class_metric_title <- function(name, fit) {
+  titles <- c(precision = "Precision", recall = "Recall", f1 = "F1")
+  metric <- fit$settings$metrics[[name]]
+  if (!is.character(metric) || !metric %in% names(titles)) {
+    return(NULL)
+  }
+  levels <- fit$outcome$levels
+  paste0(
+    if (name == metric) titles[[metric]] else name,
+    " (", if (length(levels) == 2) levels[2] else "mean of classes", ")"
+  )
 }
 
 reported_metrics <- function(settings, spec) {

@@ -1,6 +1,7 @@
 # Checks a network against the data, before any training.
 
-# The graph of the network that `model` asks for, with the `starts` of any imported weights.
+# The graph of the network that `model` asks for, with `starts`: for each weight, its starting
+# values or NULL.
 prepare_network <- function(model, data) {
   specs <- input_specs(data$predictors)
   # The default network for tables has its own codes.
@@ -14,7 +15,7 @@ prepare_network <- function(model, data) {
   graph <- engine_graph(list(model))
   check_distinct_names(given_names(graph))
   starts <- starting_values(graph)
-  graph <- without_operator(graph, "starts_at") |> sized_for(specs)
+  graph <- without_operator(graph, "starts_at") |> sized_for(specs) |> with_noise_rows()
   graph <- connect_inputs(graph, data$predictors)
   if (was_tried) check_codes_were_found(graph, specs)
   if (!"sequences" %in% vapply(specs, `[[`, "", "kind")) graph <- in_columns(graph, data$outcome)
@@ -23,7 +24,8 @@ prepare_network <- function(model, data) {
     stop_tnr("argument", "`model` has no weights to learn.", fix = "End it with tnr_dense().")
   }
   if (data$outcome$kind == "classes") graph <- without_final_softmax(graph)
-  graph$starts <- starts
+  graph$starts <- vector("list", sum(node_ops(graph) == "weight"))
+  graph$starts[is_imported_weight(graph)] <- starts
   graph
 }
 
@@ -42,9 +44,11 @@ connect_inputs <- function(graph, predictors) {
   }
   steps <- vapply(specs[any_steps], function(spec) spec$shape[1], 0)
   if (length(steps) > 0) graph <- with_steps(graph, any_steps, steps)
-  for (i in which(are_sequences)) {
-    warn_of_last_step(graph, i)
-    graph <- with_lengths(graph, i)
+  for (i in any_steps) {
+    limits <- specs[[i]]$code_limits
+    zeros_pad <- length(limits) == 1 && is.finite(limits) && has_own_length(graph, i, any_steps)
+    if (are_sequences[i]) warn_of_last_step(graph, i)
+    if (are_sequences[i] || zeros_pad) graph <- with_lengths(graph, i, are_sequences[i], zeros_pad)
   }
   graph
 }

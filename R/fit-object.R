@@ -1,6 +1,7 @@
 # A fit is plain R data. Raise the version when older code could misread a new fit.
 # Format 1 has one member, and lacks `members`, `kept`, `split`, `weighted`, `left_out` and `call`.
-fit_version <- 2L
+# Format 2 has a `split` without keys.
+fit_version <- 3L
 
 # A fit before training: its weights have their starting values, or those of an `earlier` fit.
 new_fit <- function(graph, data, settings, device, earlier = NULL) {
@@ -49,13 +50,6 @@ tnr_weights <- function(fit) {
   }
   weights <- check_model(fit, "fit")$weights
   Map(result_array, weights, names(weights))
-}
-
-# The default would give NULL.
-#' @importFrom stats coef
-#' @export
-coef.tnr_fit <- function(object, ...) {
-  stop_tnr("argument", "A network has weights, not coefficients.", fix = "Use tnr_weights(fit).")
 }
 
 # An interrupt leaves tnr_fit() without a return value, so the fit has to wait here.

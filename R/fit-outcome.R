@@ -1,7 +1,8 @@
 # Outcomes. A `spec` has a `kind`, "classes" or "numbers", and the `width` that the network's
 # output must have. Classes have `levels`; numbers have `names`, and may have `center` and `scale`.
 # By their loss, numbers may also have `link = "log"` (counts), `probs` (quantiles) or `own_units`
-# (the loss reads the outcome unscaled, though the network's output is scaled).
+# (the user's loss or metrics read the outcome unscaled, though the network's output is scaled).
+# Their `range` is that of a network's output with two bounds.
 
 # `y` as a factor or a numeric matrix.
 read_outcome <- function(y, what) {
@@ -121,7 +122,6 @@ learn_outcome <- function(y, scale, what, loss = NULL, is_sample = FALSE) {
   if (identical(loss, "poisson")) {
     return(c(spec, learn_counts(y, scale, what)))
   }
-  if (is.function(loss)) spec$own_units <- TRUE
   if (identical(loss_name(loss), "quantile")) spec <- with_quantiles(spec, loss$probs, what)
   c(spec, if (scale) standardisation(engine_moments(y)))
 }
@@ -180,49 +180,60 @@ outcome_tensor <- function(spec, y, rows) {
     return(engine_observations(as.integer(y) - 1L, rows, dtype = "int32"))
   }
   if (isTRUE(spec$own_units)) {
-    return(engine_observations(y, rows))
+    return(engine_observations(y, rows, dtype = outcome_dtype(spec)))
   }
   engine_observations(y, rows, spec$center, spec$scale)
 }
+
+outcome_dtype <- function(spec) if (isTRUE(spec$own_units)) measure_dtype(spec) else "float32"
 
 # The symbol that stands for outcome_tensor().
 outcome_symbol <- function(spec) {
   attrs <- if (spec$kind == "classes") {
     list(shape = integer(), dtype = "int32")
   } else {
-    list(shape = outcome_columns(spec))
+    list(shape = outcome_columns(spec), dtype = outcome_dtype(spec))
   }
   engine_apply("input", list(), attrs)
 }
 
-# Turns the network's matrix of `scores` into predictions. This runs in double precision, so that
-# outcomes far from zero keep their digits and small probabilities stay above zero.
-decode_outcome <- function(spec, scores, type, row_names) {
+# Turns the network's matrix of `scores` into one of predictions, where a class is its number. This
+# runs in double precision, so that outcomes far from zero keep their digits and small probabilities
+# stay above zero.
+decode_outcome <- function(spec, scores, type) {
   if (spec$kind == "numbers") {
-    return(decode_numbers(spec, scores, row_names))
+    return(decode_numbers(spec, scores))
   }
   best <- max.col(scores, ties.method = "first")
   if (type != "prob") {
-    class <- c(if (spec$ordered) "ordered", "factor")
-    return(structure(best, names = row_names, levels = spec$levels, class = class))
+    return(best)
   }
   odds <- exp(scores - scores[cbind(seq_along(best), best)])
-  with_dimnames(odds / rowSums(odds), row_names, spec$levels)
+  odds / rowSums(odds)
 }
 
-decode_numbers <- function(spec, scores, row_names) {
+decode_numbers <- function(spec, scores) {
   if (identical(spec$link, "log")) scores <- bounded_exp(scores)
   if (!is.null(spec$scale)) scores <- t(t(scores) * spec$scale + spec$center)
-  if (spec$width == 1) {
-    return(stats::setNames(scores[, 1], row_names))
-  }
   if (length(spec$probs) < 2) {
-    return(with_dimnames(scores, row_names, spec$names))
+    return(scores)
   }
   # Sorting a row's quantiles uncrosses them, and can only lower their loss.
   sorted <- matrix(scores[order(row(scores), scores)], ncol = spec$width, byrow = TRUE)
-  names <- sprintf("%.7g%%", 100 * spec$probs)
-  with_dimnames(sorted[, rank(spec$probs), drop = FALSE], row_names, names)
+  sorted[, rank(spec$probs), drop = FALSE]
+}
+
+# The matrix from decode_outcome() as predict() gives it.
+label_predictions <- function(spec, values, type, row_names) {
+  if (spec$kind == "classes" && type != "prob") {
+    class <- c(if (spec$ordered) "ordered", "factor")
+    return(structure(as.integer(values), names = row_names, levels = spec$levels, class = class))
+  }
+  if (spec$width == 1) {
+    return(stats::setNames(values[, 1], row_names))
+  }
+  names <- if (length(spec$probs) > 1) sprintf("%.7g%%", 100 * spec$probs) else spec[["names"]]
+  with_dimnames(values, row_names, c(spec[["levels"]], names))
 }
 
 with_dimnames <- function(x, rows, columns) {

@@ -107,7 +107,7 @@ curve_style <- function(fit, metric) {
     xlab = "Epoch",
     ylab = switch(metric,
       loss = loss, accuracy = "Accuracy", log_loss = "Log loss", lr = "Learning rate",
-      rmse = , mse = , mae = toupper(metric), metric
+      rmse = , mse = , mae = toupper(metric), c(class_metric_title(metric, fit), metric)[1]
     )
   )
 }

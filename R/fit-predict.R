@@ -1,11 +1,12 @@
 #' Predict from a fitted network
 #'
 #' @param object The result of [tnr_fit()].
-#' @param newdata Predictors like those used in training. Columns are matched by name, so their
-#'   order and any extra ones do not matter. An array keeps its first axis even for one
-#'   observation: use `drop = FALSE`. Sequences in a list may be longer than those of training,
-#'   unless a layer such as [tnr_flatten()] fixes their length. Several inputs go in a list, matched
-#'   by name where they had names. Images may be [tnr_images()], paths or an array.
+#' @param newdata Predictors like those used in training. Columns, and the names on an array's
+#'   last axis, are matched by name, so their order and any extra ones do not matter. An array keeps
+#'   its first axis even for one observation: use `drop = FALSE`. Sequences in a list may be longer
+#'   than those of training, unless a layer such as [tnr_flatten()] fixes their length. Several
+#'   inputs go in a list, matched by name where they had names. Images may be [tnr_images()], paths
+#'   or an array.
 #' @param type `"response"` gives values like the outcome's: classes or numbers. For classification
 #'   there are also `"class"`, which is the same, and `"prob"`.
 #' @param ... Not used. Anything here is an error.
@@ -33,9 +34,9 @@ predict.tnr_fit <- function(object, newdata, type = "response", ..., device = "a
   }
   observations <- observe(object$predictors, newdata, "`newdata`", strict = FALSE)
   device <- resolve_device(device, cached_operations(object) * observations$count)
-  scores <- network_scores(object, observations, device)
+  values <- predicted_values(object, observations, type, device)
   names <- observation_names(object$predictors, newdata)
-  predictions <- decode_outcome(object$outcome, scores, type, names)
+  predictions <- label_predictions(object$outcome, values, type, names)
   in_outcome_shape(object$outcome, without_unreadable(predictions, observations$stores))
 }
 
@@ -73,8 +74,14 @@ check_prediction_type <- function(type, outcome) {
 # The most numbers that are laid out for the engine at a time, unless one batch is larger.
 numbers_predicted_at_once <- 2^22
 
-network_scores <- function(fit, observations, device) {
-  scores <- matrix(0, observations$count, fit$outcome$width)
+# See decode_outcome(). Each chunk is decoded at once, so classes take no memory for their scores.
+predicted_values <- function(fit, observations, type, device) {
+  width <- fit$outcome$width
+  is_class <- fit$outcome$kind == "classes" && type != "prob"
+  count <- observations$count
+  columns <- if (is_class) 1 else as.double(width)
+  values <- allocate(matrix(0, count, columns), count * columns, "The result")
+  unusable <- integer()
   for (group in groups_by_steps(observations)) {
     steps <- lapply(observations$steps, `[`, group[1])
     predictor <- cached_predictor(fit, device, if (length(unlist(steps)) > 0) steps)
@@ -84,14 +91,17 @@ network_scores <- function(fit, observations, device) {
     # Batches of the training size are known to fit in memory. Small observations can go in larger.
     # The memory of attention grows with the square of the steps.
     batch_size <- max(1, fit$settings$batch_size %/% stretch^2, min(256, 2^16 %/% (size * stretch)))
-    chunk <- batch_size * max(1, numbers_predicted_at_once %/% (size * batch_size))
+    chunk <- batch_size * max(1, numbers_predicted_at_once %/% (max(size, width) * batch_size))
     for (first in seq.int(1, length(group), by = chunk)) {
       rows <- group[first:min(first + chunk - 1, length(group))]
       data <- observations$tensors(rows)
-      scores[rows, ] <- engine_array(engine_predict(predictor, data, batch_size)[[1]])
+      scores <- engine_array(engine_predict(predictor, data, batch_size)[[1]])
+      if (!is.finite(sum(scores))) unusable <- c(unusable, rows[!is.finite(rowSums(scores))])
+      if (length(unusable) == 0) values[rows, ] <- decode_outcome(fit$outcome, scores, type)
     }
   }
-  check_finite_scores(scores)
+  if (length(unusable) > 0) stop_not_finite(sort(unusable))
+  values
 }
 
 # Rows whose sequences are padded alike.
@@ -101,16 +111,12 @@ groups_by_steps <- function(observations) {
   if (length(steps) > 0) split(rows, steps, drop = TRUE) else if (length(rows) > 0) list(rows)
 }
 
-check_finite_scores <- function(scores) {
-  if (!is.finite(sum(scores))) {
-    rows <- which(!is.finite(rowSums(scores)))
-    stop_tnr(
-      "data", "The network's output is not finite for ", count_of(length(rows), "row"),
-      " of `newdata`, starting with row ", rows[1], ".",
-      fix = "Look there for values far outside the range of the training data."
-    )
-  }
-  scores
+stop_not_finite <- function(rows) {
+  stop_tnr(
+    "data", "The network's output is not finite for ", count_of(length(rows), "row"),
+    " of `newdata`, starting with row ", rows[1], ".",
+    fix = "Look there for values far outside the range of the training data."
+  )
 }
 
 without_unreadable <- function(predictions, stores) {

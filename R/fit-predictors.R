@@ -97,11 +97,31 @@ learn_input <- function(x, rows, scale, demand, what, validation) {
 learn_array <- function(x, rows, scale, demand, what) {
   if (length(x) == 0) stop_tnr("data", what, " is empty: it is ", describe_shape(dim(x)), ".")
   spec <- list(kind = "array", shape = dim(x)[-1])
+  if (length(dim(x)) > 2) spec$columns <- feature_names(x)
   spec$code_limits <- fitted_limits(demand$limits, spec$shape[length(spec$shape)])
   if (anyNA(demand$shape)) spec$open_steps <- TRUE
   moments <- checked_moments(x, rows, what)
   if (scale) spec <- c(spec, standardisation(moments, is_scalable(spec)))
   list(spec = spec, x = x, rows = rows)
+}
+
+# The names on the last axis of an array, where they tell its positions apart.
+feature_names <- function(x) {
+  names <- dimnames(x)[[length(dim(x))]]
+  if (all(!is.na(names) & nzchar(names) & !duplicated(names))) names
+}
+
+# The array `x` with the `columns` on its last axis, where both have names.
+match_features <- function(x, columns, what) {
+  rank <- length(dim(x))
+  names <- dimnames(x)[[rank]]
+  if (is.null(columns) || is.null(names) || identical(names, columns)) {
+    return(x)
+  }
+  names <- respell(names, columns)
+  check_has_columns(names, columns, what)
+  check_column_names(names, columns, what)
+  do.call(`[`, c(list(x), rep(TRUE, rank - 1), list(match(columns, names), drop = FALSE)))
 }
 
 # A matrix whose columns are steps, so that new data may have any number of them.
@@ -151,6 +171,7 @@ encode_array <- function(spec, x, what) {
   is_vector <- is.null(dim(x))
   x <- as_numeric_array(if (is.data.frame(x)) as.matrix(x) else x, what)
   shape <- spec$shape
+  if (length(dim(x)) == length(shape) + 1) x <- match_features(x, spec[["columns"]], what)
   if (isTRUE(spec$open_steps) && !is_vector && dim(x)[2] > 0) shape[1] <- dim(x)[2]
   if (!identical(as.double(dim(x)[-1]), as.double(shape))) {
     found <- if (is_vector) paste("a vector of length", length(x)) else describe_shape(dim(x))

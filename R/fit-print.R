@@ -25,14 +25,16 @@ summary.tnr_fit <- function(object, ...) {
     overview = describe_fit(object),
     settings = describe_settings(object),
     layers = layers[names(layers) != "node"],
-    metrics = kept_metrics(object)
+    metrics = kept_metrics(object),
+    titles = metric_titles(object)
   )
   structure(report, class = "summary.tnr_fit")
 }
 
 #' @export
 print.summary.tnr_fit <- function(x, ...) {
-  writeLines(c(x$overview, x$settings, "", format_layers(x$layers), format_metrics(x$metrics)))
+  metrics <- format_metrics(x$metrics, x$titles)
+  writeLines(c(x$overview, x$settings, "", format_layers(x$layers), metrics))
   invisible(x)
 }
 
@@ -40,7 +42,7 @@ print.summary.tnr_fit <- function(x, ...) {
 #' @export
 print.tnr_fit <- function(x, ...) {
   check_fit(x, "x")
-  writeLines(c(describe_fit(x), format_metrics(kept_metrics(x))))
+  writeLines(c(describe_fit(x), format_metrics(kept_metrics(x), metric_titles(x))))
   invisible(x)
 }
 
@@ -63,7 +65,8 @@ describe_fit <- function(fit) {
       Outcome = describe_outcome(fit$outcome), Predictors = describe_predictors(fit$predictors)
     ),
     sprintf("%12s%s", "", notes),
-    format_fields(Rows = describe_rows(fit), Trained = describe_epochs(fit))
+    format_fields(Rows = describe_rows(fit), Trained = describe_epochs(fit)),
+    if (isTRUE(fit[["collapsed"]])) format_fields(Warning = "it predicts the same for every row")
   )
 }
 
@@ -115,7 +118,7 @@ describe_predictors <- function(predictors) {
   }
   names <- if (predictors$kind == "table") names(predictors$expressions) else predictors$columns
   shape <- predictors$shape
-  if (!is.null(names)) {
+  if (!is.null(names) && length(shape) == 1) {
     enumerate(as_utf8(names), most = 5)
   } else if (length(shape) == 2) {
     paste("sequences of", count_of(shape[1], "step"), "with", count_of(shape[2], "value"), "each")
@@ -184,13 +187,17 @@ kept_metrics <- function(fit) {
   metrics
 }
 
-format_metrics <- function(metrics) {
+metric_titles <- function(fit) {
+  c(
+    unlist(sapply(names(fit$settings$metrics), class_metric_title, fit, simplify = FALSE)),
+    rows = "Rows", loss = "Loss", accuracy = "Accuracy", rmse = "RMSE", mae = "MAE", mse = "MSE"
+  )
+}
+
+format_metrics <- function(metrics, titles) {
   if (nrow(metrics) == 0) {
     return(character())
   }
-  titles <- c(
-    rows = "Rows", loss = "Loss", accuracy = "Accuracy", rmse = "RMSE", mae = "MAE", mse = "MSE"
-  )
   columns <- lapply(names(metrics), function(name) {
     values <- metrics[[name]]
     cells <- if (name == "rows") format_count(values) else format(values, digits = 3)

@@ -82,7 +82,7 @@ made_up_batch <- function(fit, rows, with_outcome, varied) {
   outcome <- if (fit$outcome$kind == "classes") {
     engine_tensor(seq_len(rows) %% fit$outcome$width, "int32", "cpu")
   } else {
-    tnr_ones(c(rows, outcome_columns(fit$outcome)), "float32", "cpu")
+    tnr_ones(c(rows, outcome_columns(fit$outcome)), outcome_dtype(fit$outcome), "cpu")
   }
   c(batch, list(outcome))
 }

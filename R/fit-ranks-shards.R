@@ -135,3 +135,9 @@ source_names <- function(spec, source, ranks) {
   names <- unlist(exchange(ranks, names))
   if (length(names) == NROW(source$y)) names
 }
+
+# The keys of all the rows of `labelled`, whichever rank holds them.
+shared_row_keys <- function(labelled) {
+  own <- if (!is.null(labelled$keys)) labelled$keys()
+  if (is.null(labelled$shard_ends)) own else unlist(exchange(labelled$ranks, own))
+}

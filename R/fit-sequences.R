@@ -1,6 +1,7 @@
 # Lists of sequences of unequal length. Their `spec` has the kind "sequences". Its `shape` starts
 # with the steps that they are padded to, and has nothing more where each step is one code. The
-# graph takes their lengths as a further input, so that the padding has no effect.
+# graph takes their lengths as a further input, so that the padding has no effect. Where no step in
+# training was all zeros, `zeros_pad` says that such steps in an array of new data are padding.
 
 learn_sequences <- function(x, rows, scale, demand, what, validation) {
   spec <- list(kind = "sequences")
@@ -8,8 +9,7 @@ learn_sequences <- function(x, rows, scale, demand, what, validation) {
   x <- unclass(x)[places]
   if (length(x) == 0) stop_tnr("data", what, " has no sequences.")
   first <- x[[Position(function(one) NROW(one) > 0, x, nomatch = 1)]]
-  names <- colnames(first)
-  if (all(!is.na(names) & nzchar(names) & !duplicated(names))) spec$columns <- names
+  if (length(dim(first)) == 2) spec$columns <- feature_names(first)
   joined <- join_sequences(x, spec$columns, NCOL(first), what, places)
   longest <- max(joined$lengths, if (is_plain_list(validation)) vapply(validation, NROW, 0))
   steps <- max(longest, demand$shape[1], demand$least, na.rm = TRUE)
@@ -24,6 +24,7 @@ learn_sequences <- function(x, rows, scale, demand, what, validation) {
     if (is.null(demand)) spec$code_limits <- length(spec$levels)
   }
   values <- sequence_numbers(spec, joined, what, places)
+  if (all(rowSums(values != 0) > 0)) spec$zeros_pad <- TRUE
   if (scale) spec <- c(spec, standardisation(engine_moments(values), is_scalable(spec)))
   list(spec = spec, observations = sequence_observations(spec, values, joined$lengths))
 }
@@ -49,7 +50,10 @@ learn_tokens <- function(tokens, limit, by_default, what) {
 
 observe_sequences <- function(spec, x, what, rows) {
   if (inherits(x, "tnr_tensor")) x <- engine_array(x)
-  if (is.array(x) && is.atomic(x) && length(dim(x)) == length(spec$shape) + 1) x <- asplit(x, 1)
+  if (is.array(x) && is.atomic(x) && length(dim(x)) == length(spec$shape) + 1) {
+    x <- asplit(x, 1)
+    if (isTRUE(spec$zeros_pad)) x <- lapply(x, without_zero_padding)
+  }
   if (!is_plain_list(x)) {
     stop_tnr(
       "argument", what, " must be a list of sequences, as in training, not ", describe_kind(x),
@@ -62,6 +66,12 @@ observe_sequences <- function(spec, x, what, rows) {
   }
   joined <- join_sequences(unclass(x)[places], spec$columns, prod(spec$shape[-1]), what, places)
   sequence_observations(spec, sequence_numbers(spec, joined, what, places), joined$lengths)
+}
+
+# One sequence from an array, without the steps of zeros at its ends.
+without_zero_padding <- function(x) {
+  real <- if (is.numeric(x)) which(rowSums(as.matrix(x != 0 | is.na(x))) > 0)
+  if (length(real) > 0) take_rows(x, min(real):max(real)) else x
 }
 
 sequence_observations <- function(spec, values, lengths) {

@@ -1,31 +1,25 @@
 # Which rows each member validates on.
 
-# Returns `held`, a vector of rows for each member, and `record`, from which a fit that continues
-# this one can draw the same rows again. `reused` says that they are the rows of `earlier`.
-split_rows <- function(y, share, members, earlier = NULL) {
+# Returns `held`, a vector of rows for each member, and the `record` that the fit keeps. `before` is
+# the record of an `earlier` fit, and `reused` says that the same rows are held out again. See
+# fit-split-record.R.
+split_rows <- function(y, keys, share, members, earlier = NULL) {
   if (!is.null(share)) check_share_of_rows(share)
-  before <- earlier$split
-  same_rows <- !is.null(before) && NROW(y) >= before$count &&
-    before$outcome == digest(take_rows(y, seq_len(before$count)))
-  if (same_rows && (is.null(share) || share == before$share)) {
-    held <- with_random_state(before$random, {
-      draw_held(take_rows(y, seq_len(before$count)), before$share, members)
-    })
-    return(list(held = held, record = before, reused = TRUE))
+  before <- if (!is.null(earlier)) earlier_record(earlier, y, keys)
+  reused <- isTRUE(before$same_rows) && (is.null(share) || share == before$share)
+  wanted <- share
+  if (is.null(share)) share <- if (reused) before$share else default_validation(NROW(y), members)
+  held <- if (reused) {
+    lapply(before$held, function(rows) rows[rows <= before$count])
+  } else if (is.null(before) || share == 0) {
+    draw_held(y, share, members)
+  } else {
+    draw_untrained(y, keys, share, before, is_wanted = !is.null(wanted))
   }
-  record <- list(
-    count = NROW(y), outcome = digest(y), sorted = digest(sort(as.double(y))),
-    share = if (is.null(share)) default_validation(NROW(y), members) else share,
-    random = random_state()
-  )
-  held <- draw_held(y, record$share, members)
-  if (length(held[[1]]) == 0) {
-    if (isTRUE(share > 0)) stop_none_held(share, NROW(y))
-    record$random <- NULL
-  } else if (!is.null(earlier)) {
-    warn_if_trained_on(record, earlier, same_rows)
-  }
-  list(held = held, record = record, reused = FALSE)
+  is_none <- length(held[[1]]) == 0
+  if (is_none && is.null(before) && isTRUE(wanted > 0)) stop_none_held(share, NROW(y))
+  record <- new_record(keys, held, share, before)
+  list(held = held, record = record, before = before, reused = reused)
 }
 
 # Each class gives its share, and keeps at least one row for training. The members take their rows
@@ -48,21 +42,44 @@ draw_held <- function(y, share, members) {
   })
 }
 
-# Fits of format 1 have no record of their rows, so their number is all there is to go by.
-warn_if_trained_on <- function(record, earlier, same_rows) {
-  seen <- if (earlier$version == 1) {
-    record$count %in% cumsum(earlier$rows)
-  } else {
-    same_rows || identical(record$sorted, earlier$split$sorted)
+# As draw_held(), for a fit that continues: the rows that each member has been spared so far, and a
+# share of the new ones. Where the record is partial, only the user can say that rows are new.
+draw_untrained <- function(y, keys, share, before, is_wanted) {
+  is_known <- keys %in% before$keys
+  new <- if (is_wanted || !before$partial) which(!is_known) else integer()
+  drawn <- draw_held(take_rows(y, new), if (length(new) > 0) share else 0, length(before$held))
+  held <- lapply(seq_along(drawn), function(member) {
+    c(new[drawn[[member]]], which(is_known & !keys %in% trained_keys(before, member)))
+  })
+  count <- min(lengths(held), round(share * length(keys)), length(keys) - 1)
+  if (!is_wanted && count < 10) count <- 0
+  if (count == 0 && is_wanted) {
+    warn_tnr(
+      "data", "No rows are held out, since too few are new to `model`.",
+      fix = "Give `validation` rows that it has not seen, or use `validation = 0`."
+    )
+  } else if (count == 0 && before$partial && !all(is_known)) {
+    message(
+      "No rows are held out, since `model` does not record which rows it has trained on.\n",
+      "If these are all new to it, give a share such as `validation = 0.2`."
+    )
   }
-  if (!seen) {
-    return(invisible())
+  lapply(held, function(rows) sort(rows[sample.int(length(rows), count)]))
+}
+
+# The rows of separate validation data that no member has trained on. Where the training rows often
+# repeat each other, new rows will repeat them as often by chance, and are kept.
+untrained_rows <- function(keys, before) {
+  trained <- keys %in% unlist(lapply(seq_along(before$held), trained_keys, record = before))
+  chance <- mean(before$keys %in% before$keys[duplicated(before$keys)])
+  if (mean(trained) <= 2 * chance) {
+    return(seq_along(keys))
   }
   warn_tnr(
-    "data", "`model` seems to have been trained on rows that now validate it, ",
-    "so the validation figures are too hopeful.",
-    fix = "Give `validation` rows that it has not seen, or use `validation = 0`."
+    "data", "`model` has trained on ", format_count(sum(trained)), " of the ",
+    count_of(length(keys), "row"), " of `validation`. Such rows are left out of it."
   )
+  which(!trained)
 }
 
 stop_none_held <- function(share, rows) {

@@ -186,6 +186,9 @@ stop_diverged <- function(run, epoch, what) {
       if (is.function(fit$settings$loss)) {
         "Check that your `loss` is finite for any prediction, zero and negative ones included."
       },
+      if (is.function(fit$settings$loss) && !is.null(fit$outcome$scale)) {
+        "If it takes the prediction as a logarithm or a logit, use `scale = FALSE`."
+      },
       paste0("Lower the learning rate, for example with `optimizer = ", lower, "`."),
       if (!is_scaled(fit)) "Large numbers need scaling: try `scale = \"auto\"`.",
       if (!has_table_model(fit) && any(node_ops(fit$graph) %in% ranged_operators)) {

@@ -59,6 +59,10 @@ formula.tnr_fit <- function(x, ...) {
   structure(call("~", response$expression, right), class = "formula", .Environment = env)
 }
 
+#' @importFrom stats terms
+#' @export
+terms.tnr_fit <- function(x, ...) terms(formula(x))
+
 # The left of the formula, with the user's functions and constants that it needs, but no data.
 slim_response <- function(variables) {
   response <- variables$response

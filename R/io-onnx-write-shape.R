@@ -6,6 +6,11 @@ export_shape_rules <- function() {
     reshape_columns = export_reshape_columns,
     permute = function(x, attrs, node) wire_permute(x[[1]], attrs$axes),
     broadcast = export_broadcast,
+    noise = function(x, attrs, node) {
+      middle <- if (attrs$normal) 0 else 0.5
+      middle <- numbers_wire(x[[1]], middle, node$dtype, rep(1, length(node$shape)))
+      wire_expand(middle, node$shape, x[[1]])
+    },
     slice = function(x, attrs, node) {
       if (anyNA(attrs) || attrs$start > 0) fixed_extents(x[[1]], attrs$axis)
       wire_slice(x[[1]], attrs$axis, attrs$start, attrs$count, attrs$step)

@@ -40,6 +40,22 @@ replay_graph <- function(graph, rule, adapt = function(i, x) x) {
 
 apply_node <- function(node, operands) engine_apply(node$op, operands, node$attrs)
 
+# The graph in which noise that was made from a shape alone takes its rows from the first input.
+with_noise_rows <- function(graph) {
+  loose <- node_ops(graph) == "noise" & lengths(lapply(graph$nodes, `[[`, "inputs")) == 0
+  entries <- input_nodes(graph)
+  if (!any(loose) || length(entries) == 0) {
+    return(graph)
+  }
+  inputs <- lapply(graph$nodes[entries], apply_node, list())
+  rebuild_graph(graph, function(i, operands) {
+    if (i %in% entries) {
+      return(inputs[[match(i, entries)]])
+    }
+    apply_node(graph$nodes[[i]], if (loose[i]) inputs[1] else operands)
+  })
+}
+
 # "Layer `pool_1`", or for arithmetic between layers "The `slice` before layer `dense_1`".
 describe_node <- function(graph, i) {
   layers <- layer_table(graph)

@@ -1,17 +1,25 @@
 # Makes a network blind to the padding that follows each sequence. Padding may hold anything
 # between layers; it is overwritten, or left out, wherever steps meet.
 
-# The graph with one more input, last: the length of each sequence of `input`. A sequence that is
-# too short for a window, or empty, counts as filling one.
-with_lengths <- function(graph, input) {
+# The graph that passes over the padding of `input`. The length of each sequence is `given` in one
+# more input, which comes last. Where `zeros_pad`, it is read off the codes instead. A sequence that
+# is too short for a window, or empty, counts as filling one.
+with_lengths <- function(graph, input, given = TRUE, zeros_pad = FALSE) {
   roles <- step_roles(graph, input)
   if (has_open_steps(graph, input)) check_any_length(graph, roles)
   entries <- input_nodes(graph)
   symbols <- lapply(graph$nodes[entries], apply_node, list())
-  given <- apply_op("input", attrs = list(shape = integer(), dtype = "int32", lengths_of = input))
-  symbols[[input]] <- fill_padding(symbols[[input]], given, 0)
+  if (given) {
+    found <- apply_op("input", attrs = list(shape = integer(), dtype = "int32", lengths_of = input))
+    symbols[[input]] <- fill_padding(symbols[[input]], found, 0)
+  }
+  if (zeros_pad) {
+    codes <- unpadded_codes(symbols[[input]])
+    symbols[[input]] <- codes$x
+    found <- codes$lengths
+  }
   lengths <- vector("list", length(roles))
-  lengths[[entries[input]]] <- apply_op("maximum", given, 1L)
+  lengths[[entries[input]]] <- apply_op("maximum", found, 1L)
 
   rebuild_graph(graph, function(i, operands) {
     node <- graph$nodes[[i]]
@@ -31,6 +39,28 @@ with_lengths <- function(graph, input) {
     lengths[[i]] <<- lengths_after(graph, node, own)
     apply_masked(node, operands, stepped, own, lengths[[i]])
   })
+}
+
+# Whether the steps of `input` can be any in number, and meet those of none of the other `inputs`.
+has_own_length <- function(graph, input, inputs) {
+  roles <- step_roles(graph, input)
+  others <- step_roles(graph, setdiff(inputs, input))
+  !"fixes" %in% roles && !any(roles != "" & others != "")
+}
+
+# Codes whose leading zeros have gone round to the end, and their `lengths` up to the last code.
+unpadded_codes <- function(x) {
+  along <- function(op, x, ...) apply_op(op, x, attrs = list(axis = 2, ...))
+  is_code <- cast_value(apply_op("not_equal", x, 0), "int32")
+  before <- along("argmax", is_code, keep = TRUE)
+  lengths <- along("argmax", along("cumsum", is_code), keep = TRUE) - before + 1L
+  places <- along("cumsum", apply_op("maximum", is_code, 1L))
+  steps <- apply_op("max", places, attrs = list(axes = 2, keep = TRUE))
+  places <- apply_op("modulo", places + before - 1L, steps)
+  list(
+    x = apply_op("gather", x, places, attrs = list(axis = 2)),
+    lengths = cast_value(apply_op("reshape", lengths, attrs = list(shape = -1)), "int32")
+  )
 }
 
 # Branches that meet mostly have the very same lengths, which only the graph can tell.

@@ -30,6 +30,8 @@ step_role <- function(node, operands, stepped) {
     embedding = , position = , step_mask = first_only,
     linear = , matrix_product = , layer_norm = , batch_norm = first_only & length(shape) > 2,
     reshape = , reshape_columns = , broadcast = identical(node$shape[1:2], shape[1:2]),
+    gather = all(stepped) | aligned & node$attrs$axis > 2,
+    noise = TRUE,
     permute = all(node$attrs$axes[1:2] == 1:2),
     attention = , recurrent_layer = , sum = , product = , mean = , min = , max = TRUE,
     softmax = , log_softmax = , cumsum = , cumprod = , cummin = , cummax = TRUE,
@@ -45,6 +47,7 @@ ends_steps <- function(node) {
     argmin = , argmax = attrs$axis == 2,
     slice = all(c(attrs$axis, attrs$start, attrs$count) == c(2, 0, 1)),
     recurrent_layer = !attrs$sequences,
+    noise = length(attrs$shape) > 0,
     FALSE
   )
 }

@@ -3,12 +3,22 @@
 #' Uniform and normal numbers, made on the device. Each call takes a key from R's generator, so
 #' [set.seed()] reproduces them, whatever the number of threads.
 #'
-#' @inheritParams tnr_tensor
+#' @section Noise in a network or a loss:
+#' `x + tnr_rnorm(dim(x))` adds noise to the symbol `x`: each training step draws it afresh for each
+#' row. In validation and prediction it takes its mean, so predictions do not vary. For sequences of
+#' any length, write `tnr_rnorm(x)`. A shape without `NA` gives a tensor, which a network keeps as a
+#' constant.
+#'
+#' In [your own loss or metric][tnr_losses], noise of any shape is drawn afresh at each step.
+#' Validation uses the same draws in every epoch, so that epochs compare.
+#'
+#' @param shape The extents, which may start with `NA` for the rows of a batch; or a symbol, for
+#'   noise of its shape.
 #' @param min,max The ends of the uniform distribution.
 #' @param mean,sd The mean and standard deviation of the normal distribution.
 #' @param dtype `"float32"` or `"float64"`.
 #' @param device `"auto"`, `"cpu"`, `"cuda"` or `"cuda:N"`; see [tnr_devices()].
-#' @return A tensor.
+#' @return A tensor, or for noise a symbol.
 #' @examples
 #' set.seed(1)
 #' tnr_runif(c(2, 3))
@@ -30,11 +40,34 @@ tnr_rnorm <- function(shape, mean = 0, sd = 1, dtype = "float32", device = "auto
 
 random_tensor <- function(shape, normal, shift, scale, dtype, device) {
   dtype <- check_choice(dtype, "dtype", float_dtypes)
-  attrs <- list(shape = check_extents(shape), dtype = dtype, normal = normal)
-  x <- apply_op("random", random_key(resolve_device(device)), attrs = attrs)
+  attrs <- list(dtype = dtype, normal = normal)
+  is_noise <- inherits(shape, "tnr_symbol") || is.atomic(shape) && anyNA(shape)
+  x <- if (is_noise || !is.null(tracing$batch)) {
+    noise_symbol(shape, attrs)
+  } else {
+    attrs$shape <- check_extents(shape)
+    apply_op("random", random_key(resolve_device(device)), attrs = attrs)
+  }
   if (scale != 1) x <- x * scale
   if (shift != 0) x <- x + shift
   x
+}
+
+# While a loss is traced, `tracing$batch` is a symbol with its rows, and `draws` counts its noise.
+noise_symbol <- function(shape, attrs) {
+  if (!is.null(tracing$batch)) attrs$seed <- tracing$draws <- tracing$draws + 1
+  if (inherits(shape, "tnr_symbol")) {
+    return(engine_apply("noise", list(shape), attrs))
+  }
+  if (is.atomic(shape) && anyNA(shape[-1])) {
+    stop_argument(
+      "shape", "known after its first axis", shape,
+      fix = "For sequences of any length, give the symbol itself in place of its dim()."
+    )
+  }
+  has_rows <- is.atomic(shape) && anyNA(shape)
+  attrs$shape <- if (has_rows) c(-1, check_extents(c(1, shape[-1]))[-1]) else check_extents(shape)
+  engine_apply("noise", if (is.null(tracing$batch)) list() else list(tracing$batch), attrs)
 }
 
 # A whole number below 2^52, from two draws, since some of R's generators give only 30 bits.

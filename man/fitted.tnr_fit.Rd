@@ -4,6 +4,7 @@
 \alias{fitted.tnr_fit}
 \alias{residuals.tnr_fit}
 \alias{nobs.tnr_fit}
+\alias{weights.tnr_fit}
 \title{Fitted values and residuals}
 \usage{
 \method{fitted}{tnr_fit}(object, type = "response", ...)
@@ -11,6 +12,8 @@
 \method{residuals}{tnr_fit}(object, ...)
 
 \method{nobs}{tnr_fit}(object, ...)
+
+\method{weights}{tnr_fit}(object, ...)
 }
 \arguments{
 \item{object}{The result of \code{\link[=tnr_fit]{tnr_fit()}}.}
@@ -23,7 +26,8 @@
 \code{fitted()} gives what \link[=predict.tnr_fit]{predict()} would for those rows. \code{residuals()}
 gives the outcome minus that; for classes it is a matrix of 1 for the observed class and 0 for
 the others, minus the probabilities. Rows that were left out are absent, or \code{NA} after
-\code{na.action = na.exclude}. \code{nobs()} counts the rows that were not left out.
+\code{na.action = na.exclude}. \code{nobs()} counts the rows that were not left out. \code{weights()} gives
+their case weights, or \code{NULL}; the network's own are \code{\link[=tnr_weights]{tnr_weights()}}.
 }
 \description{
 A fit does not keep its predictors. It does keep its predictions for the rows that it was given,

@@ -9,11 +9,12 @@
 \arguments{
 \item{object}{The result of \code{\link[=tnr_fit]{tnr_fit()}}.}
 
-\item{newdata}{Predictors like those used in training. Columns are matched by name, so their
-order and any extra ones do not matter. An array keeps its first axis even for one
-observation: use \code{drop = FALSE}. Sequences in a list may be longer than those of training,
-unless a layer such as \code{\link[=tnr_flatten]{tnr_flatten()}} fixes their length. Several inputs go in a list, matched
-by name where they had names. Images may be \code{\link[=tnr_images]{tnr_images()}}, paths or an array.}
+\item{newdata}{Predictors like those used in training. Columns, and the names on an array's
+last axis, are matched by name, so their order and any extra ones do not matter. An array keeps
+its first axis even for one observation: use \code{drop = FALSE}. Sequences in a list may be longer
+than those of training, unless a layer such as \code{\link[=tnr_flatten]{tnr_flatten()}} fixes their length. Several
+inputs go in a list, matched by name where they had names. Images may be \code{\link[=tnr_images]{tnr_images()}}, paths
+or an array.}
 
 \item{type}{\code{"response"} gives values like the outcome's: classes or numbers. For classification
 there are also \code{"class"}, which is the same, and \code{"prob"}.}

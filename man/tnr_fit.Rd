@@ -50,8 +50,7 @@ several inputs; \code{\link[=tnr_images]{tnr_images()}}; or \link[=tnr_batches]{
 \item{data}{A data frame with the formula's variables.}
 
 \item{weights, class_weights}{How much each row and each class counts: see \link{tnr_losses}. With a
-formula, \code{weights} may be a column of \code{data}. As in \code{\link[=lm]{lm()}}, \code{.} then includes that column:
-write \code{y ~ . - w}.}
+formula, \code{weights} may be a column of \code{data}.}
 
 \item{distribute}{\code{\link[=tnr_mpi]{tnr_mpi()}}, to \link[=tnr_distribute]{train in several processes} at once.}
 
@@ -106,7 +105,8 @@ default is 5 for the model for tables, and else 1.}
 
 \item{steps_per_epoch}{The most batches that an epoch takes from \link[=tnr_batches]{a function}.}
 
-\item{keep_fitted}{Whether to keep the \link[=fitted.tnr_fit]{fitted values} and the outcomes.}
+\item{keep_fitted}{Whether to keep the \link[=fitted.tnr_fit]{fitted values} and the outcomes. \code{FALSE}
+keeps \link[=tnr_saving]{nothing about single rows}, also when the fit is continued.}
 
 \item{device}{\code{"cpu"}, \code{"cuda"} for the first NVIDIA GPU, or \code{"cuda:N"} for another, from 0.
 \code{"auto"} takes a GPU that works, unless the job is small or R has been forked. A fit made on
@@ -139,17 +139,29 @@ Data frames are taken as they come, with their factors, dates and missing values
 \link{tnr_tables}. They get \link[=tnr_table_model]{a model made for tables}, which embeds factors with many
 levels; in your own network, \code{\link[=tnr_embedding]{tnr_embedding()}} does that.
 
+A column that holds the outcome or the weights is not used as a predictor, unless a formula names
+it. A matrix with such a named column is refused.
+
 In arrays the observations come first: images are (n, height, width, channels) and sequences are
 (n, steps, features). A list holds sequences of unequal length or, where \code{model} has several
 inputs, the data for each. \code{\link[=tnr_images]{tnr_images()}} reads a folder of images. Data larger than memory can
 come from \link[=tnr_batches]{a function}.
 }
 
+\section{A last layer with bounds}{
+
+Predictions stay within the range of the network's last layer, in the outcome's own units. So a
+sigmoid gives numbers from 0 to 1, and a softplus gives positive ones. An outcome that lies well
+outside that range is an error. For classes, outputs from 0 to 1 are taken as probabilities, and
+divided by their sum. With the \code{"poisson"} loss, a positive output is the mean itself.
+}
+
 \section{Reproducing and interrupting}{
 
 \code{\link[=set.seed]{set.seed()}} reproduces a fit exactly on the CPU. Another number of threads changes it by
 rounding only. After an interrupt, \code{\link[=tnr_last_fit]{tnr_last_fit()}} gives the model so far. If the loss stops
-being finite, the fit ends with an error of class \code{tnr_error_diverged}.
+being finite, the fit ends with an error of class \code{tnr_error_diverged}. A fit that predicts the
+same for every row gives a warning of class \code{tnr_warning_collapsed}.
 }
 
 \examples{

@@ -56,12 +56,14 @@ fitted counts add up to the observed ones, as those of \code{\link[=glm]{glm()}}
 
 \section{Your own loss or metric}{
 
-Write a \verb{function(prediction, outcome)}. Both are matrices with a row for each row of a batch:
+Write a \verb{function(prediction, outcome)}. Both have the rows of a batch on their first axis:
 \itemize{
-\item For numbers they have a column for each outcome, \strong{in its own units}, not scaled. The history
-has your loss as it is. Unless \code{scale = FALSE}, training divides it by what errors of one
-standard deviation cost, so that the same learning rate suits any units.
-\item For classes they have a column for each level. \code{prediction} holds probabilities, kept 1e-7
+\item For numbers they have a column for each outcome, or the axes of an outcome that is an array.
+They are \strong{in the outcome's own units}, not scaled. The history has your loss as it is.
+Training divides it by what errors of one standard deviation cost, so that the same learning
+rate suits any units. \code{scale = FALSE} turns that off, and hands you the network's output as it
+is: use it where your loss takes the prediction as a logarithm or a logit.
+\item For classes they have a column for each level. \code{prediction} holds probabilities, kept 1e-15
 away from 0 and 1. \code{outcome} is 1 in the column of the row's class, and 0 elsewhere.
 }
 
@@ -76,6 +78,7 @@ The function runs before training, on symbols that stand for every batch. So it 
 \link[=tensor-math]{arithmetic}, indexing of columns, the \code{tnr_} functions of tensors, \code{ifelse()},
 \code{pmin()}, \code{pmax()}, \code{rowSums()} and \code{rowMeans()}, but not \code{if} on the numbers, nor \code{nrow()}. The
 fit keeps the function with copies of the objects that it uses, and nothing else around it.
+For noise, use \code{\link[=tnr_rnorm]{tnr_rnorm()}} or \code{\link[=tnr_runif]{tnr_runif()}}, which draw afresh at each step.
 Arguments whose names put the outcome first, as in \verb{function(y_true, y_pred)}, get it first.
 }
 

@@ -10,7 +10,8 @@ tnr_runif(shape, min = 0, max = 1, dtype = "float32", device = "auto")
 tnr_rnorm(shape, mean = 0, sd = 1, dtype = "float32", device = "auto")
 }
 \arguments{
-\item{shape}{The extents.}
+\item{shape}{The extents, which may start with \code{NA} for the rows of a batch; or a symbol, for
+noise of its shape.}
 
 \item{min, max}{The ends of the uniform distribution.}
 
@@ -21,12 +22,23 @@ tnr_rnorm(shape, mean = 0, sd = 1, dtype = "float32", device = "auto")
 \item{mean, sd}{The mean and standard deviation of the normal distribution.}
 }
 \value{
-A tensor.
+A tensor, or for noise a symbol.
 }
 \description{
 Uniform and normal numbers, made on the device. Each call takes a key from R's generator, so
 \code{\link[=set.seed]{set.seed()}} reproduces them, whatever the number of threads.
 }
+\section{Noise in a network or a loss}{
+
+\code{x + tnr_rnorm(dim(x))} adds noise to the symbol \code{x}: each training step draws it afresh for each
+row. In validation and prediction it takes its mean, so predictions do not vary. For sequences of
+any length, write \code{tnr_rnorm(x)}. A shape without \code{NA} gives a tensor, which a network keeps as a
+constant.
+
+In \link[=tnr_losses]{your own loss or metric}, noise of any shape is drawn afresh at each step.
+Validation uses the same draws in every epoch, so that epochs compare.
+}
+
 \examples{
 set.seed(1)
 tnr_runif(c(2, 3))

@@ -51,6 +51,7 @@ SEXP parse_mxnet(SEXP bytes);
 SEXP decode(SEXP bytes, SEXP type, SEXP shape, SEXP offset);
 SEXP encode(SEXP x, SEXP type);
 SEXP digest(SEXP x, SEXP first, SEXP count);
+SEXP row_digests(SEXP x);
 
 // r_doctor_entries.cpp
 SEXP places(SEXP backends, SEXP cache, SEXP settings);

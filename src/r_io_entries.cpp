@@ -152,4 +152,16 @@ SEXP entry::digest(SEXP x, SEXP first, SEXP count) {
   return result;
 }
 
+SEXP entry::row_digests(SEXP x) {
+  const Tensor rows = cpu_device().dense(to_device(numbers_of(unwrap_value(x)), cpu_device()));
+  const int64_t count = rows.rank() > 0 ? rows.shape()[0] : 0;
+  const int64_t bytes = count > 0 ? bytes_of(rows.type()) / count : 0;
+  SEXP result = allocate_vector(INTSXP, count);
+  for (int64_t i = 0; i < count; ++i) {
+    INTEGER(result)
+    [i] = io::row_digest(static_cast<const char*>(rows.data()) + i * bytes, bytes / 4);
+  }
+  return result;
+}
+
 }  // namespace tnr::r

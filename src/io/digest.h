@@ -1,4 +1,5 @@
-// The inner loop of R/fit-digest.R. Checkpoints hold its results, so they must never change.
+// The inner loops of R/fit-digest.R. Fits and checkpoints hold the results, so they must
+// never change.
 #ifndef TNR_IO_DIGEST_H
 #define TNR_IO_DIGEST_H
 
@@ -30,6 +31,19 @@ inline int64_t digest(std::string_view bytes) {
     join(sum);
   }
   return total;
+}
+
+// One number below 2^31 for `count` words of 32 bits. Zeros at the end, such as padding, leave it
+// as it is.
+inline int32_t row_digest(const char* words, size_t count) {
+  uint64_t total = 0;
+  for (size_t i = 0; i < count; ++i) {
+    uint32_t word = 0;
+    std::memcpy(&word, words + 4 * i, 4);
+    const uint64_t product = word * ((2 * i + 1) * 0x9E3779B97F4A7C15U);
+    total += product ^ (product >> 29U);
+  }
+  return static_cast<int32_t>((total * 0xD6E8FEB86659FD93U) >> 33U);
 }
 
 }  // namespace tnr::io

@@ -8,14 +8,18 @@
 namespace tnr {
 namespace {
 
-Type declared_type(const Call& call, const Shape& leading) {
-  const Type type{call.dtype("dtype"), leading + call.integers("shape")};
+Type checked_type(DType dtype, const Shape& shape) {
+  const Type type{dtype, shape};
   if (std::any_of(type.shape.begin(), type.shape.end(),
                   [](int64_t extent) { return extent < 0; })) {
     fail(ErrorKind::shape, {"A shape cannot have negative extents."});
   }
   static_cast<void>(type.shape.count());  // refuses a shape that overflows
   return type;
+}
+
+Type declared_type(const Call& call, const Shape& leading) {
+  return checked_type(call.dtype("dtype"), leading + call.integers("shape"));
 }
 
 Types random_types(const Call& call) {
@@ -42,6 +46,36 @@ Values dropout_in_training(const Call& call, TrainingScope& scope) {
   if (rate <= 0) return unchanged(call);
   const Value kept = scope.uniform(call[0].type()) - rate;
   return {gate(call[0] * (1 / (1 - rate)), kept)};
+}
+
+Types noise_types(const Call& call) {
+  if (!is_float(call.dtype("dtype"))) fail(ErrorKind::argument, {"Noise is made of floats."});
+  Shape shape = call.integers("shape");
+  if (shape.empty() && call.arity() > 0) return {{call.dtype("dtype"), call[0].shape()}};
+  if (!shape.empty() && shape[0] == -1) {
+    const bool has_rows = call.arity() > 0 && call[0].rank() > 0;
+    shape[0] = has_rows ? call[0].shape()[0] : kObservations;
+  }
+  return {checked_type(call.dtype("dtype"), shape)};
+}
+
+Values noise_outside_training(const Call& call) {
+  const Type type = noise_types(call)[0];
+  const bool normal = call.flag("normal");
+  if (call.integer("seed") == 0) return {full(type, normal ? 0 : 0.5)};
+  const Value key = full({DType::int64, {2}}, static_cast<double>(call.integer("seed")));
+  return {apply_op("random", {key},
+                   {{"shape", type.shape}, {"dtype", type.dtype}, {"normal", normal}})};
+}
+
+// Normal numbers come from pairs of uniform ones, by Box and Muller's method.
+Values noise_in_training(const Call& call, TrainingScope& scope) {
+  constexpr double kTwoPi = 6.283185307179586;
+  const Type type = noise_types(call)[0];
+  const Value first = scope.uniform(type);
+  if (!call.flag("normal")) return {first};
+  const Value angle = scope.uniform(type) * kTwoPi;
+  return {sqrt(log(first) * -2) * apply_op("cos", {angle})};
 }
 
 Op& add_declaration(OpList& ops, const char* name, int inputs) {
@@ -79,6 +113,18 @@ void add_network_ops(OpList& ops) {
       .takes(AttrKind::integer, {"stream", 0})
       .shaped(random_types)
       .runs(run_random);
+  // Random numbers that each training step draws afresh. They have the shape of the input, or else
+  // `shape`, which starts with -1 for the input's rows. Outside training they are the draw for
+  // `seed`, or without one their mean.
+  ops.add("noise", 0, 1)
+      .takes(AttrKind::integers, {"shape", Dims()})
+      .takes(AttrKind::dtype, {"dtype", DType::float32})
+      .takes(AttrKind::flag, {"normal", false})
+      .takes(AttrKind::integer, {"seed", 0})
+      .without_gradient()
+      .shaped(noise_types)
+      .decomposes(noise_outside_training)
+      .trains(noise_in_training);
   ops.add("layer", 1)
       .needs(AttrKind::text, "kind")
       .takes(AttrKind::text, no_name)

@@ -154,6 +154,7 @@ class Table {
     add({"starts_at"}, {x, x});
     add({"any_size"}, {x}, {{"axes", Dims{1}}});
     add({"dropout"}, {x}, {{"rate", 0.5}});
+    add({"noise"}, {x}, {{"dtype", dtype_}});
     add({"layer"}, {x}, {{"kind", std::string("dense")}});
     for (const bool normal : {false, true}) {
       add({"random"}, {cast(index({2}, 1e9), DType::int64)},

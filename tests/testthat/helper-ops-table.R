@@ -49,6 +49,7 @@ unary_rows <- function(x = normal_array(7, 5)) {
       op_row("layer", x, function(x) x, kind = "dense"),
       op_row("starts_at", list(x, 2 * x), function(x, start) x),
       op_row("any_size", x, function(x) x, axes = 2),
+      op_row("noise", x, function(x) 0 * x + 0.5, dtype = "float64"),
       op_row("dropout", x, function(x) x, rate = 0.5)
     )
   )

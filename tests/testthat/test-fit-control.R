@@ -120,12 +120,6 @@ test_that("a continued fit validates on the rows that it has never trained on", 
   worse <- descend(Sepal.Width ~ ., iris, model = first, lr = 5, validation = NULL)
   expect_identical(tnr_weights(worse), tnr_weights(first))
   expect_identical(worse$kept$epoch, first$kept$epoch)
-
-  for (case in list(list(iris, 0.5), list(iris[150:1, ], 0.3))) {
-    expect_warning(
-      descend(Sepal.Width ~ ., case[[1]], model = first, validation = case[[2]]), "too hopeful"
-    )
-  }
 })
 
 test_that("fits of format 1 continue", {
@@ -134,7 +128,7 @@ test_that("fits of format 1 continue", {
   still <- descend(formula, mtcars, model = old$formula$fit, lr = 1e-30)
   expect_equal(predict(still, old$formula$newdata), old$formula$predictions, tolerance = 1e-4)
   expect_identical(still$history$epoch, 1:302)
-  expect_warning(quick_fit(formula, mtcars, model = old$formula$fit, validation = 0.2), "hopeful")
+  expect_warning(quick_fit(formula, mtcars, model = old$formula$fit, validation = 0.2), "too few")
   images <- old$convolutional
   more <- quick_fit(images$newdata, c("dark", "plain", "light"), model = images$fit)
   expect_output(print(more), "14 epochs")

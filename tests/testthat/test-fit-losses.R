@@ -159,3 +159,40 @@ test_that("losses that cannot work are explained", {
   expect_error(sum(tnr_input(2)), class = "tnr_error_shape")
   expect_output(print(tnr_quantile(c(0.1, 0.9))), "tnr_quantile(probs = c(0.1, 0.9))", fixed = TRUE)
 })
+
+test_that("the user's loss and metrics keep the digits of any outcome", {
+  set.seed(1)
+  z <- matrix(stats::runif(200))
+  for (y in list(1e9 + z, 1e-25 * z, 1e25 * z)) {
+    predicted <- function(...) {
+      set.seed(1)
+      fit <- quick_fit(z, y, model = function(x) tnr_dense(x, 1), epochs = 5, ...)
+      list(fit = fit, z = (predict(fit, z) - min(y)) / diff(range(y)))
+    }
+    own <- predicted(loss = function(p, y) (p - y)^2)
+    usual <- predicted(metrics = list("mae", own = function(p, y) abs(p - y)))
+    expect_equal(own$z, usual$z, tolerance = 1e-4)
+    expect_equal(usual$fit$history$own / usual$fit$history$mae, rep(1, 5))
+  }
+  whole <- list(whole = function(p, y) y == round(y))
+  expect_identical(quick_fit(hp ~ wt, mtcars, metrics = whole)$history$whole, c(1, 1))
+})
+
+test_that("the user's loss sees an outcome that is an array in its own shape", {
+  set.seed(1)
+  x <- random_array(12, 4, 3, 2)
+  y <- random_array(12, 4, 3, 2)
+  errors <- list(
+    cell = function(p, y) (p[, 3, 2, 1] - y[, 3, 2, 1])^2, all = function(p, y) rowSums((p - y)^2)
+  )
+  fit <- untrained_fit(x, y, function(x) tnr_conv(x, 2, 1), metrics = errors)
+  for (name in names(errors)) {
+    expect_equal(fit$history[[name]], mean(errors[[name]](predict(fit, x), y)), tolerance = 1e-5)
+  }
+})
+
+test_that("a logarithm of a saturated sigmoid stays finite", {
+  entropy <- function(p, y) -y * log(p) - (1 - y) * log(1 - p)
+  sure <- function(x) tnr_activation(1e4 * tnr_dense(x, 1), "sigmoid")
+  expect_true(all(is.finite(quick_fit(am ~ wt, mtcars, model = sure, loss = entropy)$history$loss)))
+})

@@ -42,6 +42,7 @@ test_that("a file gives the same fit and predictions however it is written and r
 test_that("the default network predicts every row, whatever training did not see", {
   set.seed(1)
   d <- data.frame(shop = factor(rep(1:1500, 2)), size = rnorm(3000), y = rnorm(3000))
+  d$y <- d$y + d$size
   fit <- quick_fit(y ~ ., d, epochs = 1)
   expect_identical(fit$predictors$design$levels, 1500L)
   new <- data.frame(shop = c(7, 9999, NA), size = c(NA, 0, 1))

@@ -205,5 +205,5 @@ test_that("divergence is an error with the epoch, and no model comes back", {
 
 test_that("a network that no gradient reaches is refused", {
   net <- (tnr_dense(tnr_input(1), 1) > 0) * 1
-  expect_error(tnr_fit(mpg ~ wt, mtcars, model = net), "No gradient", class = "tnr_error_argument")
+  expect_error(tnr_fit(am ~ wt, mtcars, model = net), "No gradient", class = "tnr_error_argument")
 })

@@ -1,0 +1,60 @@
+# What a fit records of its rows, so that it never validates on one that it has trained on:
+# - `count`, `digest` and `share`: the number of rows, the digest of their keys, and the share held;
+# - `keys`: those of these rows, followed by those of other rows that earlier fits have used;
+# - `held`: for each member, the places among the keys of the rows that it has never trained on;
+# - `partial`: whether it has also trained on rows whose keys are not known.
+
+# An integer for each row, from its encoded predictors and the start of its outcome.
+row_keys <- function(tensors, y) {
+  y <- if (is.factor(y)) as.integer(y) else y[, seq_len(min(ncol(y), 4)), drop = FALSE]
+  digests <- lapply(c(tensors, list(engine_observations(y))), engine_row_digests)
+  as.integer(Reduce(function(key, part) (key * 1000003 + part) %% 2147483647, digests))
+}
+
+new_record <- function(keys, held, share, before) {
+  absent <- which(!before$keys %in% keys)
+  if (length(absent) > 0) {
+    held <- Map(c, held, lapply(before$held, function(rows) length(keys) + which(absent %in% rows)))
+  }
+  list(
+    count = length(keys), digest = digest(keys), share = share, keys = c(keys, before$keys[absent]),
+    held = held, partial = isTRUE(before$partial)
+  )
+}
+
+trained_keys <- function(record, member) {
+  record$keys[!seq_along(record$keys) %in% record$held[[member]]]
+}
+
+without_keys <- function(record) {
+  record$partial <- record$partial || length(record$keys) > record$count
+  record$held <- lapply(record$held, function(rows) rows[rows <= record$count])
+  record$keys <- NULL
+  record
+}
+
+# The record of an `earlier` fit, and whether these rows start with the `same_rows`. If they do,
+# they stand in for keys that it has not kept.
+earlier_record <- function(earlier, y, keys) {
+  members <- count_members(earlier)
+  record <- earlier[["split"]]
+  first <- seq_len(min(record$count, length(keys)))
+  if (!is.null(record[["outcome"]])) record <- upgrade_record(record, y, keys[first], members)
+  # Format 1 has no record, so the number of rows is all there is to go by.
+  if (earlier$version == 1 && length(keys) %in% cumsum(earlier$rows)) {
+    record <- new_record(keys, list(integer()), 0, NULL)
+  }
+  record$same_rows <- identical(record[["digest"]], digest(keys[first]))
+  if (is.null(record$keys) && record$same_rows) record$keys <- keys[first]
+  if (is.null(record$keys)) list(held = rep(list(integer()), members), partial = TRUE) else record
+}
+
+# Fits of format 2 have the digest of the outcome, and the generator's state that drew the rows.
+upgrade_record <- function(record, y, keys, members) {
+  y <- take_rows(y, seq_along(keys))
+  if (record$outcome != digest(y)) {
+    return(NULL)
+  }
+  held <- with_random_state(record$random, draw_held(y, record$share, members))
+  new_record(keys, held, record$share, NULL)
+}
