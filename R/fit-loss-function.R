@@ -60,6 +60,7 @@ inside_range <- function(prediction, spec) {
 # Training divides by it, so that steps do not depend on the outcome's units: squared errors of
 # 1e-7 would vanish beside an optimizer's epsilon, and those of 1e10 overflow its moments.
 typical_loss <- function(f, spec) {
+  if (!is.null(spec[["standard"]])) spec[c("center", "scale")] <- spec$standard
   if (is.null(spec$scale) || length(spec$probs) > 1 || identical(spec$link, "log")) {
     return(1)
   }

@@ -45,7 +45,7 @@ loss_symbols <- function(settings, batch) {
   }
   if (loss_name(loss) != "cross_entropy") {
     check_same_predictions(loss, batch$spec)
-    return(list(loss = row_means(number_losses(loss, batch$scores, scaled_outcomes(batch)))))
+    return(list(loss = row_means(number_losses(loss, batch))))
   }
   plain <- log_losses(batch)
   smoothing <- if (is.list(loss)) loss$smoothing
@@ -71,11 +71,15 @@ check_same_predictions <- function(loss, spec) {
   }
 }
 
-number_losses <- function(loss, scores, outcome) {
+number_losses <- function(loss, batch) {
+  spec <- batch$spec
   if (identical(loss, "poisson")) {
-    return(poisson_deviances(scores, outcome))
+    return(poisson_deviances(batch$scores, scaled_outcomes(batch)))
   }
-  error <- scores - outcome
+  error <- batch$scores - scaled_outcomes(batch)
+  if (!is.null(spec[["standard"]])) {
+    error <- error * as_row((if (is.null(spec$scale)) 1 else spec$scale) / spec$standard$scale)
+  }
   switch(loss_name(loss),
     squared = error^2,
     absolute = abs(error),

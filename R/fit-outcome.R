@@ -2,7 +2,8 @@
 # output must have. Classes have `levels`; numbers have `names`, and may have `center` and `scale`.
 # By their loss, numbers may also have `link = "log"` (counts), `probs` (quantiles) or `own_units`
 # (the user's loss or metrics read the outcome unscaled, though the network's output is scaled).
-# Their `range` is that of a network's output with two bounds.
+# Where the network's output has two bounds, they have its `range`, and the `standard` centre and
+# scale that could not be applied.
 
 # `y` as a factor or a numeric matrix.
 read_outcome <- function(y, what) {

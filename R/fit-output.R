@@ -25,14 +25,16 @@ suit_output <- function(graph, outcome, y, loss, what) {
   list(graph = graph, outcome = outcome)
 }
 
-# A column with two bounds is not scaled. One with a single bound is scaled about it, so that the
-# bound stays. If that is over 1,000 deviations away, it moves nearer, to suit single precision.
+# A column with two bounds is not scaled, though the loss still counts its errors in deviations. One
+# with a single bound is scaled about it, so that the bound stays. If that is over 1,000 deviations
+# away, it moves nearer, to suit single precision.
 scaled_within <- function(outcome, range) {
   sides <- is.finite(range$lower) + is.finite(range$upper)
   bound <- ifelse(is.finite(range$lower), range$lower, range$upper)
   reach <- 1000 * outcome$scale
   edge <- pmin(pmax(bound, outcome$center - reach), outcome$center + reach)
   edge <- pmin(pmax(edge, range$lower), range$upper)
+  if (any(sides == 2)) outcome$standard <- outcome[c("center", "scale")]
   outcome$center[sides == 1] <- (edge - outcome$scale * bound)[sides == 1]
   outcome$center[sides == 2] <- 0
   outcome$scale[sides == 2] <- 1

@@ -182,7 +182,8 @@ kept_metrics <- function(fit) {
   }
   loss_gives_rmse <- identical(fit$settings$loss, "squared") && fit$outcome$width == 1
   if (loss_gives_rmse && is.null(metrics[["rmse"]])) {
-    metrics$rmse <- sqrt(metrics$loss) * c(fit$outcome$scale, 1)[1]
+    unit <- c(fit$outcome[["standard"]]$scale, fit$outcome$scale, 1)[1]
+    metrics$rmse <- sqrt(metrics$loss) * unit
   }
   metrics
 }

@@ -36,6 +36,7 @@ test_that("predictions keep to the last layer's range, and follow the outcome", 
   for (case in cases) {
     fit <- learned(case[[1]], case[[2]])
     expect_lt(rmse(predict(fit, x), case[[1]]), 0.4 * sd(case[[1]]))
+    expect_equal(summary(fit)$metrics$rmse, rmse(predict(fit, x), case[[1]]), tolerance = 0.1)
     far <- predict(fit, rbind(100 * x, -100 * x))
     expect_true(all(far >= case[[3]] & far <= case[[4]]))
   }

@@ -48,7 +48,7 @@ test_that("keep_fitted = FALSE lasts, and such a fit holds out no rows that it c
   expect_identical(rows_of(same, "validation"), rows_of(first, "validation"))
   expect_null(same$fitted)
   expect_null(same$split$keys)
-  expect_message(other <- fit_rows(40:11, first, validation = NULL), "does not record")
+  expect_message(other <- fit_rows(c(40:1, 1:20), first, validation = NULL), "does not record")
   expect_identical(other$rows[["validation"]], 0)
   expect_identical(fit_rows(31:40, first, validation = 0.2)$rows[["validation"]], 2)
 })
