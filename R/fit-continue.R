@@ -11,12 +11,11 @@ inherit_settings <- function(given) {
       fix = "Leave `members` out."
     )
   }
-  if (is.null(given$keep_fitted) && keeps_no_rows(earlier)) given$keep_fitted <- FALSE
-  settings <- earlier$settings
+  settings <- c(earlier$settings, if (keeps_no_rows(earlier)) list(keep_fitted = FALSE))
   if (is.null(given$optimizer) && is.null(given$schedule)) given$schedule <- settings$schedule
   # A batch of all the rows may have been smaller than was asked for.
   is_own_size <- isTRUE(settings$batch_size < earlier$rows[["training"]])
-  for (name in c("optimizer", "metrics", if (is_own_size) "batch_size")) {
+  for (name in c("optimizer", "metrics", "keep_fitted", if (is_own_size) "batch_size")) {
     if (is.null(given[[name]])) given[name] <- list(settings[[name]])
   }
   given

@@ -6,44 +6,50 @@ least_rows_to_match <- 10
 # `x` without such columns. `parts` are the values that the outcome `y` was worked out from. Where
 # no other column would be left, the network is meant to reproduce its input.
 without_leaks <- function(x, y, weights, parts) {
-  is_formula <- inherits(x, "tnr_variables")
-  if (is_formula) {
-    names <- setdiff(names(Filter(is.name, x$expressions)), x$named)
-    columns <- unclass(x$data)[names]
-  } else if (is.data.frame(x)) {
-    columns <- unclass(x)
-  } else {
-    is_table <- is.matrix(x) && is.numeric(x) && !is.null(colnames(x))
-    if (is_table && nrow(x) >= least_rows_to_match) check_matrix_leaks(x, y, weights)
-    return(x)
-  }
-  is_part <- holds_any(columns, do.call(c, lapply(parts, vector_columns)), is_same_column)
   if (NROW(y) < least_rows_to_match) y <- NULL
-  is_outcome <- is_part | holds_any(columns, vector_columns(y), is_same_column)
-  leaks <- is_outcome | holds_any(columns, vector_columns(weights), is_proportional)
-  if (!any(leaks) || sum(leaks) == length(if (is_formula) x$expressions else x)) {
+  if (inherits(x, "tnr_variables")) {
+    return(without_formula_leaks(x, y, weights, parts))
+  }
+  if (is.matrix(x) && is.numeric(x) && !is.null(colnames(x))) check_matrix_leaks(x, y, weights)
+  if (!is.data.frame(x)) {
     return(x)
   }
-  # R's own formulas leave the outcome out of the dot without a word.
-  unexpected <- names(columns)[is_outcome & !(is_formula & is_part)]
-  if (length(unexpected) > 0) {
+  is_outcome <- holds_any(x, vector_columns(c(list(y), parts)), is_same_column)
+  leaks <- is_outcome | holds_any(x, vector_columns(list(weights)), is_proportional)
+  if (!any(leaks) || all(leaks)) {
+    return(x)
+  }
+  warn_of_outcome(names(x)[is_outcome])
+  `class<-`(x, "data.frame")[!leaks]
+}
+
+without_formula_leaks <- function(x, y, weights, parts) {
+  columns <- unclass(x$data)[setdiff(names(Filter(is.name, x$expressions)), x$named)]
+  is_expected <- holds_any(columns, vector_columns(parts), is_same_column) |
+    holds_any(columns, vector_columns(list(weights)), is_proportional)
+  leaks <- is_expected | holds_any(columns, vector_columns(list(y)), is_same_column)
+  if (!any(leaks) || sum(leaks) == length(x$expressions)) {
+    return(x)
+  }
+  warn_of_outcome(names(columns)[leaks & !is_expected])
+  x$expressions[names(columns)[leaks]] <- NULL
+  x$columns <- intersect(x$columns, unlist(lapply(x$expressions, all.vars)))
+  x
+}
+
+warn_of_outcome <- function(names) {
+  if (length(names) > 0) {
     warn_tnr(
-      "data", "The outcome is in ", quote_names(unexpected), ", which is not used as a predictor.",
+      "data", "The outcome is in ", quote_names(names), ", which is not used as a predictor.",
       fix = "Leave it out of the predictors. To use it all the same, name it in a formula."
     )
   }
-  if (!is_formula) {
-    return(`class<-`(x, "data.frame")[!leaks])
-  }
-  x$expressions[names[leaks]] <- NULL
-  x$columns <- intersect(x$columns, unlist(lapply(x$expressions, all.vars)))
-  x
 }
 
 # A network is built for the width of its matrix, so no column can be dropped.
 check_matrix_leaks <- function(x, y, weights) {
   holds <- function(values, test) {
-    values <- vector_columns(values)
+    values <- vector_columns(list(values))
     first <- utils::head(seq_len(nrow(x)), 20)
     starts <- holds_any(asplit(x[first, , drop = FALSE], 2), lapply(values, `[`, first), test)
     replace(starts, starts, holds_any(asplit(x[, starts, drop = FALSE], 2), values, test))
@@ -66,15 +72,15 @@ holds_any <- function(columns, values, test) {
   if (length(values) == 0) logical(length(columns)) else vapply(columns, holds, NA)
 }
 
-# The columns of a vector or a table. Those of a wide matrix, such as pixels, are not compared.
-vector_columns <- function(x) {
-  if (is.data.frame(x)) {
-    return(do.call(c, lapply(unname(x), vector_columns)))
-  }
-  if (!is.atomic(x) || is.null(x) || is_value(x) || length(dim(x)) > 2 || NCOL(x) > 100) {
-    return(list())
-  }
-  if (is.matrix(x)) asplit(x, 2) else list(x)
+# The columns of a list of vectors and tables. Those of a wide matrix, such as pixels, are left out.
+vector_columns <- function(values) {
+  do.call(c, lapply(unname(values), function(x) {
+    if (is.data.frame(x)) {
+      vector_columns(x)
+    } else if (is.atomic(x) && !is_value(x) && NCOL(x) <= 100) {
+      if (is.matrix(x)) asplit(x, 2) else list(x)
+    }
+  }))
 }
 
 # A factor counts by its labels. Most columns differ in their first rows.
@@ -94,6 +100,9 @@ is_same_column <- function(a, b) {
 is_proportional <- function(column, weights) {
   if (!is.numeric(column) || !is.numeric(weights) || length(column) != length(weights)) {
     return(FALSE)
+  }
+  if (length(weights) < least_rows_to_match) {
+    return(identical(column, weights))
   }
   shares <- function(x) as.vector(unclass(x)) / sum(as.double(unclass(x)), na.rm = TRUE)
   weights <- shares(weights)

@@ -44,13 +44,18 @@ connect_inputs <- function(graph, predictors) {
   }
   steps <- vapply(specs[any_steps], function(spec) spec$shape[1], 0)
   if (length(steps) > 0) graph <- with_steps(graph, any_steps, steps)
-  for (i in any_steps) {
-    limits <- specs[[i]]$code_limits
-    zeros_pad <- length(limits) == 1 && is.finite(limits) && has_own_length(graph, i, any_steps)
-    if (are_sequences[i]) warn_of_last_step(graph, i)
-    if (are_sequences[i] || zeros_pad) graph <- with_lengths(graph, i, are_sequences[i], zeros_pad)
-  }
+  for (i in any_steps) graph <- past_padding(graph, i, specs[[i]], any_steps)
   graph
+}
+
+# The graph that passes over the padding of a list of sequences, and over zeros round codes.
+past_padding <- function(graph, input, spec, stepped_inputs) {
+  limits <- spec$code_limits
+  are_codes <- length(limits) == 1 && is.finite(limits)
+  zeros_pad <- are_codes && has_own_length(graph, input, stepped_inputs)
+  is_list <- spec$kind == "sequences"
+  if (is_list) warn_of_last_step(graph, input)
+  if (is_list || zeros_pad) with_lengths(graph, input, is_list, zeros_pad) else graph
 }
 
 warn_of_last_step <- function(graph, input) {

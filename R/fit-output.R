@@ -11,17 +11,28 @@ suit_output <- function(graph, outcome, y, loss, what) {
     return(list(graph = with_class_scores(graph, whole, outcome$width), outcome = outcome))
   }
   if (length(outcome$probs) > 1) range <- list(lower = whole[1], upper = whole[2])
-  # A positive output is the mean of the counts. Any other is its logarithm.
   is_counts <- identical(outcome$link, "log")
-  is_mean <- !is_counts || whole[1] >= 0
-  if (is_mean && !is.function(loss)) check_in_range(y, whole, graph, what)
+  if (is_counts && whole[1] < 0) {
+    # The output is the logarithm of the counts' mean.
+    outcome[c("center", "scale")] <- NULL
+    return(list(graph = graph, outcome = outcome))
+  }
+  if (!is.function(loss)) check_in_range(y, whole, graph, what)
+  numbers_within(graph, outcome, y, range)
+}
+
+numbers_within <- function(graph, outcome, y, range) {
+  is_counts <- identical(outcome$link, "log")
   if (!is.null(outcome$scale)) {
     outcome <- if (is_counts) counts_within(outcome, range) else scaled_within(outcome, range)
-    if (is_mean) graph <- starting_at_mean(graph, outcome, y, range)
+    graph <- starting_at_mean(graph, outcome, y, range)
     if (all(outcome$center == 0 & outcome$scale == 1)) outcome[c("center", "scale")] <- NULL
   }
-  if (is_counts && is_mean) graph <- with_logarithm(graph, "as log mean")
-  if (!is_counts && all(is.finite(whole))) outcome$range <- whole
+  if (is_counts) {
+    graph <- with_logarithm(graph, "as log mean")
+  } else if (all(is.finite(unlist(range)))) {
+    outcome$range <- c(min(range$lower), max(range$upper))
+  }
   list(graph = graph, outcome = outcome)
 }
 

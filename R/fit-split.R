@@ -7,17 +7,16 @@ split_rows <- function(y, keys, share, members, earlier = NULL) {
   if (!is.null(share)) check_share_of_rows(share)
   before <- if (!is.null(earlier)) earlier_record(earlier, y, keys)
   reused <- isTRUE(before$same_rows) && (is.null(share) || share == before$share)
-  wanted <- share
-  if (is.null(share)) share <- if (reused) before$share else default_validation(NROW(y), members)
+  is_wanted <- !is.null(share)
+  if (!is_wanted) share <- if (reused) before$share else default_validation(NROW(y), members)
   held <- if (reused) {
     lapply(before$held, function(rows) rows[rows <= before$count])
   } else if (is.null(before) || share == 0) {
     draw_held(y, share, members)
   } else {
-    draw_untrained(y, keys, share, before, is_wanted = !is.null(wanted))
+    draw_untrained(y, keys, share, before, is_wanted)
   }
-  is_none <- length(held[[1]]) == 0
-  if (is_none && is.null(before) && isTRUE(wanted > 0)) stop_none_held(share, NROW(y))
+  if (length(held[[1]]) == 0) report_none_held(share, keys, before, is_wanted)
   record <- new_record(keys, held, share, before)
   list(held = held, record = record, before = before, reused = reused)
 }
@@ -53,17 +52,6 @@ draw_untrained <- function(y, keys, share, before, is_wanted) {
   })
   count <- min(lengths(held), round(share * length(keys)), length(keys) - 1)
   if (!is_wanted && count < 10) count <- 0
-  if (count == 0 && is_wanted) {
-    warn_tnr(
-      "data", "No rows are held out, since too few are new to `model`.",
-      fix = "Give `validation` rows that it has not seen, or use `validation = 0`."
-    )
-  } else if (count == 0 && before$partial && !all(is_known)) {
-    message(
-      "No rows are held out, since `model` does not record which rows it has trained on.\n",
-      "If these are all new to it, give a share such as `validation = 0.2`."
-    )
-  }
   lapply(held, function(rows) sort(rows[sample.int(length(rows), count)]))
 }
 
@@ -82,11 +70,27 @@ untrained_rows <- function(keys, before) {
   which(!trained)
 }
 
-stop_none_held <- function(share, rows) {
-  stop_tnr(
-    "data", "`validation = ", share, "` holds out none of the ", count_of(rows, "row"), ".",
-    fix = "Give a larger share, or `validation = 0` to train on every row."
-  )
+report_none_held <- function(share, keys, before, is_wanted) {
+  if (share == 0) {
+    return(invisible())
+  }
+  if (is_wanted && is.null(before)) {
+    stop_tnr(
+      "data", "`validation = ", share, "` holds out none of the ", count_of(length(keys), "row"),
+      ".",
+      fix = "Give a larger share, or `validation = 0` to train on every row."
+    )
+  } else if (is_wanted) {
+    warn_tnr(
+      "data", "No rows are held out, since too few are new to `model`.",
+      fix = "Give `validation` rows that it has not seen, or use `validation = 0`."
+    )
+  } else if (isTRUE(before$partial) && !all(keys %in% before$keys)) {
+    message(
+      "No rows are held out, since `model` does not record which rows it has trained on.\n",
+      "If these are all new to it, give a share such as `validation = 0.2`."
+    )
+  }
 }
 
 stop_validation <- function(validation) {

@@ -71,12 +71,8 @@ output_range <- function(graph) {
 # of the output starts near its `target`. NULL unless the output follows from one layer alone.
 bias_towards <- function(graph, target) {
   head <- output_head(graph)
-  ops <- node_ops(graph)
-  bias <- graph$nodes[[head$leaves[1]]]$inputs[3]
-  usable <- length(head$leaves) == 1 && ops[head$leaves] %in% c("linear", "conv") &&
-    all(ops[head$nodes] %in% c(pointwise_ops, "constant", "reshape", "permute")) &&
-    !is.na(bias) && identical(graph$nodes[[bias]]$attrs$init, "zeros")
-  if (!usable) {
+  bias <- sole_bias(graph, head)
+  if (is.null(bias)) {
     return(NULL)
   }
   grid <- sinh(seq(-8, 8, by = 0.25))
@@ -91,5 +87,13 @@ bias_towards <- function(graph, target) {
     }
     stats::approx(curve[kept], grid[kept], mean(target[channel == j]), rule = 2, ties = max)$y
   }, 0)
-  list(weight = match(bias, which(ops == "weight")), value = value)
+  list(weight = match(bias, which(node_ops(graph) == "weight")), value = value)
+}
+
+sole_bias <- function(graph, head) {
+  ops <- node_ops(graph)
+  bias <- graph$nodes[[head$leaves[1]]]$inputs[3]
+  usable <- length(head$leaves) == 1 && ops[head$leaves] %in% c("linear", "conv") &&
+    all(ops[head$nodes] %in% c(pointwise_ops, "constant", "reshape", "permute"))
+  if (usable && !is.na(bias) && identical(graph$nodes[[bias]]$attrs$init, "zeros")) bias
 }
