@@ -10,7 +10,7 @@ without_leaks <- function(x, y, weights, parts) {
   if (inherits(x, "tnr_variables")) {
     return(without_formula_leaks(x, y, weights, parts))
   }
-  if (is.matrix(x) && is.numeric(x) && !is.null(colnames(x))) check_matrix_leaks(x, y, weights)
+  if (is.matrix(x) && is.numeric(x)) check_matrix_leaks(x, y, weights)
   if (!is.data.frame(x)) {
     return(x)
   }
@@ -48,6 +48,9 @@ warn_of_outcome <- function(names) {
 
 # A network is built for the width of its matrix, so no column can be dropped.
 check_matrix_leaks <- function(x, y, weights) {
+  if (is.null(colnames(x))) {
+    return(invisible())
+  }
   holds <- function(values, test) {
     values <- vector_columns(list(values))
     first <- utils::head(seq_len(nrow(x)), 20)
