@@ -7,7 +7,7 @@ run_parts <- function(fit, data, given, x) {
     given[c("validation", "class_weights", "scale", "steps_per_epoch")],
     list(
       weights = data$source$weights, na.action = data$source$omitted, members = fit$members,
-      model = c(list(fit$graph, given$earlier$weights), imported_starts(fit))
+      model = c(list(without_details(fit$graph), given$earlier$weights), imported_starts(fit))
     ),
     fit$settings[c("epochs", "batch_size", "optimizer", "patience")],
     lapply(fit$settings[c("loss", "schedule")], with_own_objects),
@@ -28,6 +28,12 @@ run_parts <- function(fit, data, given, x) {
   everyones <- if (is.null(given$ranks)) list(digests) else exchange(given$ranks, digests)
   hidden[] <- lapply(names(hidden), function(name) unique(lapply(everyones, `[[`, name)))
   c(list("the predictors" = predictors, "the outcome" = data$source$y), arguments, hidden)
+}
+
+# The text that describes a layer, such as "rate 0.5", follows options().
+without_details <- function(graph) {
+  for (i in which(node_ops(graph) == "layer")) graph$nodes[[i]]$attrs$detail <- NULL
+  graph
 }
 
 # The checksums, classes and size of all the images in `x`.
@@ -104,8 +110,13 @@ sign_checkpoint <- function(checkpoint, fit, parts) {
   }
   checkpoint$signature <- with_session(checkpoint$session, vapply(parts, digest, 0))
   before <- checkpoint$saved$signature
+  now <- checkpoint$signature
+  # Checkpoints without a session are from tnr versions that signed the layers' details too.
+  if (!is.null(before) && is.null(checkpoint$saved$session)) {
+    now[["`model`"]] <- digest(replace(parts[["`model`"]], 1, list(fit$graph)))
+  }
   shared <- intersect(names(parts), names(before))
-  changed <- shared[checkpoint$signature[shared] != before[shared]]
+  changed <- shared[now[shared] != before[shared]]
   if (!is.null(before) && length(changed) == 0) {
     is_alike <- identical(coding_of(fit), coding_of(checkpoint$saved$fit))
     scaling <- function(fit) unlist(fit$outcome[c("center", "scale")])

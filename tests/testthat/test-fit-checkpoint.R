@@ -121,6 +121,7 @@ test_that("a checkpoint of format 1 opens and resumes", {
   expect_identical(tnr_read_checkpoint(path)$history, expected$fit$history[1:2, ])
   fit <- resumed(checkpointed_fit(path, epochs = 4, patience = Inf))
   expect_equal(predict(fit, expected$newdata, "prob"), expected$predictions, tolerance = 1e-2)
+  expect_identical(resumed(checkpointed_fit(path, epochs = 4, patience = Inf))$weights, fit$weights)
 })
 
 test_that("resuming says so, and holds in a session with other settings", {
@@ -129,7 +130,8 @@ test_that("resuming says so, and holds in a session with other settings", {
   fit <- function(path, callbacks = NULL) {
     quick_fit(
       factor(y) ~ factor(k) + I(k / 1e5) + time, d,
-      model = function(x) tnr_dense(x, 2), epochs = 3, checkpoint = path, callbacks = callbacks
+      model = function(x) tnr_dense(tnr_dropout(x, 0.1), 2), epochs = 3, checkpoint = path,
+      callbacks = callbacks
     )
   }
   withr::local_timezone("Asia/Tokyo")
