@@ -132,7 +132,7 @@ check_case("fine-tuned", function() {
 check_case("fine-tuned-recurrent", function() {
   x <- random(12, 5, 4)
   net <- tnr_input(c(5, 4)) |> tnr_attention(2) |> tnr_lstm(3, TRUE, TRUE) |> tnr_gru(2)
-  file <- tnr_write_onnx(tnr_fit(x, random(12, 2), model = net, epochs = 1), tempfile())
+  file <- tnr_write_onnx(tnr_fit(x, tanh(random(12, 2)), model = net, epochs = 1), tempfile())
   net <- tnr_dense(tnr_cut(tnr_read_onnx(file$path)), 1)
   fit_case(tnr_fit(x, rnorm(12), model = net, epochs = 1), list(x))
 })
