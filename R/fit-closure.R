@@ -1,61 +1,39 @@
-# The user's functions, as a fit keeps and calls them.
+# The user's code, as a fit keeps and calls it. See also util-closure.R.
 
-# `f` with copies of the user's objects that it reads, in place of an environment that may hold the
-# data. The functions among them are cut loose in turn, down to `depth`.
-cut_loose <- function(f, depth = 4) {
-  if (!is_users_function(f) || depth < 0) {
-    return(f)
+# Which of the `outside` objects, each with a value for every row, the formula reads row by row.
+# The `d` of I(x - mean(d$x)) gives only a constant, so new data need not have it.
+is_read_by_row <- function(outside, formula, columns, env, rows) {
+  if (length(outside) == 0) {
+    return(logical())
   }
-  parent <- topenv(environment(f))
-  objects <- list()
-  for (name in free_names(call("function", formals(f), body(f)))) {
-    mode <- if (endsWith(name, "()")) "function" else "any"
-    name <- sub("[(][)]$", "", name)
-    object <- find_object(name, environment(f), mode)
-    if (!is_reachable(object, name, parent, mode)) objects[[name]] <- cut_loose(object, depth - 1)
-  }
-  f <- utils::removeSource(f)
-  environment(f) <- if (length(objects) == 0) parent else list2env(objects, parent = parent)
-  f
+  is_summary <- function(value) NROW(value) != rows
+  terms <- cut_terms_loose(formula_parts(formula[[3]]), columns, env, is_summary)$expressions
+  outside %in% free_in_any(terms)
 }
 
-# A package's function needs no copy where `env` finds it anyway.
-is_reachable <- function(object, name, env, mode) {
-  is.function(object) && !is_users_function(object) &&
-    identical(object, get0(name, env, mode = mode))
+# What stands between a formula's operators. A loop, since a sum may have thousands of terms.
+formula_parts <- function(code) {
+  parts <- list()
+  while (is_call_of(code, c("+", "-", "*", "/", ":", "^", "%in%", "("))) {
+    if (length(code) == 3) parts <- c(parts, formula_parts(code[[3]]))
+    code <- code[[2]]
+  }
+  c(parts, list(code))
 }
 
-# The names that `code` may read before it has set them. Those that it calls end in "()". A local
-# `d <- p - y` must not bring along a data frame `d`.
-free_names <- function(code) {
-  if (is.name(code)) {
-    return(setdiff(as.character(code), c("", "...")))
+# The left of a formula as it was written, and `folded`, with the functions and constants that it
+# needs in `scope`. It keeps nothing that has a value for each row.
+cut_outcome_loose <- function(expression, data, env) {
+  is_constant <- function(x) {
+    is.function(x) || is.atomic(x) && (length(x) == 1 || NROW(x) != nrow(data))
   }
-  if (!is.call(code)) {
-    return(character())
-  }
-  parts <- as.list(code)[-1]
-  within <- function(parts) unique(unlist(lapply(parts, free_names)))
-  if (!is.name(code[[1]])) {
-    return(within(as.list(code)))
-  }
-  switch(as.character(code[[1]]),
-    "function" = setdiff(within(c(as.list(parts[[1]]), parts[2])), names(parts[[1]])),
-    "{" = Reduce(function(line, later) {
-      union(free_names(line), setdiff(later, assigned_name(line)))
-    }, parts, character(), right = TRUE),
-    "<-" = ,
-    "=" = within(if (is.name(parts[[1]])) parts[2] else parts),
-    "for" = union(within(parts[2]), setdiff(within(parts[3]), as.character(parts[[1]]))),
-    "$" = within(parts[1]),
-    "::" = character(),
-    union(paste0(as.character(code[[1]]), "()"), within(parts))
-  )
-}
-
-assigned_name <- function(code) {
-  assigns <- is.call(code) && is.name(code[[1]]) && as.character(code[[1]]) %in% c("<-", "=")
-  if (assigns && is.name(code[[2]])) as.character(code[[2]])
+  kept <- cut_terms_loose(list(expression), names(data), env, is_constant)
+  objects <- kept$scope$objects
+  is_found_in_data <- any(all.vars(kept$expressions[[1]]) %in% names(data))
+  kept$scope$objects <- Filter(function(x) {
+    is_constant(x) && (is_found_in_data || length(x) == 1)
+  }, objects)
+  list(expression = without_source(expression), folded = kept$expressions[[1]], scope = kept$scope)
 }
 
 # Base functions that people write in a loss, but that R does not let a symbol extend.
@@ -99,41 +77,4 @@ choose_by_arguments <- function(usual, special) {
   force(usual)
   force(special)
   function(...) if (any(vapply(list(...), is_value, NA))) special(...) else usual(...)
-}
-
-# NULL where `env` has no such object, or it is an argument that was not given.
-find_object <- function(name, env, mode = "any") {
-  tryCatch(get0(name, env, mode = mode), error = function(e) NULL)
-}
-
-# What `expressions` need from `env`, apart from the `bound` names: copies of the user's own
-# objects, and the top-level environment, which R saves by name. Local functions are cut loose from
-# their environments in turn, down to `depth`.
-slim_scope <- function(expressions, bound, env, depth = 4) {
-  parent <- topenv(env)
-  variables <- unlist(lapply(expressions, all.vars))
-  objects <- list()
-  for (name in setdiff(unlist(lapply(expressions, all.names)), bound)) {
-    mode <- if (name %in% variables) "any" else "function"
-    object <- find_object(name, env, mode)
-    if (is_users_function(object)) {
-      objects[[name]] <- if (depth > 0) slim_function(object, depth - 1) else object
-    } else if (!is.function(object) || !identical(object, get0(name, parent, mode = mode))) {
-      objects[[name]] <- object
-    }
-  }
-  list(objects = objects, parent = parent)
-}
-
-is_users_function <- function(f) typeof(f) == "closure" && !isS4(f) && !isNamespace(environment(f))
-
-slim_function <- function(f, depth) {
-  scope <- slim_scope(c(list(body(f)), formals(f)), names(formals(f)), environment(f), depth)
-  f <- utils::removeSource(f)
-  environment(f) <- scope_environment(scope)
-  f
-}
-
-scope_environment <- function(scope) {
-  if (length(scope$objects) == 0) scope$parent else list2env(scope$objects, parent = scope$parent)
 }

@@ -29,12 +29,13 @@ read_formula <- function(formula, data) {
   env <- if (is.null(environment(formula))) globalenv() else environment(formula)
   data <- formula_data(formula, data, env)
   expressions <- predictor_expressions(formula, names(data))
+  kept <- cut_terms_loose(expressions, names(data), env)
+  expressions <- kept$expressions
   used <- unique(unlist(lapply(expressions, all.vars)))
   columns <- intersect(used, names(data))
   check_column_names(names(data), c(columns, all.vars(formula[[2]])), "`data`")
   response <- list(expression = formula[[2]], env = env)
-  scope <- slim_scope(expressions, columns, env)
-  new_variables(data, expressions, columns, scope, response, all.vars(formula[[3]]))
+  new_variables(data, expressions, columns, kept$scope, response, all.vars(formula[[3]]))
 }
 
 # `data` as a data frame, joined by the columns that the formula takes from its environment.
@@ -50,6 +51,7 @@ formula_data <- function(formula, data, env) {
   outside <- setdiff(all.vars(formula[[3]]), c(".", names(data)))
   found <- stats::setNames(lapply(outside, find_object, env), outside)
   is_column <- vapply(found, function(x) (is.atomic(x) || is.list(x)) && NROW(x) == rows, NA)
+  is_column[is_column] <- is_read_by_row(outside[is_column], formula, names(data), env, rows)
   structure(
     c(as.list(data), found[is_column]),
     class = "data.frame",

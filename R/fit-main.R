@@ -189,6 +189,8 @@ fit_network <- function(x, y, given, call) {
   control <- list(
     callbacks = given$callbacks, checkpoint = checkpoint, earlier = given$earlier, ranks = ranks,
     verbose = given$verbose && is_first_rank(ranks),
+    # The user's own schedule, not the fit's copy: a callback may change what it reads.
+    schedule = if (!identical(given$schedule, given$earlier$settings$schedule)) given$schedule,
     # The user's hooks come second, to see the whole batch's gradients as they do on one rank.
     hooks = c(if (!is.null(ranks)) list(summing_hook(ranks, device)), given$hooks)
   )

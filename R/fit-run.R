@@ -16,7 +16,7 @@ start_run <- function(fit, data, control) {
   trainer <- new_trainer(fit, model, seeds, control$hooks)
   run <- list2env(parent = emptyenv(), list(
     fit = fit, data = data, trainer = trainer, measures = model$measures,
-    ranks = control$ranks, hooks = control$hooks,
+    ranks = control$ranks, hooks = control$hooks, schedule = control$schedule,
     finish = measure_finisher(settings, fit$outcome, model$measures),
     history_before = earlier$history, epochs_before = NROW(earlier$history),
     records = list(), active = rep(TRUE, fit$members), latest = vector("list", fit$members),

@@ -4,24 +4,27 @@
 # `<data.frame>`, and a formula loses its environment, so that no fit holds data by way of its call.
 slim_call <- function(call) {
   call[[1]] <- quote(tnr_fit)
-  slim_part(call)
+  parts <- parts_of(without_source(call))
+  is_data <- names(parts) %in% c("x", "y", "data", "weights", "validation")
+  as.call(Map(slim_part, parts, ifelse(seq_along(parts) %in% which(is_data), 1, 20)))
 }
 
-slim_part <- function(x) {
-  if (!is.call(x)) {
-    return(if (is_short_value(x)) x else as.name(paste0("<", class(x)[1], ">")))
+# Values of up to `most` elements stay, as update() needs them.
+slim_part <- function(x, most) {
+  if (is.name(x) || is.null(x)) {
+    return(x)
   }
-  if (identical(x[[1]], as.name("function"))) x[4] <- list(NULL) # its source reference
-  parts <- as.list(`attributes<-`(x, list(names = names(x))))
-  for (i in seq_along(parts)) {
-    if (!is.name(parts[[i]]) && !is.pairlist(parts[[i]])) parts[[i]] <- slim_part(parts[[i]])
+  if (!is.call(x) && !is.pairlist(x)) {
+    return(if (is_short_value(x, most)) x else as.name(paste0("<", class(x)[1], ">")))
   }
-  as.call(parts)
+  parts <- lapply(parts_of(x), slim_part, most)
+  if (is.call(x)) as.call(parts) else as.pairlist(parts)
 }
 
-is_short_value <- function(x) {
-  if (inherits(x, c("tnr_value", "data.frame", "tnr_mpi")) || length(x) > 20) {
+is_short_value <- function(x, most) {
+  if (inherits(x, c("tnr_value", "data.frame", "tnr_mpi", "factor")) || length(x) > most) {
     return(FALSE)
   }
-  if (is.list(x)) all(vapply(unclass(x), is_short_value, NA)) else is.null(x) || is.atomic(x)
+  inner <- c(if (is.list(x)) unclass(x), attributes(x)[names(attributes(x)) != "names"])
+  (is.null(x) || is.atomic(x) || is.list(x)) && all(vapply(inner, is_short_value, NA, most))
 }

@@ -48,6 +48,7 @@ run_epoch <- function(run, control, progress) {
 train_epoch <- function(run, epoch, progress) {
   settings <- run$fit$settings
   settings$optimizer$lr <- run$lr
+  if (is.function(run$schedule)) settings$schedule <- run$schedule
   # Until a batch function has been through once, its epoch has one rate, that of its middle.
   expected <- if (is.na(run$steps)) 1 else run$steps
   rates <- epoch_rates(settings, epoch, min(expected, most_rates))

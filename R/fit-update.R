@@ -69,9 +69,7 @@ slim_response <- function(variables) {
   if (is.null(response)) {
     return(NULL)
   }
-  scope <- slim_scope(list(response$expression), names(variables$data), response$env)
-  scope$objects <- Filter(function(x) is.function(x) || NROW(x) == 1, scope$objects)
-  list(expression = response$expression, scope = scope)
+  cut_outcome_loose(response$expression, variables$data, response$env)
 }
 
 # Older fits, and those that were interrupted, have only the outcome's label.
@@ -90,6 +88,7 @@ fit_response <- function(fit) {
 find_outcome <- function(fit, data) {
   response <- fit_response(fit)
   if (is.matrix(data) && !is.null(response)) data <- as.data.frame(data)
+  if (!is.null(response[["folded"]])) response$expression <- response$folded
   needed <- setdiff(all.vars(response$expression), names(response$scope$objects))
   if (is.null(response) || !is.list(data) || !all(needed %in% names(data))) {
     return(NULL)

@@ -8,17 +8,24 @@
 #' argument is a constant, and a new value of it starts a new trace; wrap a number in [I()] to make
 #' it one. Arguments and results may be nested lists. The 32 plans used last are kept.
 #'
-#' Since `f` runs only when traced:
-#' * Variables from outside `f` keep the values they had then. Pass what changes as an argument.
-#' * Side effects, such as printing, happen only then.
-#' * `f` cannot branch on its tensors' numbers. Use [tnr_where()].
+#' A compiled function gives what `f` gives. Each call checks what `f` reads from outside itself:
+#' variables, the functions that it calls and what those read, and the contents of environments and
+#' R6 objects. If any of it has changed, `f` is traced again. Tracing takes longer than running `f`,
+#' so pass what changes at every call as a numeric or tensor argument.
 #'
-#' [tnr_runif()] and [tnr_rnorm()] draw afresh in each call. So do R's own generators, but a
-#' function that uses them is traced each time. Inside [tnr_grad()], `f` simply runs; to compile a
-#' gradient, write `tnr_compile(tnr_grad(f))`.
+#' Some functions cannot be replayed, and simply run at each call, at their usual speed:
+#' * those that change variables outside themselves, or draw from R's own generators;
+#' * those that use [get()], [eval()], [getOption()], active bindings, the clock, files, or another
+#'   package's compiled code;
+#' * those that read something that changes at every call, for as long as it does.
+#'
+#' [tnr_runif()] and [tnr_rnorm()] draw afresh in each replay. Printing happens only when `f` runs,
+#' and so does a count such as `runs <<- runs + 1` that the result does not use. A traced function
+#' cannot branch on its tensors' numbers: use [tnr_where()]. Inside [tnr_grad()], `f` simply runs;
+#' to compile a gradient, write `tnr_compile(tnr_grad(f))`.
 #'
 #' @param f A function.
-#' @return A function. It can be saved with [saveRDS()].
+#' @return A function. It can be saved with [saveRDS()], along with the objects that `f` read.
 #' @examples
 #' fast <- tnr_compile(function(a, b) tanh(a %*% b) + 1)
 #' fast(tnr_rnorm(c(2, 3)), tnr_rnorm(c(3, 2)))
@@ -28,11 +35,14 @@
 #' @export
 tnr_compile <- function(f) {
   check_function(f)
-  cache <- new.env(parent = emptyenv())
+  cache <- new_cache()
   with_arguments_of(f, function(arguments) run_compiled(f, arguments, cache))
 }
 
 plans_kept <- 32
+
+# After this many calls in a row that find a change, `f` runs as it is until the changes stop.
+most_retraces <- 3
 
 # `keys` is NULL, or the random keys of the trace in progress. It is shared state because the
 # functions that draw are called by the user's code, which passes nothing along.
@@ -48,13 +58,65 @@ run_compiled <- function(f, arguments, cache) {
   signature <- signature_of(arguments, leaves, is_input)
   plan <- NULL
   if (!is.null(signature) && is.null(tracing$keys)) {
-    plan <- find_plan(cache, signature)
-    if (is.null(plan)) plan <- keep_plan(cache, signature, trace_plan(f, arguments, leaves))
+    plan <- current_plan(cache, signature, f, arguments, leaves)
   }
-  if (is.null(plan)) {
+  if (is.null(plan$program)) {
     return(call_with(f, with_leaves(arguments, leaves)))
   }
   replay(plan, leaves[is_input])
+}
+
+# A plan without a program says to run `f`: for good if it has no `reads`, and else until they stay
+# the same from one call to the next. `changes` counts the calls in a row that found them changed.
+current_plan <- function(cache, signature, f, arguments, leaves) {
+  plan <- find_plan(cache, signature)
+  changes <- 0
+  if (!is.null(plan)) {
+    if (is.null(plan$reads)) {
+      return(plan)
+    }
+    if (!is_unchanged(plan$reads)) {
+      changes <- plan$changes + 1
+    } else if (!is.null(plan$program)) {
+      if (plan$changes > 0) cache$plans[[1]]$changes <- 0
+      return(plan)
+    }
+    cache$plans <- cache$plans[-1]
+    if (!is.null(plan$program)) engine_release(plan$program)
+  }
+  drop_outdated_plans(cache)
+  plan <- if (changes >= most_retraces) {
+    list(reads = with_present_values(plan$reads))
+  } else {
+    watched_plan(f, arguments, leaves)
+  }
+  plan[c("changes", "reusable")] <- list(changes, TRUE)
+  keep_plan(cache, signature, plan)
+}
+
+# They would keep old values alive.
+drop_outdated_plans <- function(cache) {
+  is_current <- vapply(cache$plans, function(old) is.null(old$reads) || is_unchanged(old$reads), NA)
+  for (old in cache$plans[!is_current]) if (!is.null(old$program)) engine_release(old$program)
+  cache$plans <- cache$plans[is_current]
+}
+
+# A trace that changes what it reads, or R's generator, is undone, and `f` runs in its place.
+watched_plan <- function(f, arguments, leaves) {
+  reads <- find_reads(f, leaves)
+  if (is.null(reads)) {
+    return(list())
+  }
+  undo <- undo_for(reads)
+  seed <- globalenv()$.Random.seed
+  is_pure <- FALSE
+  on.exit(if (!is_pure) {
+    undo()
+    reset_seed(seed)
+  })
+  plan <- trace_plan(f, arguments, leaves)
+  is_pure <- !is.null(plan) && plan$reusable && is_unchanged(reads) && is_plain_data(plan$results)
+  if (is_pure || is.null(plan)) c(plan, list(reads = reads)) else list()
 }
 
 # What a plan is made for. NULL where an input is part of a gradient, a trace or a network.

@@ -1,0 +1,260 @@
+# Constant folding of R code, for cut_loose(). Throughout, `bound` names the variables whose values
+# are not known until the code runs. The values found go in `folding$values`.
+
+# In a formula a column hides no function, so `calls_bound` is FALSE.
+new_folding <- function(env, is_wanted = function(value) TRUE, calls_bound = TRUE, depth = 0) {
+  list(
+    values = new.env(parent = env), is_wanted = is_wanted, calls_bound = calls_bound, depth = depth
+  )
+}
+
+# `is_used` is FALSE for a line that is there for its effect.
+fold <- function(code, bound, folding, is_used = TRUE) {
+  if (!is.call(code) || is_call_of(code, c("~", "quote", "bquote", "substitute", "::", ":::"))) {
+    return(code)
+  }
+  if (is_call_of(code, "function")) {
+    return(fold_function(code, bound, folding))
+  }
+  constant <- if (is_used && reads_objects(code, bound, folding)) evaluate(code, bound, folding)
+  if (!is.null(constant) && folding$is_wanted(constant[[1]])) {
+    return(keep_value(constant[[1]], code, folding))
+  }
+  if (is_call_of(code, "if")) {
+    return(fold_if(code, bound, folding, is_used))
+  }
+  if (is_call_of(code, "with") && length(code) == 3) {
+    return(fold_with(code, bound, folding))
+  }
+  parts <- parts_of(with_helper_folded(code, bound, folding))
+  places <- seq_along(parts)
+  head <- if (is.name(code[[1]])) as.character(code[[1]]) else ""
+  unused <- switch(head, "{" = places[-length(places)], "for" = 4, "while" = 3, "repeat" = 2)
+  if (head == "{" && !is_used) unused <- places
+  if (head %in% c("<-", "=", "<<-")) unused <- 2
+  if (head %in% c("subset", "transform", "within")) places <- 2
+  for (i in intersect(places, which(vapply(parts, is.call, NA)))) {
+    parts[[i]] <- fold(parts[[i]], bound, folding, !i %in% unused)
+  }
+  as.call(parts)
+}
+
+# A local variable that is set once, to a constant, is a constant for the lines that follow.
+fold_function <- function(code, bound, folding, is_outermost = FALSE) {
+  arguments <- as.list(code[[2]])
+  assigned <- c(names(arguments), assigned_names(code[[3]]))
+  lines <- if (is_call_of(code[[3]], "{")) parts_of(code[[3]])[-1] else list(code[[3]])
+  taken <- c(bound, assigned[duplicated(assigned)], free_names(code), names(folding$values))
+  known <- NULL
+  bound <- c(bound, names(arguments))
+  for (i in seq_along(lines)) {
+    line <- lines[[i]]
+    target <- if (!is_call_of(line, "{")) line_targets(line)
+    # A function or a loop can also see the assignments that come after it.
+    is_deferred <- any(c("function", "for", "while", "repeat") %in% all.names(line))
+    inner <- if (is_deferred) assigned else assigned_names(if (is.null(target)) line else line[[3]])
+    now <- union(bound, setdiff(inner, known))
+    is_candidate <- is_outermost && !is.null(target) && i < length(lines) && !target %in% taken
+    constant <- if (is_candidate) evaluate(line[[3]], now, folding)
+    if (is.null(constant)) {
+      lines[i] <- list(fold(line, now, folding, i == length(lines)))
+      bound <- union(bound, assigned_names(line))
+    } else {
+      assign(target, constant[[1]], folding$values)
+      known <- c(known, target)
+      lines[i] <- list(NULL)
+    }
+  }
+  is_kept <- !vapply(lines, is.null, NA) | seq_along(lines) == length(lines)
+  body <- if (is_call_of(code[[3]], "{")) as.call(c(quote(`{`), lines[is_kept])) else lines[[1]]
+  defaults <- lapply(arguments, fold, union(bound, setdiff(assigned, known)), folding)
+  call("function", as.pairlist(defaults), body, NULL)
+}
+
+# The branch that is never taken needs nothing kept.
+fold_if <- function(code, bound, folding, is_used) {
+  condition <- evaluate(code[[2]], bound, folding)[[1]]
+  if (isTRUE(condition) || isFALSE(condition)) {
+    return(fold(c(parts_of(code), list(NULL))[[if (condition) 3 else 4]], bound, folding, is_used))
+  }
+  branches <- lapply(parts_of(code)[-(1:2)], fold, bound, folding, is_used)
+  as.call(c(list(code[[1]], fold(code[[2]], bound, folding)), branches))
+}
+
+# with(cfg, k * p) is read as cfg$k * p.
+fold_with <- function(code, bound, folding) {
+  data <- if (is.null(names(code))) evaluate(code[[2]], bound, folding)[[1]]
+  if (!is.list(data) && !is.environment(data)) {
+    return(code)
+  }
+  members <- intersect(free_names(code[[3]]), names(data))
+  inner <- code[[3]]
+  names <- all.names(inner)
+  is_simple <- !any(c("function", "$", "@", "~", "<-", "=", "for") %in% names) &&
+    !any(paste0(names(data), "()") %in% free_names(inner))
+  if (!is_simple) {
+    code[[2]] <- keep_value(as.list(data)[intersect(names, names(data))], code[[2]], folding)
+    return(code)
+  }
+  parts <- lapply(stats::setNames(nm = members), function(name) call("$", code[[2]], as.name(name)))
+  fold(do.call(substitute, list(inner, parts)), bound, folding)
+}
+
+# helper(p, d) becomes a call of a copy of `helper` in which `d` is a constant.
+with_helper_folded <- function(code, bound, folding) {
+  f <- if (folding$depth < 6) evaluate(code[[1]], bound, folding, "function")[[1]]
+  if (!is_users_function(f) || "..." %in% all.names(code)) {
+    return(code)
+  }
+  matched <- tryCatch(parts_of(match.call(f, code))[-1], error = function(e) NULL)
+  if (length(matched) != length(code) - 1 || sum(nzchar(names(matched))) < length(matched)) {
+    return(code)
+  }
+  inner <- new_folding(environment(f), depth = folding$depth + 1)
+  own <- without_source(function_code(f))
+  own <- fix_arguments(own, lapply(matched, evaluate, bound, folding), inner)
+  fixed <- setdiff(names(formals(f)), names(own[[2]]))
+  if (length(fixed) == 0) {
+    return(code)
+  }
+  copy <- eval(fold_function(own, character(), inner, is_outermost = TRUE), inner$values)
+  name <- keep_value(copy, code[[1]], folding)
+  as.call(c(name, matched[setdiff(names(matched), fixed)]))
+}
+
+# The `code` of a function without its constant arguments, which go in `folding`, where one is more
+# than a single value. `given` has the result of evaluate() for each argument that is supplied.
+fix_arguments <- function(code, given, folding) {
+  if (any(grepl(frame_functions, all.names(code[[3]]), perl = TRUE))) {
+    return(code)
+  }
+  arguments <- as.list(code[[2]])
+  assigned <- assigned_names(code[[3]])
+  fixed <- list()
+  for (name in setdiff(names(arguments), c(assigned, "..."))) {
+    constant <- if (name %in% names(given)) {
+      given[[name]]
+    } else {
+      evaluate(arguments[[name]], c(names(arguments), assigned), folding)
+    }
+    if (!is.null(constant)) fixed[name] <- constant
+  }
+  if (!any(vapply(fixed, is.recursive, NA) | lengths(fixed) > 1)) {
+    return(code)
+  }
+  list2env(fixed, folding$values)
+  call("function", as.pairlist(arguments[!names(arguments) %in% names(fixed)]), code[[3]], NULL)
+}
+
+# Returns the name under which `value` is kept: the text of its `code`.
+keep_value <- function(value, code, folding) {
+  name <- if (holds_objects(code)) "value" else deparse(code, 100, nlines = 1, control = NULL)
+  name <- substr(name, 1, 200)
+  name <- sub("[(][)]$", "( )", name) # which free_names() would take for a call
+  while (exists(name, folding$values)) name <- paste0(name, "'")
+  assign(name, value, folding$values)
+  as.name(name)
+}
+
+# Code that reads none of the user's objects stays as it was written.
+reads_objects <- function(code, bound, folding) {
+  for (read in lapply(setdiff(free_names(code), bound), read_name, folding$values)) {
+    object <- find_object(read$name, read$env, read$mode)
+    if (is_users_function(object) || !is.function(object) && !is.null(object)) {
+      return(TRUE)
+    }
+  }
+  holds_objects(code)
+}
+
+holds_objects <- function(code) {
+  any(vapply(constants_in(code), function(x) is.recursive(x) || length(x) > 1, NA))
+}
+
+# These mean something else outside the function that they are written in.
+frame_functions <- name_pattern(
+  "missing", "nargs", "substitute", "match[.](arg|call)", "sys[.].*", "parent.frame", "environment",
+  "on.exit", "UseMethod", "NextMethod", "Recall"
+)
+
+# list(value), or NULL where `code` needs a bound variable, fails, draws random numbers or has an
+# effect. Bound names are trapped, not searched for: the `y` of lm(y ~ x, d) is a column of `d`.
+evaluate <- function(code, bound, folding, mode = "any") {
+  names <- free_names(code)
+  trapped <- intersect(c(names, if (folding$calls_bound) sub("[(][)]$", "", names)), bound)
+  if (is.name(code)) {
+    is_free <- nzchar(code) && (length(trapped) == 0 || mode == "function" && !folding$calls_bound)
+    object <- if (is_free) find_object(as.character(code), folding$values, mode)
+    return(if (!is.null(object)) list(object))
+  }
+  if (!can_evaluate(code, names, trapped, folding$values)) {
+    return(NULL)
+  }
+  env <- new.env(parent = folding$values)
+  is_needed <- FALSE
+  trap <- function(value) {
+    is_needed <<- TRUE
+    stop_tnr("internal", "The value is not known yet.")
+  }
+  for (name in trapped) makeActiveBinding(name, trap, env)
+  seed <- globalenv()$.Random.seed
+  on.exit(reset_seed(seed))
+  result <- tryCatch(list(suppressWarnings(eval(code, env))), error = function(e) NULL)
+  is_constant <- !is_needed && identical(seed, globalenv()$.Random.seed)
+  if (is_constant && (length(trapped) == 0 || is_plain_data(result))) result
+}
+
+can_evaluate <- function(code, names, trapped, env) {
+  called <- sub("[(][)]$", "", names[endsWith(names, "()")])
+  !is_call_of(code, "function") && !"..." %in% names &&
+    !any(c("return", "break", "next") %in% called) &&
+    !any(grepl(frame_functions, called, perl = TRUE)) &&
+    !any(grepl(reflective_functions, called, perl = TRUE) & called != "getOption") &&
+    !assigns_locally(code) && !has_effects(code, env, utils::hashtab("address"), trapped)
+}
+
+assigns_locally <- function(code) {
+  is_call_of(code, c("<-", "=", "for")) || is.call(code) &&
+    !is_call_of(code, c("function", "local")) && any(vapply(parts_of(code), assigns_locally, NA))
+}
+
+effect_functions <- name_pattern(
+  "print", "cat", "message", "warning", "writeLines", "str", "plot", "browser", "data", "q",
+  "quit", "tnr_r(norm|unif)"
+)
+
+# Whether `code`, or a function of the user's that it reaches, does more than give a value.
+has_effects <- function(code, env, seen, bound = NULL) {
+  names <- free_names(code)
+  called <- sub("^.*:::|[(][)]$", "", sub("[(][)]$", "", names[endsWith(names, "()")]))
+  pattern <- paste0(stateful_functions, "|", effect_functions)
+  if (any(endsWith(names, "<<-")) || any(grepl(pattern, called, perl = TRUE))) {
+    return(TRUE)
+  }
+  reads <- lapply(setdiff(names, bound), read_name, env)
+  objects <- lapply(reads, function(read) find_object(read$name, read$env, read$mode))
+  changed <- vapply(reads, `[[`, "", "name") %in% assigned_names(code, is_deep = TRUE)
+  if (any(changed & vapply(objects, is.environment, NA))) {
+    return(TRUE)
+  }
+  # The methods of lists and environments, as in counter$add().
+  for (holder in Filter(function(x) is.list(x) || is.environment(x), objects)) {
+    members <- intersect(called_members(code), names(holder))
+    objects <- c(objects, lapply(members, function(name) .subset2(holder, name)))
+  }
+  for (f in Filter(is_users_function, objects)) {
+    if (!is.null(utils::gethash(seen, f))) next
+    utils::sethash(seen, f, TRUE)
+    if (has_effects(function_code(f), environment(f), seen)) {
+      return(TRUE)
+    }
+  }
+  FALSE
+}
+
+called_members <- function(code) {
+  if (is.call(code)) {
+    own <- if (is_call_of(code[[1]], "$")) as.character(code[[1]][[3]])
+    c(own, unlist(lapply(parts_of(code), called_members)))
+  }
+}
