@@ -132,11 +132,13 @@ mx_check_optimizer_setting <- function(x, name) {
 mx_optimizer <- function(settings, state_count, rule) {
   rate <- if (is.null(settings$learning.rate)) 1 else settings$learning.rate
   zeros <- function(weight) filled(0, engine_shape(weight), "float32", tnr_device(weight))
+  # A compiled step watches all that it reads, and a scheduler may read anything.
+  fixed <- settings[names(settings) != "lr_scheduler"]
   structure(class = "mx.optimizer", list(
     settings = settings,
     schedule = list2env(list(lr = rate, count = 0, num_update = 0), parent = emptyenv()),
     states = function(weight) lapply(seq_len(state_count), function(i) zeros(weight)),
-    step = function(weight, grad, states, lr) rule(weight, grad, states, lr, settings)
+    step = function(weight, grad, states, lr) rule(weight, grad, states, lr, fixed)
   ))
 }
 

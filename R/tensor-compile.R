@@ -49,13 +49,14 @@ most_retraces <- 3
 tracing <- new.env(parent = emptyenv())
 
 run_compiled <- function(f, arguments, cache) {
-  leaves <- leaves_of(arguments)
+  flat <- is_flat(arguments)
+  leaves <- if (flat) `names<-`(arguments, NULL) else leaves_of(arguments)
   is_input <- vapply(leaves, inherits, NA, "tnr_value")
   if (!all(is_input)) {
     leaves <- prepare_leaves(leaves)
     is_input <- vapply(leaves, is_value, NA)
   }
-  signature <- signature_of(arguments, leaves, is_input)
+  signature <- signature_of(arguments, leaves, is_input, flat)
   plan <- NULL
   if (!is.null(signature) && is.null(tracing$keys)) {
     plan <- current_plan(cache, signature, f, arguments, leaves)
@@ -120,7 +121,7 @@ watched_plan <- function(f, arguments, leaves) {
 }
 
 # What a plan is made for. NULL where an input is part of a gradient, a trace or a network.
-signature_of <- function(arguments, leaves, is_input) {
+signature_of <- function(arguments, leaves, is_input, flat) {
   for (i in seq_along(leaves)[is_input]) {
     info <- engine_info(leaves[[i]])
     if (info$tracked || !info$has_data) {
@@ -128,7 +129,7 @@ signature_of <- function(arguments, leaves, is_input) {
     }
     leaves[[i]] <- list(info$dtype, info$device, engine_shape(leaves[[i]]))
   }
-  list(is_input, with_leaves(arguments, leaves))
+  list(is_input, names(arguments), if (flat) leaves else with_leaves(arguments, leaves))
 }
 
 # Makes tensors of plain numeric arrays, and takes I() off constants.

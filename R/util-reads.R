@@ -67,6 +67,9 @@ present_values <- function(reads) {
 is_unchanged <- function(reads) {
   values <- present_values(reads)
   places <- reads$by_address
+  if (length(places) == 0) {
+    return(identical(values, reads$plain, num.eq = FALSE))
+  }
   if (length(values) != length(reads$values)) {
     return(FALSE)
   }
@@ -75,7 +78,7 @@ is_unchanged <- function(reads) {
       return(FALSE)
     }
   }
-  identical(if (length(places) > 0) values[-places] else values, reads$plain, num.eq = FALSE)
+  identical(values[-places], reads$plain, num.eq = FALSE)
 }
 
 # Returns a function that undoes the assignments made from now on to what `reads` covers.
@@ -241,14 +244,19 @@ members_read <- function(code, name) {
 walk_variable <- function(read, walk, members = NULL) {
   found <- watch_variable(read, walk)
   x <- if (!is.name(found[[1]])) found[[1]]
-  is_open <- is.recursive(x) && !is.function(x) && (!is.object(x) || inherits(x, "R6"))
-  if (!is_open || length(members) == 0 || !all(members %in% names(x)) || anyNA(members)) {
+  if (length(members) == 0 || !has_plain_members(x, read$env) || !all(members %in% names(x))) {
     return(walk_value(x, walk))
   }
   if (!is.environment(x)) {
-    return(walk_value(x[members], walk))
+    return(walk_value(.subset(x, members), walk))
   }
   for (name in members) walk_variable(list(name = name, mode = "any", env = x), walk)
+}
+
+has_plain_members <- function(x, env) {
+  has_method <- function(class) !is.null(utils::getS3method("$", class, TRUE, env))
+  (is.list(x) || is.environment(x)) && !isS4(x) && !inherits(x, "data.table") &&
+    !is_own_value(x) && !any(vapply(as.character(oldClass(x)), has_method, NA))
 }
 
 # Returns list(value).

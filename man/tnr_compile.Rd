@@ -10,7 +10,7 @@ tnr_compile(f)
 \item{f}{A function.}
 }
 \value{
-A function. It can be saved with \code{\link[=saveRDS]{saveRDS()}}.
+A function. It can be saved with \code{\link[=saveRDS]{saveRDS()}}, along with the objects that \code{f} read.
 }
 \description{
 \code{tnr_compile(f)} is a function with the arguments and results of \code{f}. Its first call traces \code{f}
@@ -22,16 +22,23 @@ Numeric R arguments reach \code{f} as tensors, of the type described in \code{\l
 argument is a constant, and a new value of it starts a new trace; wrap a number in \code{\link[=I]{I()}} to make
 it one. Arguments and results may be nested lists. The 32 plans used last are kept.
 
-Since \code{f} runs only when traced:
+A compiled function gives what \code{f} gives. Each call checks what \code{f} reads from outside itself:
+variables, the functions that it calls and what those read, and the contents of environments and
+R6 objects. If any of it has changed, \code{f} is traced again. Tracing takes longer than running \code{f},
+so pass what changes at every call as a numeric or tensor argument.
+
+Some functions cannot be replayed, and simply run at each call, at their usual speed:
 \itemize{
-\item Variables from outside \code{f} keep the values they had then. Pass what changes as an argument.
-\item Side effects, such as printing, happen only then.
-\item \code{f} cannot branch on its tensors' numbers. Use \code{\link[=tnr_where]{tnr_where()}}.
+\item those that change variables outside themselves, or draw from R's own generators;
+\item those that use \code{\link[=get]{get()}}, \code{\link[=eval]{eval()}}, \code{\link[=getOption]{getOption()}}, active bindings, the clock, files, or another
+package's compiled code;
+\item those that read something that changes at every call, for as long as it does.
 }
 
-\code{\link[=tnr_runif]{tnr_runif()}} and \code{\link[=tnr_rnorm]{tnr_rnorm()}} draw afresh in each call. So do R's own generators, but a
-function that uses them is traced each time. Inside \code{\link[=tnr_grad]{tnr_grad()}}, \code{f} simply runs; to compile a
-gradient, write \code{tnr_compile(tnr_grad(f))}.
+\code{\link[=tnr_runif]{tnr_runif()}} and \code{\link[=tnr_rnorm]{tnr_rnorm()}} draw afresh in each replay. Printing happens only when \code{f} runs,
+and so does a count such as \code{runs <<- runs + 1} that the result does not use. A traced function
+cannot branch on its tensors' numbers: use \code{\link[=tnr_where]{tnr_where()}}. Inside \code{\link[=tnr_grad]{tnr_grad()}}, \code{f} simply runs;
+to compile a gradient, write \code{tnr_compile(tnr_grad(f))}.
 }
 \examples{
 fast <- tnr_compile(function(a, b) tanh(a \%*\% b) + 1)
