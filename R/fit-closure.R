@@ -7,15 +7,15 @@ is_read_by_row <- function(outside, formula, columns, env, rows) {
     return(logical())
   }
   is_summary <- function(value) NROW(value) != rows
-  terms <- cut_terms_loose(formula_parts(formula[[3]]), columns, env, is_summary)$expressions
+  terms <- cut_terms_loose(formula_operands(formula[[3]]), columns, env, is_summary)$expressions
   outside %in% free_in_any(terms)
 }
 
 # What stands between a formula's operators. A loop, since a sum may have thousands of terms.
-formula_parts <- function(code) {
+formula_operands <- function(code) {
   parts <- list()
   while (is_call_of(code, c("+", "-", "*", "/", ":", "^", "%in%", "("))) {
-    if (length(code) == 3) parts <- c(parts, formula_parts(code[[3]]))
+    if (length(code) == 3) parts <- c(parts, formula_operands(code[[3]]))
     code <- code[[2]]
   }
   c(parts, list(code))

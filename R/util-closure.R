@@ -25,7 +25,9 @@ cut_function_loose <- function(f, given, done) {
   code <- without_source(function_code(f))
   folding <- new_folding(environment(f))
   if (!is.null(given)) code <- fix_arguments(code, sapply(given, function(name) NULL), folding)
-  code <- fold_function(code, character(), folding, is_outermost = TRUE)
+  if (reads_objects(code, character(), folding)) {
+    code <- fold_function(code, character(), folding, is_outermost = TRUE)
+  }
   names <- free_names(code)
   env <- new.env(parent = topenv(environment(f), NULL))
   copy <- as.function(c(as.list(code[[2]]), list(code[[3]])), env)

@@ -16,7 +16,7 @@ fold <- function(code, bound, folding, is_used = TRUE) {
   if (is_call_of(code, "function")) {
     return(fold_function(code, bound, folding))
   }
-  constant <- if (is_used && reads_objects(code, bound, folding)) evaluate(code, bound, folding)
+  constant <- if (is_used && reads_objects(code, bound, folding)) constant_of(code, bound, folding)
   if (!is.null(constant) && folding$is_wanted(constant[[1]])) {
     return(keep_value(constant[[1]], code, folding))
   }
@@ -55,7 +55,7 @@ fold_function <- function(code, bound, folding, is_outermost = FALSE) {
     inner <- if (is_deferred) assigned else assigned_names(if (is.null(target)) line else line[[3]])
     now <- union(bound, setdiff(inner, known))
     is_candidate <- is_outermost && !is.null(target) && i < length(lines) && !target %in% taken
-    constant <- if (is_candidate) evaluate(line[[3]], now, folding)
+    constant <- if (is_candidate) constant_of(line[[3]], now, folding)
     if (is.null(constant)) {
       lines[i] <- list(fold(line, now, folding, i == length(lines)))
       bound <- union(bound, assigned_names(line))
@@ -73,7 +73,7 @@ fold_function <- function(code, bound, folding, is_outermost = FALSE) {
 
 # The branch that is never taken needs nothing kept.
 fold_if <- function(code, bound, folding, is_used) {
-  condition <- evaluate(code[[2]], bound, folding)[[1]]
+  condition <- constant_of(code[[2]], bound, folding)[[1]]
   if (isTRUE(condition) || isFALSE(condition)) {
     return(fold(c(parts_of(code), list(NULL))[[if (condition) 3 else 4]], bound, folding, is_used))
   }
@@ -83,7 +83,7 @@ fold_if <- function(code, bound, folding, is_used) {
 
 # with(cfg, k * p) is read as cfg$k * p.
 fold_with <- function(code, bound, folding) {
-  data <- if (is.null(names(code))) evaluate(code[[2]], bound, folding)[[1]]
+  data <- if (is.null(names(code))) constant_of(code[[2]], bound, folding)[[1]]
   if (!is.list(data) && !is.environment(data)) {
     return(code)
   }
@@ -102,7 +102,7 @@ fold_with <- function(code, bound, folding) {
 
 # helper(p, d) becomes a call of a copy of `helper` in which `d` is a constant.
 with_helper_folded <- function(code, bound, folding) {
-  f <- if (folding$depth < 6) evaluate(code[[1]], bound, folding, "function")[[1]]
+  f <- if (folding$depth < 6) constant_of(code[[1]], bound, folding, "function")[[1]]
   if (!is_users_function(f) || "..." %in% all.names(code)) {
     return(code)
   }
@@ -112,7 +112,7 @@ with_helper_folded <- function(code, bound, folding) {
   }
   inner <- new_folding(environment(f), depth = folding$depth + 1)
   own <- without_source(function_code(f))
-  own <- fix_arguments(own, lapply(matched, evaluate, bound, folding), inner)
+  own <- fix_arguments(own, lapply(matched, constant_of, bound, folding), inner)
   fixed <- setdiff(names(formals(f)), names(own[[2]]))
   if (length(fixed) == 0) {
     return(code)
@@ -123,7 +123,7 @@ with_helper_folded <- function(code, bound, folding) {
 }
 
 # The `code` of a function without its constant arguments, which go in `folding`, where one is more
-# than a single value. `given` has the result of evaluate() for each argument that is supplied.
+# than a single value. `given` has the result of constant_of() for each argument that is supplied.
 fix_arguments <- function(code, given, folding) {
   if (any(grepl(frame_functions, all.names(code[[3]]), perl = TRUE))) {
     return(code)
@@ -135,11 +135,11 @@ fix_arguments <- function(code, given, folding) {
     constant <- if (name %in% names(given)) {
       given[[name]]
     } else {
-      evaluate(arguments[[name]], c(names(arguments), assigned), folding)
+      constant_of(arguments[[name]], c(names(arguments), assigned), folding)
     }
     if (!is.null(constant)) fixed[name] <- constant
   }
-  if (!any(vapply(fixed, is.recursive, NA) | lengths(fixed) > 1)) {
+  if (!any(vapply(fixed, is_compound, NA))) {
     return(code)
   }
   list2env(fixed, folding$values)
@@ -156,20 +156,20 @@ keep_value <- function(value, code, folding) {
   as.name(name)
 }
 
-# Code that reads none of the user's objects stays as it was written.
+# Code that reads only single values and packages' functions stays as it was written.
 reads_objects <- function(code, bound, folding) {
   for (read in lapply(setdiff(free_names(code), bound), read_name, folding$values)) {
     object <- find_object(read$name, read$env, read$mode)
-    if (is_users_function(object) || !is.function(object) && !is.null(object)) {
+    if (is_users_function(object) || !is.function(object) && is_compound(object)) {
       return(TRUE)
     }
   }
   holds_objects(code)
 }
 
-holds_objects <- function(code) {
-  any(vapply(constants_in(code), function(x) is.recursive(x) || length(x) > 1, NA))
-}
+holds_objects <- function(code) any(vapply(constants_in(code), is_compound, NA))
+
+is_compound <- function(x) is.recursive(x) || isS4(x) || is.factor(x) || length(x) > 1
 
 # These mean something else outside the function that they are written in.
 frame_functions <- name_pattern(
@@ -179,7 +179,7 @@ frame_functions <- name_pattern(
 
 # list(value), or NULL where `code` needs a bound variable, fails, draws random numbers or has an
 # effect. Bound names are trapped, not searched for: the `y` of lm(y ~ x, d) is a column of `d`.
-evaluate <- function(code, bound, folding, mode = "any") {
+constant_of <- function(code, bound, folding, mode = "any") {
   names <- free_names(code)
   trapped <- intersect(c(names, if (folding$calls_bound) sub("[(][)]$", "", names)), bound)
   if (is.name(code)) {
