@@ -30,6 +30,7 @@ reference:
       - update.tnr_fit
       - tnr_mlp
       - tnr_weights
+      - tnr_saving
       - tnr_last_fit
       - tnr_control
       - tnr_callbacks

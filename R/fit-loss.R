@@ -48,7 +48,7 @@
 #' The function runs before training, on symbols that stand for every batch. So it can use
 #' [arithmetic][tensor-math], indexing of columns, the `tnr_` functions of tensors, `ifelse()`,
 #' `pmin()`, `pmax()`, `rowSums()` and `rowMeans()`, but not `if` on the numbers, nor `nrow()`. The
-#' fit keeps the function with copies of the objects that it uses, and nothing else around it.
+#' fit keeps the function with [the values that it needs][tnr_saving], and nothing else around it.
 #' For noise, use [tnr_rnorm()] or [tnr_runif()], which draw afresh at each step.
 #' Arguments whose names put the outcome first, as in `function(y_true, y_pred)`, get it first.
 #'

@@ -7,7 +7,8 @@
 #' With no argument set, the engine fits what [tnr_fit()] would. Each argument that you set changes
 #' that one thing. The arguments of `set_engine()` go to [tnr_fit()], such as `members`,
 #' `batch_size`, `validation` or `loss`. Factors, missing values and scaling need no recipe steps.
-#' `extract_fit_engine()` gives tnr's own fit, for [plot()][plot.tnr_fit] and the like.
+#' `extract_fit_engine()` gives tnr's own fit, for [plot()][plot.tnr_fit] and the like. It is
+#' also the part [to save and share][tnr_saving].
 #'
 #' @inheritParams tnr_fit
 #' @param weights Case weights, one for each row of `data`.

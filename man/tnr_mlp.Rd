@@ -53,7 +53,8 @@ is the function that the engine calls.
 With no argument set, the engine fits what \code{\link[=tnr_fit]{tnr_fit()}} would. Each argument that you set changes
 that one thing. The arguments of \code{set_engine()} go to \code{\link[=tnr_fit]{tnr_fit()}}, such as \code{members},
 \code{batch_size}, \code{validation} or \code{loss}. Factors, missing values and scaling need no recipe steps.
-\code{extract_fit_engine()} gives tnr's own fit, for \link[=plot.tnr_fit]{plot()} and the like.
+\code{extract_fit_engine()} gives tnr's own fit, for \link[=plot.tnr_fit]{plot()} and the like. It is
+also the part \link[=tnr_saving]{to save and share}.
 }
 \examples{
 tnr_mlp(Species ~ ., iris, hidden_units = c(32, 16), epochs = 10)

@@ -30,7 +30,7 @@ and the \code{levels} of each input of categories.
 \description{
 Saves a fit so that it can predict without R, in ONNX Runtime or any other program that reads
 ONNX (opset 17). The file takes your data as they are: scaling, missing values, levels and the
-averaging of members are all inside it.
+averaging of members are all inside it. \link{tnr_saving} lists what it holds of the data.
 }
 \section{Inputs}{
 

@@ -1,0 +1,66 @@
+#' What a saved fit and an export hold
+#'
+#' A fit is plain R data, so [saveRDS()] stores it and [readRDS()] brings it back in any session.
+#' This page lists what such a file, a checkpoint and an ONNX export hold, so that you can judge
+#' whom to give them to. None of them holds the table of predictors. All hold the network's weights,
+#' which are learned from the data and can reveal something of it.
+#'
+#' @section Every fit:
+#' * The network, its weights, the settings, the history, the device and the numbers of rows.
+#' * The names of the outcome, of the predictors and of the columns that were left out.
+#' * **Every class and every level** of a categorical predictor, however rare. A column that was
+#'   left out as an identifier keeps only its name.
+#' * Summaries of each numeric predictor and outcome: a centre and spread, the value that fills
+#'   gaps, and the count of missing values. A median may be one row's own value. Units, date formats
+#'   and time zones are kept too.
+#' * The formula, with what its terms learned from the rows, such as a mean, the knots of a spline
+#'   or the levels of a factor. Where a term depends on them, the locale, the time zone and a few
+#'   of R's options are kept as well.
+#' * The call as you typed it. Data, functions and long values that [do.call()] put there are
+#'   replaced by a name such as `<data.frame>`.
+#' * The state of R's random number generator when the validation rows were drawn, one digest of all
+#'   the rows together, and the positions of any rows that `na.action` left out.
+#' * Your own loss, metrics and schedule, as described below. Callbacks, batch functions, a function
+#'   given as `model`, validation data and the paths of images are not kept.
+#'
+#' @section For each row:
+#' Unless `keep_fitted = FALSE`, a fit also holds, for each row that it was given:
+#' * the **outcome**, the fitted value or class probabilities, the case weight and the **row name**.
+#'   By default these are skipped where they would be large or slow to compute: see
+#'   [fitted.tnr_fit()].
+#' * a digest, and whether the row was held out, by which a continued fit knows the rows that it has
+#'   trained on. Someone who has a whole row can test whether it was among them.
+#'
+#' With `keep_fitted = FALSE` none of this is kept, in this fit or in those that continue it.
+#'
+#' @section Your functions and formula:
+#' A fit keeps the code of your loss, metrics, schedule and formula, and of your functions that they
+#' call, without comments or the rest of the script. It keeps the values that this code needs, not
+#' the objects that they came from. Each part that does not depend on the function's arguments or on
+#' the row is evaluated when the fit starts. So `var(d$y)` is kept as one number, `cfg$k` as that
+#' element, and neither `d` nor `cfg` is kept. Random draws stay in the code, and are made afresh.
+#'
+#' An object is kept whole only where the code uses it whole: `prices[item]` keeps `prices`, and
+#' `predict(other, data.frame(x))` keeps the model `other` with any data inside it.
+#'
+#' @section A checkpoint:
+#' A [checkpoint][tnr_read_checkpoint] holds the fit so far, without outcomes, fitted values or case
+#' weights. It adds the state of the optimizer and of R's generator, the locale, and digests of the
+#' data and the arguments.
+#'
+#' @section An ONNX export:
+#' The file of [tnr_write_onnx()] holds the network and its weights; the names of the inputs and
+#' outcomes; the classes, levels and quantiles; the centres, spreads and values that fill gaps; the
+#' clock changes of a time zone; the constants of the formula's terms; and tnr's version. It holds
+#' nothing for each row, and no call, history, loss or R code.
+#'
+#' @section In tidymodels:
+#' The fit inside a parsnip model holds the same, without the call. parsnip and workflows add their
+#' own records around it, which may include the training data. To share the model alone, save
+#' `extract_fit_engine(fitted)`.
+#'
+#' @examples
+#' fit <- tnr_fit(mpg ~ I(wt - mean(mtcars$wt)), mtcars, epochs = 2, keep_fitted = FALSE)
+#' grepRaw("Valiant", serialize(fit, NULL)) # no row names
+#' @name tnr_saving
+NULL
