@@ -1,6 +1,6 @@
 #include "r_boundary.h"
 
-#include <R_ext/libextern.h>
+#include <R_ext/GraphicsEngine.h>  // for the flags that R's signal handler sets
 
 #include <algorithm>
 #include <array>
@@ -11,18 +11,10 @@
 #include "core/interruption.h"
 #include "device/devices.h"
 
-// R's signal handler sets these flags. The headers that declare them are for graphics devices and
-// front ends, and bring much else.
-extern "C" {
-// NOLINTBEGIN(readability-identifier-naming)
-LibExtern Rboolean R_interrupts_suspended;
 #ifdef _WIN32
-LibExtern int UserBreak;
-#else
-LibExtern int R_interrupts_pending;
+// Windows' counterpart of R_interrupts_pending. Its header is for front ends.
+extern "C" __declspec(dllimport) int UserBreak;
 #endif
-// NOLINTEND(readability-identifier-naming)
-}
 
 namespace tnr::r {
 namespace {

@@ -61,7 +61,7 @@ class LuFactors {
     factor(0, a_.cols());
   }
 
-  void solve(MatrixRef b) const {
+  void solve(const MatrixRef& b) const {
     swap_rows(b, 0, a_.rows());
     substitute<Eigen::UnitLower>(a_, b);
     substitute<Eigen::Upper>(a_, b);

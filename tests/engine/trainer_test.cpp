@@ -1,7 +1,12 @@
 #include <gtest/gtest.h>
 
+#include <atomic>
+#include <chrono>
 #include <numeric>
+#include <thread>
+#include <utility>
 
+#include "core/interruption.h"
 #include "cpu/cpu_backend.h"
 #include "networks.h"
 #include "train/ensemble.h"
@@ -73,6 +78,39 @@ TEST(Trainer, AnInterruptedEpochResumesToTheSameWeights) {
   for (size_t i = 0; i < model.weights.size(); ++i) {
     EXPECT_EQ(numbers(broken.weights()[i]), numbers(whole.weights()[i]));
   }
+}
+
+TEST(Trainer, AnInterruptWithinAnyKernelLeavesWholeSteps) {
+  static std::atomic<int> countdown;
+  const Model model = image_classifier();
+  const Tensors data = labelled_data(model, 16);
+  Training whole(model, data, kAdam, 8, 1, cpu_device());
+  train_epoch(whole, 16, 0.01);
+
+  const InterruptWatch watch([] { return --countdown == 0; });
+  countdown = 1;
+  interruption_point();
+  std::this_thread::sleep_for(std::chrono::milliseconds(250));  // the interrupt's grace
+  int interrupts = 0;
+  for (int point = 1; countdown <= 0; point += 3) {
+    Training broken(model, data, kAdam, 8, 1, cpu_device());
+    bool started = false;
+    try {
+      train_epoch(broken, 16, 0.01, [&] {
+        if (!std::exchange(started, true)) countdown = point;
+      });
+    } catch (const Error&) {
+      ++interrupts;
+      broken.advance(INFINITY, {});
+    }
+    const DeferInterrupts while_reading;
+    const int left = countdown;
+    for (size_t i = 0; i < model.weights.size(); ++i) {
+      ASSERT_EQ(numbers(broken.weights()[i]), numbers(whole.weights()[i])) << point;
+    }
+    countdown = left;
+  }
+  EXPECT_GT(interrupts, 10);
 }
 
 bool keeps_denormals() {

@@ -2,11 +2,11 @@
 long_jobs <- function(threads) {
   library(tnr)
   tnr_threads(threads)
-  huge <- tnr_ones(c(1e6, 1e6))
   square <- tnr_tensor(diag(3000))
   jobs <- expression(
-    sum(huge), tnr_which_max(tnr_ones(1e12)), tnr_ones(c(500, 1e8)) %*% tnr_ones(c(1e8, 500)),
-    solve(square), tnr_compile(function(x) max(tnr_ones(c(1e6, 1e6))) + x)(1)
+    sum(tnr_ones(c(1e6, 1e6))), tnr_which_max(tnr_ones(1e12)), solve(square),
+    tnr_ones(c(500, 1e8)) %*% tnr_ones(c(1e8, 500)),
+    tnr_compile(function(x) max(tnr_ones(c(1e6, 1e6))) + x)(1)
   )
   for (job in jobs) {
     outcome <- tryCatch(

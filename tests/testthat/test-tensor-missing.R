@@ -7,7 +7,8 @@ numbers <- function(x) {
 
 # R has ifelse() where tensors have tnr_where().
 as_function <- function(code, where) {
-  as.function(c(alist(x = , y = ), code), list2env(list(where = where), parent = baseenv()))
+  home <- list2env(list(where = where), parent = baseenv())
+  as.function(c(list(x = NULL, y = NULL), code), home)
 }
 
 answered <- expression(
