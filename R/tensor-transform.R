@@ -85,8 +85,10 @@ with_leaves <- function(tree, leaves) {
 placement_among <- function(leaves) {
   infos <- lapply(leaves[vapply(leaves, is_tensor, NA)], engine_info)
   types <- vapply(infos, `[[`, "", "dtype")
+  is_narrow <- "float32" %in% types && !"float64" %in% types
+  for (leaf in leaves) is_narrow <- is_narrow && !engine_overflows(leaf)
   list(
-    dtype = if ("float32" %in% types && !"float64" %in% types) "float32" else "float64",
+    dtype = if (is_narrow) "float32" else "float64",
     device = if (length(infos) > 0) infos[[1]]$device
   )
 }

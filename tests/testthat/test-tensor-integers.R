@@ -63,6 +63,7 @@ test_that("a number beyond float32 widens the default type, and is refused if th
   expect_identical(tnr_dtype(tnr_tensor(c(3.4e38, Inf))), "float32")
   x <- tnr_tensor(c(1, 2), device = test_device())
   expect_holds(x * 1e40, c(1e40, 2e40))
+  expect_holds(tnr_compile(function(x, y) x * y)(x, 1e40), c(1e40, 2e40))
   expect_holds(replace(x, 1, -1e300), c(-1e300, 2))
   expect_error(tnr_tensor(-1e40, "float32"), class = "tnr_error_data")
   expect_error(tnr_tensor(tensor64(c(NA, 1e40)), "float32"), class = "tnr_error_data")
