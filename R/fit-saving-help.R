@@ -12,14 +12,15 @@
 #'   left out as an identifier keeps only its name.
 #' * Summaries of each numeric predictor and outcome: a centre and spread, the value that fills
 #'   gaps, and the count of missing values. A median may be one row's own value. Units, date formats
-#'   and time zones are kept too.
+#'   and time zones are kept too, and one example from a column of text such as `"1,200"` that can
+#'   be read as two numbers.
 #' * The formula, with what its terms learned from the rows, such as a mean, the knots of a spline
 #'   or the levels of a factor. Where a term depends on them, the locale, the time zone and a few
 #'   of R's options are kept as well.
 #' * The call as you typed it. Data, functions and long values that [do.call()] put there are
 #'   replaced by a name such as `<data.frame>`.
-#' * The state of R's random number generator when the validation rows were drawn, one digest of all
-#'   the rows together, and the positions of any rows that `na.action` left out.
+#' * The positions of the rows that were held out or that `na.action` left out, and one digest of
+#'   all the rows together.
 #' * Your own loss, metrics and schedule, as described below. Callbacks, batch functions, a function
 #'   given as `model`, validation data and the paths of images are not kept.
 #'
@@ -28,8 +29,9 @@
 #' * the **outcome**, the fitted value or class probabilities, the case weight and the **row name**.
 #'   By default these are skipped where they would be large or slow to compute: see
 #'   [fitted.tnr_fit()].
-#' * a digest, and whether the row was held out, by which a continued fit knows the rows that it has
-#'   trained on. Someone who has a whole row can test whether it was among them.
+#' * a digest, by which a continued fit knows the rows that it has trained on. Someone who has a
+#'   whole row can test whether it was among them.
+#' * the row name, if `na.action` left the row out.
 #'
 #' With `keep_fitted = FALSE` none of this is kept, in this fit or in those that continue it.
 #'

@@ -17,8 +17,7 @@ slim_part <- function(x, most) {
   if (!is.call(x) && !is.pairlist(x)) {
     return(if (is_short_value(x, most)) x else as.name(paste0("<", class(x)[1], ">")))
   }
-  parts <- lapply(parts_of(x), slim_part, most)
-  if (is.call(x)) as.call(parts) else as.pairlist(parts)
+  map_code(x, slim_part, most)
 }
 
 is_short_value <- function(x, most) {

@@ -60,10 +60,12 @@ try_term <- function(call, data, env) {
   tryCatch(suppressWarnings(eval(call, data, env)), error = function(e) NULL)
 }
 
-# The second candidate is for terms such as rep(1, length(x)), whose summary must stay live.
+# The second candidate is for terms such as rep(1, length(x)), whose summary must stay live. The
+# third is for scale(x, 1, 2), to which makepredictcall() adds the same arguments again.
 row_wise_term <- function(call, value, name, data, env) {
   plain_column(value, column_subject(name)) # a value that cannot be used has its own error
-  for (term in list(freeze_term(call, value, data, env), stats::makepredictcall(value, call))) {
+  learned <- stats::makepredictcall(value, call)
+  for (term in list(freeze_term(call, value, data, env), learned, call)) {
     if (is_row_wise(term, value, data, env)) {
       return(term)
     }

@@ -12,7 +12,7 @@ cut_loose <- function(x, given = NULL, done = utils::hashtab("address")) {
     copy <- utils::gethash(done, x)
     return(if (is.null(copy)) cut_function_loose(x, given, done) else copy)
   }
-  if (inherits(x, "formula") && is.environment(environment(x))) {
+  if (is_formula_with_scope(x)) {
     names <- setdiff(free_names(x), attr(x, "term.labels"))
     environment(x) <- scope_environment(scope_of(names, environment(x), done))
   } else if (is.list(x) && !is_own_value(x) && !is_plain_data(x)) {
@@ -67,16 +67,26 @@ scope_of <- function(names, env, done = utils::hashtab("address")) {
   objects <- list()
   for (read in lapply(setdiff(names, "..."), read_name, env)) {
     name <- sub("<<-$", "", read$name)
-    is_global_target <- name != read$name && identical(home_of(name, env), globalenv())
-    if (!identical(read$env, env) || is_global_target || !exists(name, env)) next
-    object <- find_object(name, env, read$mode)
-    # A package's function needs no copy where `parent` finds it anyway.
-    is_reachable <- is.function(object) && !is_users_function(object) &&
-      identical(object, get0(name, parent, mode = read$mode))
-    is_hidden <- read$mode == "function" && (is.null(object) || name %in% names(objects))
-    if (!is_reachable && !is_hidden) objects[name] <- list(cut_loose(object, done = done))
+    if (!needs_copy(read, name, env, parent)) next
+    if (read$mode == "function" && name %in% names(objects)) next
+    objects[name] <- list(cut_loose(find_object(name, env, read$mode), done = done))
   }
   list(objects = objects, parent = parent)
+}
+
+# `parent` finds the functions of packages anyway, and the global variables that `<<-` only sets.
+needs_copy <- function(read, name, env, parent) {
+  if (!identical(read$env, env) || !exists(name, env)) {
+    return(FALSE)
+  }
+  if (name != read$name) {
+    return(!identical(home_of(name, env), globalenv()))
+  }
+  object <- find_object(name, env, read$mode)
+  if (!is.function(object)) {
+    return(read$mode == "any")
+  }
+  is_users_function(object) || !identical(object, get0(name, parent, mode = read$mode))
 }
 
 scope_environment <- function(scope) {

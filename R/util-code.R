@@ -7,6 +7,37 @@ is_call_of <- function(code, names) {
 # As as.list(), without the attributes of a formula or of braces.
 parts_of <- function(code) as.list(`attributes<-`(code, list(names = names(code))))
 
+# The calls of a + b + c from the outside in, then `a`. A long sum is nested too deeply to recurse.
+chain_of <- function(code) {
+  links <- list(code)
+  while (is_call_of(code, c("+", "-", "*", "/", "&", "|")) && length(code) == 3) {
+    code <- code[[2]]
+    links <- c(links, list(code))
+  }
+  links
+}
+
+# As parts_of(), with all the operators and operands of a chain side by side.
+flat_parts <- function(code) {
+  links <- chain_of(code)
+  if (length(links) == 1) {
+    return(parts_of(code))
+  }
+  calls <- rev(links[-length(links)])
+  c(lapply(calls, `[[`, 1), links[length(links)], lapply(calls, `[[`, 3))
+}
+
+# A call or pairlist with `f` applied to each of its parts, or to each operand of a chain.
+map_code <- function(code, f, ...) {
+  links <- rev(chain_of(code))
+  if (length(links) > 1) {
+    join <- function(left, link) as.call(list(link[[1]], left, f(link[[3]], ...)))
+    return(Reduce(join, links[-1], f(links[[1]], ...)))
+  }
+  parts <- lapply(parts_of(code), f, ...)
+  if (is.call(code)) as.call(parts) else as.pairlist(parts)
+}
+
 function_code <- function(f) call("function", formals(f), body(f))
 
 # The names that `code` may read before it has set them. Those that it calls end in "()", and those
@@ -17,6 +48,12 @@ free_names <- function(code) {
   }
   if (!is.call(code)) {
     return(character())
+  }
+  if (length(chain_of(code)) > 2) {
+    parts <- flat_parts(code)
+    is_operator <- seq_along(parts) < length(parts) / 2
+    operators <- vapply(parts[is_operator], as.character, "")
+    return(union(paste0(operators, "()"), free_in_any(parts[!is_operator])))
   }
   parts <- parts_of(code)[-1]
   if (!is.name(code[[1]])) {
@@ -86,13 +123,13 @@ assigned_names <- function(code, is_deep = FALSE) {
     return(sub("<<-$", "", grep("<<-$", free_names(code), value = TRUE)))
   }
   own <- if (is_call_of(code, c("<-", "=", "<<-", "for"))) target_name(code[[2]])
-  c(own, unlist(lapply(parts_of(code), assigned_names, is_deep), use.names = FALSE))
+  c(own, unlist(lapply(flat_parts(code), assigned_names, is_deep), use.names = FALSE))
 }
 
 # The strings and numbers in `code`, and any objects that bquote() or do.call() put there.
 constants_in <- function(code) {
   if (is.call(code) || is.pairlist(code)) {
-    return(do.call(c, c(list(list()), lapply(unname(parts_of(code)), constants_in))))
+    return(do.call(c, c(list(list()), lapply(unname(flat_parts(code)), constants_in))))
   }
   if (is.name(code) || inherits(code, "srcref")) list() else list(code)
 }
@@ -102,10 +139,8 @@ without_source <- function(code) {
   if (is.null(code) || !is.call(code) && !is.pairlist(code)) {
     return(code)
   }
-  parts <- parts_of(code)
-  if (is_call_of(code, "function")) parts[4] <- list(NULL)
-  parts <- lapply(parts, without_source)
-  if (is.call(code)) as.call(parts) else as.pairlist(parts)
+  if (is_call_of(code, "function")) code[4] <- list(NULL)
+  map_code(code, without_source)
 }
 
 # One of free_names() as list(name, mode, env), where `env` is the place to look it up from.
@@ -179,4 +214,13 @@ reset_seed <- function(seed) {
   } else if (exists(".Random.seed", globalenv(), inherits = FALSE)) {
     rm(".Random.seed", envir = globalenv())
   }
+}
+
+is_formula_with_scope <- function(x) inherits(x, "formula") && is.environment(environment(x))
+
+# Adds `x` to the hash table `seen`, and says whether it was new there.
+is_first_visit <- function(x, seen) {
+  is_new <- is.null(utils::gethash(seen, x))
+  utils::sethash(seen, x, TRUE)
+  is_new
 }

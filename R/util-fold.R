@@ -10,23 +10,33 @@ new_folding <- function(env, is_wanted = function(value) TRUE, calls_bound = TRU
 
 # `is_used` is FALSE for a line that is there for its effect.
 fold <- function(code, bound, folding, is_used = TRUE) {
-  if (!is.call(code) || is_call_of(code, c("~", "quote", "bquote", "substitute", "::", ":::"))) {
+  is_quoted <- is_call_of(code, c("~", "quote", "bquote", "substitute", "::", ":::"))
+  if (!is.call(code) || is_quoted || !reads_objects(code, bound, folding)) {
     return(code)
   }
-  if (is_call_of(code, "function")) {
-    return(fold_function(code, bound, folding))
-  }
-  constant <- if (is_used && reads_objects(code, bound, folding)) constant_of(code, bound, folding)
+  constant <- if (is_used) constant_of(code, bound, folding)
   if (!is.null(constant) && folding$is_wanted(constant[[1]])) {
     return(keep_value(constant[[1]], code, folding))
   }
-  if (is_call_of(code, "if")) {
-    return(fold_if(code, bound, folding, is_used))
+  fold_parts(code, bound, folding, is_used)
+}
+
+fold_parts <- function(code, bound, folding, is_used) {
+  if (length(chain_of(code)) > 10) {
+    map_code(code, fold, bound, folding)
+  } else if (is_call_of(code, "function")) {
+    fold_function(code, bound, folding)
+  } else if (is_call_of(code, "if")) {
+    fold_if(code, bound, folding, is_used)
+  } else if (is_call_of(code, "with") && length(code) == 3) {
+    fold_with(code, bound, folding)
+  } else {
+    fold_arguments(with_helper_folded(code, bound, folding), bound, folding, is_used)
   }
-  if (is_call_of(code, "with") && length(code) == 3) {
-    return(fold_with(code, bound, folding))
-  }
-  parts <- parts_of(with_helper_folded(code, bound, folding))
+}
+
+fold_arguments <- function(code, bound, folding, is_used) {
+  parts <- parts_of(code)
   places <- seq_along(parts)
   head <- if (is.name(code[[1]])) as.character(code[[1]]) else ""
   unused <- switch(head, "{" = places[-length(places)], "for" = 4, "while" = 3, "repeat" = 2)
@@ -39,36 +49,52 @@ fold <- function(code, bound, folding, is_used = TRUE) {
   as.call(parts)
 }
 
-# A local variable that is set once, to a constant, is a constant for the lines that follow.
+# In the outermost function, a line that sets a local variable to a constant is run now and dropped.
 fold_function <- function(code, bound, folding, is_outermost = FALSE) {
   arguments <- as.list(code[[2]])
-  assigned <- c(names(arguments), assigned_names(code[[3]]))
   lines <- if (is_call_of(code[[3]], "{")) parts_of(code[[3]])[-1] else list(code[[3]])
-  taken <- c(bound, assigned[duplicated(assigned)], free_names(code), names(folding$values))
-  known <- NULL
+  assigned <- lapply(lines, assigned_names)
   bound <- c(bound, names(arguments))
+  defaults <- lapply(arguments, fold, c(bound, unlist(assigned)), folding)
+  # Code that has been kept must go on seeing the value that it sees now.
+  taken <- c(free_in_any(defaults), sub("[(][)]$|<<-$", "", c(
+    grep("[(][)]$", free_names(code), value = TRUE), grep("<<-$", free_in_any(lines), value = TRUE)
+  )))
+  kept <- list()
   for (i in seq_along(lines)) {
     line <- lines[[i]]
-    target <- if (!is_call_of(line, "{")) line_targets(line)
-    # A function or a loop can also see the assignments that come after it.
-    is_deferred <- any(c("function", "for", "while", "repeat") %in% all.names(line))
-    inner <- if (is_deferred) assigned else assigned_names(if (is.null(target)) line else line[[3]])
-    now <- union(bound, setdiff(inner, known))
-    is_candidate <- is_outermost && !is.null(target) && i < length(lines) && !target %in% taken
-    constant <- if (is_candidate) constant_of(line[[3]], now, folding)
-    if (is.null(constant)) {
-      lines[i] <- list(fold(line, now, folding, i == length(lines)))
-      bound <- union(bound, assigned_names(line))
-    } else {
-      assign(target, constant[[1]], folding$values)
-      known <- c(known, target)
-      lines[i] <- list(NULL)
-    }
+    now <- c(bound, bound_in_line(line, unlist(assigned[-seq_len(i)])))
+    if (is_outermost && i < length(lines) && assign_now(line, now, taken, folding)) next
+    if (length(line_targets(line)) == 0) now <- c(now, assigned[[i]])
+    kept <- c(kept, list(fold(line, now, folding, i == length(lines))))
+    taken <- c(taken, all.names(kept[[length(kept)]]))
+    bound <- c(bound, assigned[[i]])
   }
-  is_kept <- !vapply(lines, is.null, NA) | seq_along(lines) == length(lines)
-  body <- if (is_call_of(code[[3]], "{")) as.call(c(quote(`{`), lines[is_kept])) else lines[[1]]
-  defaults <- lapply(arguments, fold, union(bound, setdiff(assigned, known)), folding)
+  body <- if (is_call_of(code[[3]], "{")) as.call(c(quote(`{`), kept)) else kept[[1]]
   call("function", as.pairlist(defaults), body, NULL)
+}
+
+# What a line assigns to before it ends. A function in it can also see the `later` assignments.
+bound_in_line <- function(line, later) {
+  own <- assigned_names(line)
+  if (is_call_of(line, c("<-", "=")) && is_call_of(line[[3]], "function")) {
+    return(c(own, later))
+  }
+  if (is_call_of(line, c("<-", "="))) own <- own[-1]
+  c(own, if ("function" %in% all.names(line)) later)
+}
+
+# Whether `line` is an assignment that could be made in `folding`.
+assign_now <- function(line, bound, taken, folding) {
+  name <- if (is_call_of(line, c("<-", "="))) target_name(line[[2]])
+  if (is.null(name) || name %in% c(bound, taken)) {
+    return(FALSE)
+  }
+  code <- if (is.call(line[[2]])) call("local", call("{", line, as.name(name))) else line[[3]]
+  is_safe <- !is.call(line[[2]]) || is_plain_data(find_object(name, folding$values))
+  constant <- if (is_safe) constant_of(code, bound, folding)
+  if (!is.null(constant)) assign(name, constant[[1]], folding$values)
+  !is.null(constant)
 }
 
 # The branch that is never taken needs nothing kept.
@@ -187,10 +213,12 @@ constant_of <- function(code, bound, folding, mode = "any") {
     object <- if (is_free) find_object(as.character(code), folding$values, mode)
     return(if (!is.null(object)) list(object))
   }
-  if (!can_evaluate(code, names, trapped, folding$values)) {
-    return(NULL)
-  }
-  env <- new.env(parent = folding$values)
+  env <- folding$values
+  if (can_evaluate(code, names, trapped, env)) try_constant(code, trapped, env)
+}
+
+try_constant <- function(code, trapped, parent) {
+  env <- new.env(parent = parent)
   is_needed <- FALSE
   trap <- function(value) {
     is_needed <<- TRUE
@@ -201,21 +229,24 @@ constant_of <- function(code, bound, folding, mode = "any") {
   on.exit(reset_seed(seed))
   result <- tryCatch(list(suppressWarnings(eval(code, env))), error = function(e) NULL)
   is_constant <- !is_needed && identical(seed, globalenv()$.Random.seed)
-  if (is_constant && (length(trapped) == 0 || is_plain_data(result))) result
+  # Each call must make its own environment.
+  is_new <- is.environment(result[[1]]) && !is_call_of(code, c("$", "[["))
+  if (is_constant && !is_new && (length(trapped) == 0 || is_plain_data(result))) result
 }
 
 can_evaluate <- function(code, names, trapped, env) {
   called <- sub("[(][)]$", "", names[endsWith(names, "()")])
-  !is_call_of(code, "function") && !"..." %in% names &&
-    !any(c("return", "break", "next") %in% called) &&
-    !any(grepl(frame_functions, called, perl = TRUE)) &&
-    !any(grepl(reflective_functions, called, perl = TRUE) & called != "getOption") &&
-    !assigns_locally(code) && !has_effects(code, env, utils::hashtab("address"), trapped)
+  needs_frame <- c(
+    is_call_of(code, "function"), "..." %in% names, c("return", "break", "next") %in% called,
+    grepl(frame_functions, called, perl = TRUE), assigns_locally(code),
+    grepl(reflective_functions, setdiff(called, "getOption"), perl = TRUE)
+  )
+  !any(needs_frame) && !has_effects(code, env, utils::hashtab("address"), trapped)
 }
 
 assigns_locally <- function(code) {
   is_call_of(code, c("<-", "=", "for")) || is.call(code) &&
-    !is_call_of(code, c("function", "local")) && any(vapply(parts_of(code), assigns_locally, NA))
+    !is_call_of(code, c("function", "local")) && any(vapply(flat_parts(code), assigns_locally, NA))
 }
 
 effect_functions <- name_pattern(
@@ -228,7 +259,7 @@ has_effects <- function(code, env, seen, bound = NULL) {
   names <- free_names(code)
   called <- sub("^.*:::|[(][)]$", "", sub("[(][)]$", "", names[endsWith(names, "()")]))
   pattern <- paste0(stateful_functions, "|", effect_functions)
-  if (any(endsWith(names, "<<-")) || any(grepl(pattern, called, perl = TRUE))) {
+  if ("<<-" %in% all.names(code) || any(grepl(pattern, called, perl = TRUE))) {
     return(TRUE)
   }
   reads <- lapply(setdiff(names, bound), read_name, env)
@@ -242,19 +273,15 @@ has_effects <- function(code, env, seen, bound = NULL) {
     members <- intersect(called_members(code), names(holder))
     objects <- c(objects, lapply(members, function(name) .subset2(holder, name)))
   }
-  for (f in Filter(is_users_function, objects)) {
-    if (!is.null(utils::gethash(seen, f))) next
-    utils::sethash(seen, f, TRUE)
-    if (has_effects(function_code(f), environment(f), seen)) {
-      return(TRUE)
-    }
+  reaches_effects <- function(f) {
+    is_first_visit(f, seen) && has_effects(function_code(f), environment(f), seen)
   }
-  FALSE
+  any(vapply(Filter(is_users_function, objects), reaches_effects, NA))
 }
 
 called_members <- function(code) {
   if (is.call(code)) {
     own <- if (is_call_of(code[[1]], "$")) as.character(code[[1]][[3]])
-    c(own, unlist(lapply(parts_of(code), called_members)))
+    c(own, unlist(lapply(flat_parts(code), called_members)))
   }
 }

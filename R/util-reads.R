@@ -5,7 +5,7 @@
 find_reads <- function(f, arguments) {
   walk <- new.env(parent = emptyenv())
   walk$seen <- utils::hashtab("address")
-  walk$masked <- character()
+  walk$masked <- walk$called <- walk$classes <- character()
   # An error here is one in an argument that `f` may never use.
   tryCatch(
     {
@@ -105,23 +105,27 @@ undo_for <- function(reads) {
 
 walk_value <- function(x, walk) {
   if (is.character(x) && length(x) <= most_reads) walk$strings <- c(walk$strings, unclass(x))
-  if (is.null(x) || is.atomic(x) && is.null(attributes(x)) || is_own_value(x)) {
+  if (is_simple_value(x) || !is_first_visit(x, walk$seen)) {
     return()
   }
-  if (!is.null(utils::gethash(walk$seen, x))) {
-    return()
-  }
-  utils::sethash(walk$seen, x, TRUE)
-  # These change in place.
-  if (typeof(x) == "externalptr" || inherits(x, c("data.table", "connection"))) stop_unwatchable()
-  if (is.function(x)) {
-    walk_function(x, walk)
-  } else if (is.environment(x)) {
-    walk_environment(as.environment(x), walk, inherits(x, "R6"))
-  } else if (inherits(x, "formula") && is.environment(environment(x))) {
+  if (is_opaque(x)) stop_unwatchable()
+  walk$classes <- union(walk$classes, oldClass(x))
+  if (is.function(x)) walk_function(x, walk)
+  if (is.environment(x)) walk_environment(x, walk)
+  if (is_formula_with_scope(x)) {
     return(walk_code(x, environment(x), walk))
   }
   lapply(inner_values(x), walk_value, walk)
+}
+
+is_simple_value <- function(x) {
+  is.null(x) || is.atomic(x) && is.null(attributes(x)) || is_own_value(x)
+}
+
+# These change in place, or have methods that cannot be listed.
+is_opaque <- function(x) {
+  typeof(x) == "externalptr" || inherits(x, c("data.table", "connection")) ||
+    isS4(x) && !is.function(x)
 }
 
 # tnr's own objects are values. The environments in them are caches.
@@ -129,7 +133,7 @@ is_own_value <- function(x) {
   inherits(x, c("tnr_value", "tnr_fit", "tnr_model")) || is_cache(x)
 }
 
-walk_environment <- function(env, walk, is_r6) {
+walk_environment <- function(env, walk) {
   if (isNamespace(env) || identical(env, baseenv()) || identical(env, emptyenv())) {
     return()
   }
@@ -138,7 +142,7 @@ walk_environment <- function(env, walk, is_r6) {
   if (any(vapply(names, bindingIsActive, NA, env))) stop_unwatchable()
   walk$contents <- c(walk$contents, env)
   # R6 gives each object methods that look at environments, and that have no part in its work.
-  if (is_r6 || ".__enclos_env__" %in% names) names <- setdiff(names, c("clone", "initialize"))
+  if (".__enclos_env__" %in% names) names <- setdiff(names, c("clone", "initialize"))
   walk_value(unname(mget(names, env)), walk)
 }
 
@@ -192,11 +196,10 @@ without_tallies <- function(code) {
   if (!is.call(code)) {
     return(code)
   }
-  parts <- lapply(parts_of(code), without_tallies)
   if (is_call_of(code, "{")) {
-    parts <- parts[!vapply(parts, is_tally, NA) | seq_along(parts) == length(parts)]
+    code <- code[!vapply(parts_of(code), is_tally, NA) | seq_along(code) == length(code)]
   }
-  as.call(parts)
+  map_code(code, without_tallies)
 }
 
 is_tally <- function(line) {
@@ -209,6 +212,7 @@ is_tally <- function(line) {
 
 walk_code <- function(code, env, walk) {
   names <- free_names(code)
+  walk$called <- union(walk$called, sub("[(][)]$", "", names))
   if ("UseMethod()" %in% names) {
     walk$generics <- c(walk$generics, unlist(Filter(is.character, constants_in(code))))
     walk$scopes <- unique(c(walk$scopes, topenv(env)[[".__S3MethodsTable__."]]))
@@ -237,7 +241,7 @@ members_read <- function(code, name) {
   if (is_call_of(code, "$") && identical(code[[2]], as.name(name))) {
     return(as.character(code[[3]]))
   }
-  unlist(lapply(parts_of(code), members_read, name), use.names = FALSE)
+  unlist(lapply(flat_parts(code), members_read, name), use.names = FALSE)
 }
 
 # Where only some `members` of a list or environment are read, the others may change freely.
@@ -284,10 +288,11 @@ walk_indirect_reads <- function(walk) {
   repeat {
     strings <- unique(c(walk$strings, "default", "tnr_tensor", "tnr_value"))
     strings <- strings[!is.na(strings) & nchar(strings, "bytes") %in% 1:200]
-    now <- list(strings, walk$generics, walk$scopes, walk$masked, walk$contents)
+    now <- list(strings, walk$generics, walk$scopes, walk$masked, walk$contents, walk$called)
     if (identical(now, done)) break
     done <- now
     for (env in walk$contents) walk_names(walk$masked, env, walk)
+    walk_registered_methods(walk)
     methods <- c(outer(walk$generics, c(strings, implicit_classes), paste, sep = "."))
     for (env in walk$scopes) {
       named <- strings[vapply(strings, exists, NA, env, mode = "function")]
@@ -295,6 +300,14 @@ walk_indirect_reads <- function(walk) {
         walk_variable(list(name = name, mode = "function", env = env), walk)
       }
     }
+  }
+}
+
+walk_registered_methods <- function(walk) {
+  methods <- c(outer(walk$called, walk$classes, paste, sep = "."))
+  for (env in list(.BaseNamespaceEnv, asNamespace("stats"))) {
+    table <- env[[".__S3MethodsTable__."]]
+    walk_value(mget(methods[methods %in% names(table)], table), walk)
   }
 }
 

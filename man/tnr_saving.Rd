@@ -18,14 +18,15 @@ which are learned from the data and can reveal something of it.
 left out as an identifier keeps only its name.
 \item Summaries of each numeric predictor and outcome: a centre and spread, the value that fills
 gaps, and the count of missing values. A median may be one row's own value. Units, date formats
-and time zones are kept too.
+and time zones are kept too, and one example from a column of text such as \code{"1,200"} that can
+be read as two numbers.
 \item The formula, with what its terms learned from the rows, such as a mean, the knots of a spline
 or the levels of a factor. Where a term depends on them, the locale, the time zone and a few
 of R's options are kept as well.
 \item The call as you typed it. Data, functions and long values that \code{\link[=do.call]{do.call()}} put there are
 replaced by a name such as \verb{<data.frame>}.
-\item The state of R's random number generator when the validation rows were drawn, one digest of all
-the rows together, and the positions of any rows that \code{na.action} left out.
+\item The positions of the rows that were held out or that \code{na.action} left out, and one digest of
+all the rows together.
 \item Your own loss, metrics and schedule, as described below. Callbacks, batch functions, a function
 given as \code{model}, validation data and the paths of images are not kept.
 }
@@ -38,8 +39,9 @@ Unless \code{keep_fitted = FALSE}, a fit also holds, for each row that it was gi
 \item the \strong{outcome}, the fitted value or class probabilities, the case weight and the \strong{row name}.
 By default these are skipped where they would be large or slow to compute: see
 \code{\link[=fitted.tnr_fit]{fitted.tnr_fit()}}.
-\item a digest, and whether the row was held out, by which a continued fit knows the rows that it has
-trained on. Someone who has a whole row can test whether it was among them.
+\item a digest, by which a continued fit knows the rows that it has trained on. Someone who has a
+whole row can test whether it was among them.
+\item the row name, if \code{na.action} left the row out.
 }
 
 With \code{keep_fitted = FALSE} none of this is kept, in this fit or in those that continue it.

@@ -47,13 +47,29 @@ test_that("a function that is cut loose gives the same, without the objects that
       for (i in seq_len(cfg$k)) total <- total + p * min(d$z)
       total
     },
+    function(p, y) {
+      d$z <- d$z * 2
+      d <- d[d$x > 0, ]
+      k <- cfg$k
+      later <- function() k * sd(d$z)
+      first <- later()
+      k <- 10
+      first * p + later()
+    },
+    function(p, y) {
+      seen <- list2env(list(n = cfg$k), parent = emptyenv())
+      seen$n <- seen$n + p
+      calls <- cfg$k
+      count <- function() calls <<- calls + 1
+      seen$n + count()
+    },
     eval(bquote(function(p, y) p * sd(.(d)$z))),
     maker(d, 1, 2)
   )
   for (f in functions) {
     kept <- reopened(cut_loose(f, c("p", "y")))
     expect_clean(kept)
-    expect_identical(kept(3, 5), f(3, 5))
+    expect_identical(c(kept(3, 5), kept(1, 2)), c(f(3, 5), f(1, 2)))
   }
 })
 
@@ -91,9 +107,12 @@ test_that("a formula keeps its constants, and not where they came from", {
   expect_silent(fit <- reopened(small_fit(formula, d, scale = FALSE)))
   expect_clean(fit)
   x <- c(-1, 2)
-  expect_equal(unname(encode_table(fit$predictors, data.frame(x = x), "`x`")), cbind(x - mean(d$z), x^3))
+  encoded <- encode_table(fit$predictors, data.frame(x = x), "`x`")
+  expect_equal(unname(encoded), cbind(x - mean(d$z), x^3))
   expect_equal(as.vector(find_outcome(fit, data.frame(y = 2))), 2 / sd(d$z))
   expect_identical(deparse(formula(fit)), deparse(formula))
+  scaled <- small_fit(y ~ scale(x, mean(d$z), 2), d, scale = FALSE)$predictors
+  expect_equal(c(encode_table(scaled, data.frame(x = x), "`x`")), (x - mean(d$z)) / 2)
   dotted <- small_fit(y ~ . + I(x - mean(d$z)), d[c("x", "y")])
   expect_identical(predictor_variables(dotted$predictors), "x")
 })
@@ -133,4 +152,31 @@ test_that("a schedule sees what a callback changes", {
   }
   fit <- small_fit(mpg ~ wt, mtcars, epochs = 3, schedule = \(e) state$lr, callbacks = halve)
   expect_equal(fit$history$lr, c(0.08, 0.04, 0.02))
+})
+
+test_that("a fit and an export hold what their help page lists", {
+  d <- planted()
+  d$g <- c("RARE", rep(c("a", "b", "c"), 13))
+  d$y[7] <- 0.987654321
+  rownames(d) <- paste0("ROW", 1:40)
+  path <- withr::local_tempfile()
+  held <- function(object) {
+    vapply(list("RARE", "ROW7", 0.987654321, "SECRET", 0.123456789), holds, NA, object = object)
+  }
+  fit_with <- function(...) suppressWarnings(quick_fit(y ~ ., d, members = 1, ...))
+  fit <- fit_with(checkpoint = path)
+  expect_identical(held(fit), c(TRUE, TRUE, TRUE, FALSE, FALSE))
+  only_levels <- c(TRUE, FALSE, FALSE, FALSE, FALSE)
+  expect_identical(held(fit_with(keep_fitted = FALSE)), only_levels)
+  expect_identical(held(readRDS(path)$content), only_levels)
+  tnr_write_onnx(fit, path)
+  expect_identical(held(readBin(path, "raw", file.size(path))), only_levels)
+})
+
+test_that("a long sum is read without deep recursion", {
+  cfg <- list(k = 2, data = planted())
+  f <- eval(str2lang(paste0("function(p) cfg$k", strrep(" + p", 300))))
+  kept <- cut_loose(f)
+  expect_clean(kept)
+  expect_identical(kept(1), 302)
 })

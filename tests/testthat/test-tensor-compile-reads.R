@@ -59,6 +59,8 @@ test_that("a compiled function follows S3 methods", {
   )
   predict.wide <- function(object, x) x * k # nolint: object_name.
   expect_follows(function(x) predict(layer, x), k <- 5)
+  registerS3method("weights", "wide", function(object, ...) k, asNamespace("stats"))
+  expect_follows(function(x) x * weights(layer), k <- 6)
 })
 
 test_that("a compiled function follows environments and objects", {
@@ -71,7 +73,7 @@ test_that("a compiled function follows environments and objects", {
   expect_follows(function(x) x * with(child, a), e$a <- 5)
   skip_if_not_installed("R6")
   layer <- R6::R6Class(
-    public = list(a = 1, run = function(x) x * self$a + private$b, set = function(b) private$b <- b),
+    public = list(a = 1, run = \(x) x * self$a + private$b, set = \(b) private$b <- b),
     private = list(b = 0)
   )$new()
   expect_follows(function(x) layer$run(x), layer$a <- 2, layer$set(5))
@@ -189,4 +191,13 @@ test_that("compiled equals eager after captured values change", {
       expect_equal(as.vector(fast(x)), f(x), tolerance = 1e-9)
     }
   }
+})
+
+test_that("an MXNet optimizer's step is replayed whatever its scheduler does", {
+  scheduler <- function(state) assign("lr", 1 / state$num_update, state)
+  optimizer <- mx.opt.create("sgd", lr_scheduler = scheduler)
+  ones <- list(mx.nd.ones(2))
+  update <- mx_update_rule(optimizer, ones, NULL)
+  for (i in 1:5) update(1, ones, ones)
+  expect_true(has_program(environment(update)$step))
 })
