@@ -77,11 +77,10 @@ fold_function <- function(code, bound, folding, is_outermost = FALSE) {
 # What a line assigns to before it ends. A function in it can also see the `later` assignments.
 bound_in_line <- function(line, later) {
   own <- assigned_names(line)
-  if (is_call_of(line, c("<-", "=")) && is_call_of(line[[3]], "function")) {
+  if ("function" %in% all.names(line)) {
     return(c(own, later))
   }
-  if (is_call_of(line, c("<-", "="))) own <- own[-1]
-  c(own, if ("function" %in% all.names(line)) later)
+  if (is_call_of(line, c("<-", "="))) own[-1] else own
 }
 
 # Whether `line` is an assignment that could be made in `folding`.

@@ -293,13 +293,15 @@ walk_indirect_reads <- function(walk) {
     done <- now
     for (env in walk$contents) walk_names(walk$masked, env, walk)
     walk_registered_methods(walk)
-    methods <- c(outer(walk$generics, c(strings, implicit_classes), paste, sep = "."))
-    for (env in walk$scopes) {
-      named <- strings[vapply(strings, exists, NA, env, mode = "function")]
-      for (name in unique(c(named, methods, methods_in_reach(env, strings)))) {
-        walk_variable(list(name = name, mode = "function", env = env), walk)
-      }
-    }
+    for (env in walk$scopes) walk_named_functions(strings, env, walk)
+  }
+}
+
+walk_named_functions <- function(strings, env, walk) {
+  named <- strings[vapply(strings, exists, NA, env, mode = "function")]
+  methods <- outer(walk$generics, c(strings, implicit_classes), paste, sep = ".")
+  for (name in unique(c(named, methods, methods_in_reach(env, strings)))) {
+    walk_variable(list(name = name, mode = "function", env = env), walk)
   }
 }
 
