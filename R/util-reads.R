@@ -5,7 +5,8 @@
 find_reads <- function(f, arguments) {
   walk <- new.env(parent = emptyenv())
   walk$seen <- utils::hashtab("address")
-  walk$masked <- walk$called <- walk$classes <- character()
+  walk$masked <- walk$called <- walk$classes <- walk$strings <- walk$generics <- character()
+  walk$scopes <- walk$contents <- list()
   # An error here is one in an argument that `f` may never use.
   tryCatch(
     {
@@ -104,7 +105,7 @@ undo_for <- function(reads) {
 }
 
 walk_value <- function(x, walk) {
-  if (is.character(x) && length(x) <= most_reads) walk$strings <- c(walk$strings, unclass(x))
+  if (is.character(x) && length(x) <= most_reads) walk$strings <- union(walk$strings, unclass(x))
   if (is_simple_value(x) || !is_first_visit(x, walk$seen)) {
     return()
   }
@@ -285,12 +286,11 @@ watch_variable <- function(read, walk) {
 # the variables that with() may find in the parents of an environment.
 walk_indirect_reads <- function(walk) {
   done <- NULL
-  repeat {
+  state <- function() mget(c("strings", "generics", "scopes", "masked", "contents", "called"), walk)
+  while (!identical(done, state())) {
+    done <- state()
     strings <- unique(c(walk$strings, "default", "tnr_tensor", "tnr_value"))
     strings <- strings[!is.na(strings) & nchar(strings, "bytes") %in% 1:200]
-    now <- list(strings, walk$generics, walk$scopes, walk$masked, walk$contents, walk$called)
-    if (identical(now, done)) break
-    done <- now
     for (env in walk$contents) walk_names(walk$masked, env, walk)
     walk_registered_methods(walk)
     for (env in walk$scopes) walk_named_functions(strings, env, walk)

@@ -43,7 +43,8 @@ look_at_objects <- function(saved_as) {
     fit = tnr_fit(mpg ~ wt, mtcars, epochs = 1),
     symbol = tnr_dense(tnr_input(3), 2),
     tensor = tnr_tensor(matrix(1:6, 2)),
-    compiled = tnr_compile(function(x) (objects$placeholder <<- x) + 1)
+    compiled = tnr_compile(function(x) x + 1),
+    placeholder = asNamespace("tnr")$engine_placeholder(tnr_tensor(1:3))
   )
   objects$compiled(1:3)
   if (!is.null(saved_as)) objects <- unserialize(serialize(objects, NULL, version = saved_as))
