@@ -260,8 +260,8 @@ walk_variable <- function(read, walk, members = NULL) {
 
 has_plain_members <- function(x, env) {
   has_method <- function(class) !is.null(utils::getS3method("$", class, TRUE, env))
-  (is.list(x) || is.environment(x)) && !isS4(x) && !inherits(x, "data.table") &&
-    !is_own_value(x) && !any(vapply(as.character(oldClass(x)), has_method, NA))
+  typeof(x) %in% c("list", "environment") &&
+    !any(is_opaque(x), is_own_value(x), vapply(as.character(oldClass(x)), has_method, NA))
 }
 
 # Returns list(value).
