@@ -10,8 +10,7 @@ run_parts <- function(fit, data, given, x) {
       model = c(list(without_details(fit$graph), given$earlier$weights), imported_starts(fit))
     ),
     fit$settings[c("epochs", "batch_size", "optimizer", "patience")],
-    lapply(fit$settings[c("loss", "schedule")], with_own_objects),
-    list(metrics = fit$settings$metrics)
+    function_parts(fit$settings)
   )
   names(arguments) <- paste0("`", names(arguments), "`")
   predictors <- essence_of(data$source$x)
@@ -34,6 +33,24 @@ run_parts <- function(fit, data, given, x) {
 without_details <- function(graph) {
   for (i in which(node_ops(graph) == "layer")) graph$nodes[[i]]$attrs$detail <- NULL
   graph
+}
+
+function_parts <- function(settings) {
+  c(lapply(settings[c("loss", "schedule")], with_own_objects), list(metrics = settings$metrics))
+}
+
+# With a fit of format 2, the user's functions hold the objects that they read, not just the values.
+saved_signature <- function(saved) {
+  if (!isTRUE(saved$fit$version < 3)) {
+    return(saved$signature)
+  }
+  settings <- saved$fit$settings
+  reread <- function(f) if (is.function(f)) read_measure_function(f, "`loss`") else f
+  settings$loss <- reread(settings$loss)
+  if (!is.null(settings$metrics)) settings$metrics <- lapply(settings$metrics, reread)
+  if (is.function(settings$schedule)) settings$schedule <- read_schedule(settings$schedule)
+  parts <- function_parts(settings)
+  replace(saved$signature, paste0("`", names(parts), "`"), vapply(parts, digest, 0))
 }
 
 # The checksums, classes and size of all the images in `x`.
@@ -80,9 +97,10 @@ essence_of <- function(x) {
     return(x)
   }
   # The names were made before the checkpoint's `scipen` was in force.
-  is_term <- vapply(x$expressions, is.call, NA)
-  names(x$expressions)[is_term] <- vapply(x$expressions[is_term], variable_name, "")
-  list(x$expressions, unclass(x$data)[x$columns])
+  terms <- x$written[names(x$expressions)]
+  is_term <- vapply(terms, is.call, NA)
+  names(terms)[is_term] <- vapply(terms[is_term], variable_name, "")
+  list(terms, unclass(x$data)[x$columns])
 }
 
 # A function that has been cut loose, with the copies that it holds.
@@ -109,7 +127,7 @@ sign_checkpoint <- function(checkpoint, fit, parts) {
     return(checkpoint)
   }
   checkpoint$signature <- with_session(checkpoint$session, vapply(parts, digest, 0))
-  before <- checkpoint$saved$signature
+  before <- saved_signature(checkpoint$saved)
   now <- checkpoint$signature
   # Checkpoints without a session are from tnr versions that signed the layers' details too.
   if (!is.null(before) && is.null(checkpoint$saved$session)) {

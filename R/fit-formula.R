@@ -3,11 +3,12 @@
 
 # The variables of a table. `expressions` is a named list, to be evaluated in `data`; `columns`
 # are the names that new data must have; `scope` holds whatever else the expressions use.
-# `named` are those that a formula spells out.
-new_variables <- function(data, expressions, columns, scope, response = NULL, named = NULL) {
+# `named` are those that a formula spells out, and `written` its expressions as the user wrote them.
+new_variables <- function(data, expressions, columns, scope, response = NULL, named = NULL,
+                          written = expressions) {
   variables <- list(
     data = data, expressions = expressions, columns = columns, scope = scope, response = response,
-    named = named
+    named = named, written = written
   )
   structure(variables, class = "tnr_variables")
 }
@@ -28,14 +29,15 @@ read_formula <- function(formula, data) {
   }
   env <- if (is.null(environment(formula))) globalenv() else environment(formula)
   data <- formula_data(formula, data, env)
-  expressions <- predictor_expressions(formula, names(data))
-  kept <- cut_terms_loose(expressions, names(data), env)
+  written <- predictor_expressions(formula, names(data))
+  kept <- cut_terms_loose(written, names(data), env)
   expressions <- kept$expressions
   used <- unique(unlist(lapply(expressions, all.vars)))
   columns <- intersect(used, names(data))
   check_column_names(names(data), c(columns, all.vars(formula[[2]])), "`data`")
   response <- list(expression = formula[[2]], env = env)
-  new_variables(data, expressions, columns, kept$scope, response, all.vars(formula[[3]]))
+  named <- all.vars(formula[[3]])
+  new_variables(data, expressions, columns, kept$scope, response, named, written)
 }
 
 # `data` as a data frame, joined by the columns that the formula takes from its environment.

@@ -107,6 +107,10 @@ freeze_term <- function(call, value, data, env) {
 }
 
 freeze_part <- function(call, parent, data, env) {
+  # Evaluating each partial sum of a long one would take quadratic time.
+  if (called_name(call) %in% c("+", "*") && called_name(parent) == called_name(call)) {
+    return(freeze_term(call, NULL, data, env))
+  }
   value <- if (any(all.vars(call) %in% names(data))) try_term(call, data, env)
   if (is.null(value)) {
     return(call)

@@ -24,3 +24,13 @@ resumed <- function(code) {
   testthat::expect_message(value <- code, "^Resuming from the checkpoint")
   value
 }
+
+# A fit whose formula, loss and metric read a list.
+own_loss_fit <- function(path, settings = list(size = 2), ...) {
+  tnr_fit(
+    mpg ~ I(wt * settings$size), mtcars,
+    model = function(x) tnr_dense(x, 1), loss = function(p, y) (p - y)^2 / settings$size,
+    metrics = list(far = function(p, y) abs(p - y) > settings$size), epochs = 3, checkpoint = path,
+    ...
+  )
+}

@@ -15,6 +15,6 @@ random_table <- function(rows = 40) {
 
 random_formula <- function(terms, count = 3) stats::reformulate(sample(terms, count), "y")
 
-linear_fit <- function(formula, data, ...) {
+table_line_fit <- function(formula, data, ...) {
   quietly(quick_fit(formula, data, model = function(x) tnr_dense(x, 1), epochs = 1, ...))
 }

@@ -186,3 +186,11 @@ test_that("a checkpoint knows the variables of its formula and the data of its f
   expect_error(by_batches(replace(x, 15000, 0)), "batch function", class = "tnr_error_argument")
   expect_error(by_batches(x, c(1, 3)), "validation function", class = "tnr_error_argument")
 })
+
+test_that("a checkpoint whose functions hold whole objects resumes, with the same values only", {
+  path <- withr::local_tempfile()
+  file.copy(test_path("fixtures", "checkpoint-own-loss.rds"), path, copy.mode = FALSE)
+  expect_error(own_loss_fit(path, list(size = 3)), "`loss`", class = "tnr_error_argument")
+  expect_message(resumed <- own_loss_fit(path), "after 1 epoch")
+  expect_equal(resumed$history, withr::with_seed(1, own_loss_fit(NULL))$history, tolerance = 1e-4)
+})

@@ -74,3 +74,17 @@ test_that("fits saved in format 2 predict and print as they did, and know their 
   )
   expect_equal(tail(still$history$validation_loss, 1), fit$kept$validation_loss, tolerance = 1e-4)
 })
+
+test_that("fits saved in format 3 predict as they did, and know their validation rows", {
+  cases <- readRDS(test_path("fixtures", "fit-version-3.rds"))
+  for (case in cases) {
+    expect_identical(case$fit$version, 3L)
+    expect_equal(predict(case$fit, case$newdata), case$predictions, tolerance = 1e-4)
+  }
+  fit <- cases$bounded$fit
+  still <- tnr_fit(
+    formula(fit), mtcars[32:1, ], model = fit, validation = 0.25, optimizer = tnr_sgd(1e-30),
+    epochs = 1
+  )
+  expect_equal(tail(still$history$validation_loss, 1), fit$kept$validation_loss, tolerance = 1e-4)
+})

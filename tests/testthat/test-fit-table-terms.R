@@ -45,7 +45,7 @@ test_that("a row predicts the same alone as among others, in any session", {
     d <- random_table()
     formula <- random_formula(row_wise_terms, 4)
     fit <- if (trial %% 2 == 0) {
-      linear_fit(formula, d)
+      table_line_fit(formula, d)
     } else {
       quietly(quick_fit(formula, d, epochs = 1, members = 1))
     }
@@ -77,13 +77,13 @@ test_that("terms that need the other rows are refused", {
 
 test_that("a summary is kept even where training had no use for it", {
   d <- data.frame(x = c(1, 2, 6), y = 1:3)
-  fit <- linear_fit(y ~ ifelse(is.na(x), mean(x, na.rm = TRUE), x), d)
+  fit <- table_line_fit(y ~ ifelse(is.na(x), mean(x, na.rm = TRUE), x), d)
   expect_equal(predict(fit, data.frame(x = c(NA, 50)))[1], predict(fit, data.frame(x = 3)))
 })
 
 test_that("a factor's levels are kept only where a term needs them", {
   d <- data.frame(name = factor(paste0("Person", 1:20)), y = 1:20)
-  fit <- linear_fit(y ~ nchar(as.character(name)), d)
+  fit <- table_line_fit(y ~ nchar(as.character(name)), d)
   expect_length(grepRaw("Person7", serialize(fit, NULL)), 0)
 })
 
@@ -93,7 +93,7 @@ test_that("text is read in one way, whatever the other rows hold", {
     expect_error(encode(numbers, column_of(text)), "not clearly", class = "tnr_error_data")
   }
   d <- data.frame(time = paste0("2021-01-01 0", 1:9, ":30:00"), y = 1:9)
-  fit <- linear_fit(y ~ as.numeric(as.POSIXct(time)), d)
+  fit <- table_line_fit(y ~ as.numeric(as.POSIXct(time)), d)
   mixed <- data.frame(time = c(d$time[9], "2021-01-01"))
   expect_equal(quietly(predict(fit, mixed))[1], predict(fit, d)[9], tolerance = 1e-6)
 })
@@ -103,7 +103,7 @@ test_that("terms are evaluated in the time zone and locale of training", {
   withr::local_seed(4)
   d <- data.frame(time = .POSIXct(3600 * 1:24), town = c("Z\u00fcrich", "Bern"), y = 1:24)
   Encoding(d$town) <- "unknown"
-  fit <- withr::with_timezone("Asia/Tokyo", linear_fit(y ~ format(time, "%H") + nchar(town), d))
+  fit <- withr::with_timezone("Asia/Tokyo", table_line_fit(y ~ format(time, "%H") + nchar(town), d))
   expected <- withr::with_timezone("Asia/Tokyo", predict(fit, d))
   withr::local_timezone("America/Lima")
   expect_identical(withr::with_locale(c(LC_CTYPE = "C"), predict(fit, d)), expected)
@@ -117,13 +117,13 @@ test_that("terms are evaluated in the time zone and locale of training", {
 
 test_that("numbers find their categories whatever the decimal mark", {
   d <- data.frame(k = factor(c(0.5, 1.5, 1e5)), y = 1:3)
-  fit <- linear_fit(y ~ k, d)
+  fit <- table_line_fit(y ~ k, d)
   withr::local_options(OutDec = ",", scipen = 50, warn = 2)
   expect_identical(predict(fit, data.frame(k = c(0.5, 1.5, 1e5))), predict(fit, d))
 })
 
 test_that("factor() of a column that now holds numbers finds its categories", {
   d <- data.frame(zip = c("007", "100000", "A1"), y = 1:3)
-  fit <- linear_fit(y ~ factor(zip), d)
+  fit <- table_line_fit(y ~ factor(zip), d)
   expect_equal(predict(fit, data.frame(zip = c(7, 1e5))), predict(fit, d)[1:2])
 })

@@ -136,7 +136,7 @@ test_that("the file of a random formula equals predict(), with missing and unsee
     formula <- reformulate(chosen, "y")
     d <- random_table()
     fit <- if (runif(1) < 0.5) {
-      linear_fit(formula, d)
+      table_line_fit(formula, d)
     } else {
       quietly(quick_fit(formula, d, epochs = 1, members = 1))
     }
@@ -164,10 +164,10 @@ test_that("terms that R does not evaluate as plain numbers are refused", {
     "I(group == 1)", "factor(pmin(grade, 2))"
   )
   for (term in terms) {
-    fit <- linear_fit(reformulate(term, "y"), d)
+    fit <- table_line_fit(reformulate(term, "y"), d)
     expect_error(tnr_write_onnx(fit, path), "plain numbers", class = "tnr_error_unsupported")
     fit$predictors$prototypes <- NULL
     expect_error(tnr_write_onnx(fit, path), "older fit", class = "tnr_error_unsupported")
   }
-  expect_error(tnr_write_onnx(linear_fit(y ~ factor(id), d), path, dtype = "float32"), "float64")
+  expect_error(tnr_write_onnx(table_line_fit(y ~ factor(id), d), path, dtype = "float32"), "float64")
 })
