@@ -64,7 +64,10 @@ run_compiled <- function(f, arguments, cache) {
   if (is.null(plan$program)) {
     return(call_with(f, with_leaves(arguments, leaves)))
   }
-  replay(plan, leaves[is_input])
+  if (length(plan$totals) == 0) {
+    return(replay(plan, leaves[is_input]))
+  }
+  replay_checked(plan, leaves[is_input], otherwise = call_with(f, with_leaves(arguments, leaves)))
 }
 
 # A plan without a program says to run `f`: for good if it has no `reads`, and else until they stay
@@ -115,7 +118,7 @@ watched_plan <- function(f, arguments, leaves) {
     undo()
     reset_seed(seed)
   })
-  plan <- trace_plan(f, arguments, leaves)
+  plan <- trace_plan(f, arguments, leaves, totals = list())
   is_pure <- !is.null(plan) && plan$reusable && is_unchanged(reads) && is_plain_data(plan$results)
   if (is_pure || is.null(plan)) c(plan, list(reads = reads)) else list()
 }
@@ -176,17 +179,19 @@ keep_plan <- function(cache, signature, plan, most = plans_kept, most_bytes = In
 }
 
 # NULL where the result depends on more than the arguments: a symbol, or an open gradient.
-trace_plan <- function(f, arguments, leaves) {
+# With `totals`, the program's last outputs are those of add_to_totals().
+trace_plan <- function(f, arguments, leaves, totals = NULL) {
   is_input <- vapply(leaves, is_value, NA)
   leaves[is_input] <- lapply(leaves[is_input], engine_placeholder)
   seed <- globalenv()$.Random.seed
   tracing$keys <- list()
-  on.exit(tracing$keys <- NULL)
+  tracing$totals <- totals
+  on.exit(tracing$keys <- tracing$totals <- NULL)
   result <- call_with(f, with_leaves(arguments, leaves))
   results <- leaves_of(result)
   is_output <- vapply(results, is_value, NA)
   program <- if (all(vapply(results[is_output], is_tensor, NA))) {
-    engine_compile(c(leaves[is_input], tracing$keys), results[is_output])
+    engine_compile(c(leaves[is_input], tracing$keys), c(results[is_output], unname(tracing$totals)))
   }
   if (is.null(program)) {
     return(NULL)
@@ -196,13 +201,45 @@ trace_plan <- function(f, arguments, leaves) {
   list(
     program = program, key_devices = lapply(tracing$keys, tnr_device),
     result = with_leaves(result, results), results = results, is_output = is_output,
+    totals = sum(is_output) + seq_along(tracing$totals),
     reusable = identical(seed, globalenv()$.Random.seed)
   )
 }
 
-replay <- function(plan, inputs) {
+replay <- function(plan, inputs) as_result(plan, replayed_outputs(plan, inputs))
+
+replayed_outputs <- function(plan, inputs) {
   for (device in plan$key_devices) inputs <- c(inputs, list(random_key(device)))
+  engine_run(plan$program, inputs)
+}
+
+as_result <- function(plan, outputs) {
   results <- plan$results
-  results[plan$is_output] <- engine_run(plan$program, inputs)
+  results[plan$is_output] <- outputs
   if (is.list(plan$result)) with_leaves(plan$result, results) else results[[1]]
+}
+
+# Sums the gradients of a trace on each device, so that one number shows whether any is NaN.
+add_to_totals <- function(gradients) {
+  for (gradient in gradients) {
+    if (has_data(gradient) || !follows_r(gradient)) next
+    device <- tnr_device(gradient)
+    total <- sum(tnr_stop_gradient(gradient))
+    before <- tracing$totals[[device]]
+    tracing$totals[[device]] <- if (is.null(before)) total else before + total
+  }
+}
+
+# A NaN in a gradient may come from missing values that the loss leaves out. Only the numbers can
+# tell, so `otherwise` then runs the function itself, with the same random draws.
+replay_checked <- function(plan, inputs, otherwise) {
+  seed <- globalenv()$.Random.seed
+  outputs <- replayed_outputs(plan, inputs)
+  for (total in outputs[plan$totals]) {
+    if (is.na(engine_array(total))) {
+      reset_seed(seed)
+      return(otherwise)
+    }
+  }
+  as_result(plan, outputs[-plan$totals])
 }

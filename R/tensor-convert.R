@@ -8,11 +8,13 @@
 #' R's numbers carry no gradient. So inside [tnr_grad()], a tensor that depends on the argument
 #' stays a tensor: `as.numeric()`, `as.vector()`, `as.array()` and `as.matrix()` only reshape it,
 #' and `as.list()` gives a tensor for each element. Anything that needs its plain numbers raises an
-#' error, as [sd()], [sprintf()], [saveRDS()] and `predict()` do. To treat it as a constant, pass it
+#' error, as [sd()], [pnorm()], [saveRDS()] and `predict()` do. To treat it as a constant, pass it
 #' through [tnr_stop_gradient()] first.
 #'
-#' You can still `print()` and `format()` such a tensor, and branch on a comparison. Results that
-#' only change in steps, such as that text, `as.integer(x)` and `order(x)`, have a gradient of zero.
+#' You can still show such a tensor with `print()`, `format()`, `cat()`, `sprintf()`, `paste()` or
+#' `message()`, and branch on a comparison. Results that only change in steps, such as that text,
+#' `as.integer(x)`, `which.max(x)` and `order(x)`, have a gradient of zero. To record a loss, use
+#' `tnr_grad(f, value = TRUE)`.
 #'
 #' @param x,object,target A tensor.
 #' @param current A tensor or R array.
@@ -32,6 +34,30 @@ is_tracked <- function(x) engine_info(x)$tracked
 
 # For results that small changes in `x` leave alone, and for text: neither has a gradient to lose.
 peek_numbers <- function(x) engine_array(if (is_tracked(x)) tnr_stop_gradient(x) else x)
+
+# The engine asks this when a function that does not dispatch reads a tracked tensor's numbers.
+is_read_by_step_function <- function() {
+  frame <- sys.nframe() - 1
+  reader <- sys.function(frame)
+  if (!is_among(reader, list(which.max, which.min, max.col, findInterval, cat, sprintf))) {
+    return(FALSE)
+  }
+  # In which.max(c(0, x)) it is c() that reads, for an argument that cannot be evaluated twice.
+  arguments <- as.call(c(list, lapply(names(formals(reader)), as.name)))
+  scope <- sys.frame(frame)
+  tryCatch(is.list(eval(arguments, scope)), error = function(error) FALSE)
+}
+
+is_inside_call_of <- function(functions) {
+  any(vapply(seq_len(sys.nframe()), function(frame) is_among(sys.function(frame), functions), NA))
+}
+
+# Only for messages, since as.numeric(as.character(x)) is a common way to ask for numbers.
+#' @export
+as.character.tnr_tensor <- function(x, ...) {
+  is_text <- is_tracked(x) && is_inside_call_of(list(paste, paste0, sprintf, .makeMessage))
+  if (is_text) as.character(peek_numbers(x)) else NextMethod()
+}
 
 #' @rdname tensor-convert
 #' @export
@@ -91,10 +117,7 @@ as.list.tnr_value <- function(x, ...) {
 #' @rdname tensor-convert
 #' @export
 xtfrm.tnr_tensor <- function(x) {
-  is_order <- function(frame) {
-    identical(sys.function(frame), order) || identical(sys.function(frame), grouping)
-  }
-  keeps_gradient <- is_tracked(x) && !any(vapply(seq_len(sys.nframe()), is_order, NA))
+  keeps_gradient <- is_tracked(x) && !is_inside_call_of(list(order, grouping))
   if (keeps_gradient) x else xtfrm(peek_numbers(x))
 }
 

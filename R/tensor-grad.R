@@ -83,6 +83,7 @@ differentiate <- function(f, arguments, places) {
   arguments[places] <- with_leaves(chosen, watched$values)
   output <- check_output(call_with(f, arguments))
   gradients <- engine_gradient(watched$tape, output)
+  if (!is.null(tracing$totals)) add_to_totals(gradients)
   list(value = output, gradient = with_leaves(chosen, gradients))
 }
 

@@ -11,6 +11,10 @@ is_float <- function(x) engine_info(x)$dtype %in% float_dtypes
 # Whether one of `functions` called the function that asks.
 is_called_by <- function(functions) {
   caller <- sys.function(sys.parent(2))
+  is_among(caller, functions)
+}
+
+is_among <- function(caller, functions) {
   for (f in functions) if (identical(caller, f, ignore.srcref = FALSE)) return(TRUE)
   FALSE
 }

@@ -86,11 +86,13 @@ the other methods here, like any function that knows nothing of tensors, work on
 R's numbers carry no gradient. So inside \code{\link[=tnr_grad]{tnr_grad()}}, a tensor that depends on the argument
 stays a tensor: \code{as.numeric()}, \code{as.vector()}, \code{as.array()} and \code{as.matrix()} only reshape it,
 and \code{as.list()} gives a tensor for each element. Anything that needs its plain numbers raises an
-error, as \code{\link[=sd]{sd()}}, \code{\link[=sprintf]{sprintf()}}, \code{\link[=saveRDS]{saveRDS()}} and \code{predict()} do. To treat it as a constant, pass it
+error, as \code{\link[=sd]{sd()}}, \code{\link[=pnorm]{pnorm()}}, \code{\link[=saveRDS]{saveRDS()}} and \code{predict()} do. To treat it as a constant, pass it
 through \code{\link[=tnr_stop_gradient]{tnr_stop_gradient()}} first.
 
-You can still \code{print()} and \code{format()} such a tensor, and branch on a comparison. Results that
-only change in steps, such as that text, \code{as.integer(x)} and \code{order(x)}, have a gradient of zero.
+You can still show such a tensor with \code{print()}, \code{format()}, \code{cat()}, \code{sprintf()}, \code{paste()} or
+\code{message()}, and branch on a comparison. Results that only change in steps, such as that text,
+\code{as.integer(x)}, \code{which.max(x)} and \code{order(x)}, have a gradient of zero. To record a loss, use
+\code{tnr_grad(f, value = TRUE)}.
 }
 
 \examples{

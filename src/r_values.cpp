@@ -117,8 +117,30 @@ SEXP plain_numbers(const Value& value) {
   return array_from_tensor(numbers_of(value));
 }
 
+// Null unless the value is tracked and its reader has no gradient to lose. The numbers stay out of
+// the second slot, where every later reader would find them.
+SEXP numbers_to_peek(SEXP vector) {
+  if (is_packed(vector) || !pointed_value(vector).tracked()) return R_NilValue;
+  // An error in R may jump from here, so nothing has a destructor.
+  SEXP package = PROTECT(R_FindNamespace(PROTECT(Rf_mkString("tnr"))));
+  SEXP call = PROTECT(Rf_lang1(Rf_install("is_read_by_step_function")));
+  const bool is_allowed = Rf_asLogical(Rf_eval(call, package)) == TRUE;
+  UNPROTECT(3);
+  if (!is_allowed) return R_NilValue;
+  SEXP pointer = R_altrep_data1(vector);
+  if (R_ExternalPtrProtected(pointer) == R_NilValue) {
+    const auto read = [&] {
+      return plain_numbers(apply_op("stop_gradient", {held_value(vector)}));
+    };
+    R_SetExternalPtrProtected(pointer, guarded(read));
+  }
+  return R_ExternalPtrProtected(pointer);
+}
+
 void* data_method(SEXP vector, Rboolean /*writable*/) {
   if (R_altrep_data2(vector) == R_NilValue) {
+    SEXP peeked = numbers_to_peek(vector);
+    if (peeked != R_NilValue) return const_cast<void*>(DATAPTR_RO(peeked));
     R_set_altrep_data2(vector, guarded([&] { return plain_numbers(held_value(vector)); }));
   }
   return const_cast<void*>(DATAPTR_RO(R_altrep_data2(vector)));

@@ -101,6 +101,27 @@ test_that("an inner gradient converts only where the outer one does not need it"
   expect_identical(inside_gradient(function(x) as.numeric(inner(2))), 12)
 })
 
+test_that("positions and messages come from a tensor inside its gradient", {
+  steps <- c(
+    which.max, which.min, function(w) max.col(w, "first"), function(w) findInterval(w, 0:2),
+    function(w) sprintf("%.2f or %s", as.numeric(w), w), function(w) paste0("loss ", sum(w)),
+    function(w) utils::capture.output(cat("loss", as.numeric(sum(w)), w, "\n")),
+    function(w) tryCatch(message("loss ", sum(w)), message = conditionMessage)
+  )
+  for (f in steps) expect_identical(inside_gradient(f), f(m))
+  largest <- function(w) w[which.max(w)]^2
+  expect_holds(tnr_grad(largest)(m), finite_gradient(largest, m), 1e-6)
+  expect_holds(tnr_grad(function(w) sum(tnr_grad(largest)(w)))(m), 2 * (m == 4))
+})
+
+test_that("a function that may read the numbers lets no other read them", {
+  after <- function(reader, x) c(reader(x), x)
+  expect_refused_inside(function(w) c(which.max(w), w))
+  expect_refused_inside(function(w) after(which.max, c(0, w)))
+  expect_refused_inside(function(w) after(function(x) sprintf("%f %f", w[1], x), max(0, w)))
+  expect_refused_inside(function(w) as.numeric(as.character(w)))
+})
+
 test_that("printing, branching and step functions work inside a gradient", {
   expect_output(inside_gradient(print), "0.25")
   expect_output(inside_gradient(str), "0.25")

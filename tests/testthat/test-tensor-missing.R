@@ -102,6 +102,25 @@ test_that("missing values that a loss leaves out add nothing to its gradient", {
   expect_holds(tnr_grad(by_rows)(tensor64(w)), finite_gradient(in_r, w), 1e-7)
 })
 
+test_that("a compiled gradient skips what a mask or index among its arguments leaves out", {
+  y <- c(1, NA, 3)
+  losses <- c(
+    function(w, y, keep) sum(tnr_where(keep, (w * y)^2, 0)),
+    function(w, y, keep) sum(((w * y)^2)[-2])
+  )
+  for (loss in losses) {
+    step <- tnr_compile(function(w, y, keep) w - tnr_grad(loss)(w, y, keep))
+    for (keep in list(!is.na(y), tnr_tensor(!is.na(y)))) {
+      expect_holds(step(2, 1:3 + 0, keep), 2 - 40)
+      expect_holds(step(2, y, keep), 2 - 40)
+      expect_holds(step(2, c(NA, 2, 3), keep), NaN)
+    }
+  }
+  noisy <- tnr_grad(function(w, y) sum((w * y * tnr_runif(3))[-2]))
+  expected <- withr::with_seed(1, as.numeric(noisy(2, tensor64(y))))
+  expect_holds(withr::with_seed(1, tnr_compile(noisy)(2, y)), expected)
+})
+
 test_that("skipping holds for second derivatives, and hides no NaN that counts", {
   loss <- function(w) sum((w * 1:3 - c(1, NA, 3))^2, na.rm = TRUE)
   expect_holds(tnr_grad(tnr_grad(loss))(1), 20)
