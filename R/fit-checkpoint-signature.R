@@ -149,6 +149,9 @@ sign_checkpoint <- function(checkpoint, fit, parts) {
       "which differs in ", enumerate(changed, most = 3), ".",
       fix = c(
         "Repeat the first call to resume. To start afresh, give another path or delete the file.",
+        if (checkpoint$saved$fit$version < fit_version) {
+          "An earlier tnr wrote it, which may have built another network from the same call."
+        },
         "To train it further in another way, use `model = tnr_read_checkpoint(path)`."
       )
     )

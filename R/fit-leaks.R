@@ -1,78 +1,94 @@
-# Keeps the outcome and the case weights out of the predictors, unless a formula names them.
+# Keeps the outcome and the case weights out of the predictors, unless a formula names them. A
+# column counts if it holds their values, or if their code reads it and only recodes it.
 
-# In fewer rows, a column may equal the outcome by chance.
+# In fewer rows, a column may match by chance.
 least_rows_to_match <- 10
 
-# `x` without such columns. `parts` are the values that the outcome `y` was worked out from. Where
-# no other column would be left, the network is meant to reproduce its input.
-without_leaks <- function(x, y, weights, parts) {
-  if (NROW(y) < least_rows_to_match) y <- NULL
-  if (inherits(x, "tnr_variables")) {
-    return(without_formula_leaks(x, y, weights, parts))
-  }
-  if (is.matrix(x) && is.numeric(x)) check_matrix_leaks(x, y, weights)
+# `x` without such columns. `code` has the expressions for `y` and `weights`, as written in `env`.
+# Where no other column would be left, the network is meant to reproduce its input.
+without_leaks <- function(x, y, weights, code, env) {
+  if (is.matrix(x) && is.numeric(x)) check_matrix_leaks(x, y, weights, code, env)
   if (!is.data.frame(x)) {
     return(x)
   }
-  is_outcome <- holds_any(x, vector_columns(c(list(y), parts)), is_same_column)
-  leaks <- is_outcome | holds_any(x, vector_columns(list(weights)), is_proportional)
-  if (!any(leaks) || all(leaks)) {
+  roles <- column_roles(x, y, weights, code, env)
+  if (all(roles == "") || all(roles != "")) {
     return(x)
   }
-  warn_of_outcome(names(x)[is_outcome])
-  `class<-`(x, "data.frame")[!leaks]
+  warn_of_leaks(names(x), roles)
+  `class<-`(x, "data.frame")[roles == ""]
 }
 
-without_formula_leaks <- function(x, y, weights, parts) {
+# The same for the columns that a formula's dot brings in. As in lm(), it leaves out all that the
+# left side reads.
+without_formula_leaks <- function(x, y, weights, weights_code, env) {
   columns <- unclass(x$data)[setdiff(names(Filter(is.name, x$expressions)), x$named)]
-  is_expected <- holds_any(columns, vector_columns(parts), is_same_column) |
-    holds_any(columns, vector_columns(list(weights)), is_proportional)
-  leaks <- is_expected | holds_any(columns, vector_columns(list(y)), is_same_column)
-  if (!any(leaks) || sum(leaks) == length(x$expressions)) {
+  roles <- column_roles(columns, y, weights, list(weights = weights_code), env)
+  roles[columns_read(columns, x$response$expression, x$response$env)] <- "left"
+  if (all(roles == "") || sum(roles != "") == length(x$expressions)) {
     return(x)
   }
-  warn_of_outcome(names(columns)[leaks & !is_expected])
-  x$expressions[names(columns)[leaks]] <- NULL
+  warn_of_leaks(names(columns), roles)
+  x$expressions[names(columns)[roles != ""]] <- NULL
   x$columns <- intersect(x$columns, unlist(lapply(x$expressions, all.vars)))
   x
 }
 
-warn_of_outcome <- function(names) {
-  if (length(names) > 0) {
+warn_of_leaks <- function(names, roles) {
+  subjects <- c(outcome = "The outcome is in ", "recoded weights" = "The weights come from ")
+  for (role in intersect(names(subjects), roles)) {
     warn_tnr(
-      "data", "The outcome is in ", quote_names(names), ", which is not used as a predictor.",
+      "data", subjects[[role]], quote_names(names[roles == role]),
+      ", which is not used as a predictor.",
       fix = "Leave it out of the predictors. To use it all the same, name it in a formula."
     )
   }
 }
 
 # A network is built for the width of its matrix, so no column can be dropped.
-check_matrix_leaks <- function(x, y, weights) {
+check_matrix_leaks <- function(x, y, weights, code, env) {
   if (is.null(colnames(x))) {
     return(invisible())
   }
-  holds <- function(values, test) {
-    values <- vector_columns(list(values))
-    first <- utils::head(seq_len(nrow(x)), 20)
-    starts <- holds_any(asplit(x[first, , drop = FALSE], 2), lapply(values, `[`, first), test)
-    replace(starts, starts, holds_any(asplit(x[, starts, drop = FALSE], 2), values, test))
-  }
-  is_outcome <- holds(y, is_same_column)
-  leaks <- is_outcome | holds(weights, is_proportional)
-  if (any(leaks) && !all(leaks)) {
+  # The first rows are enough to tell, and spare a copy of the matrix.
+  first <- function(x) if (is.atomic(x) && length(dim(x)) < 3) utils::head(x, 1000)
+  roles <- column_roles(asplit(first(x), 2), first(y), first(weights), code, env, first)
+  if (any(roles != "") && !all(roles != "")) {
     stop_tnr(
-      "data", "`x` has ", if (any(is_outcome)) "the outcome" else "the weights",
-      " among its columns: ", quote_names(colnames(x)[leaks]), ".",
+      "data", "`x` has ", if ("outcome" %in% roles) "the outcome" else "the weights",
+      " among its columns: ", quote_names(colnames(x)[roles != ""]), ".",
       fix = "Leave that out of `x`. To use it as a predictor all the same, give unname(x)."
     )
   }
 }
 
-holds_any <- function(columns, values, test) {
-  holds <- function(column) {
-    is.atomic(column) && !is.null(Find(function(value) test(column, value), values))
+# "outcome", "weights", "recoded weights" or "" for each of the list `columns`.
+column_roles <- function(columns, y, weights, code, env, cut = identity) {
+  if (length(columns) == 0) {
+    return(character())
   }
-  if (length(values) == 0) logical(length(columns)) else vapply(columns, holds, NA)
+  holds <- function(values, test, among = TRUE) {
+    values <- Filter(function(x) length(x) >= least_rows_to_match, vector_columns(list(values)))
+    found <- logical(length(columns))
+    if (length(values) > 0) found[among] <- holds_any(unclass(columns)[among], values, test)
+    found
+  }
+  read <- lapply(code, columns_read, columns = columns, env = env, cut = cut)
+  is_graded <- function(column, weights) {
+    is.numeric(column) && length(unique(weights)) > 2 && is_recoding(column, weights)
+  }
+  roles <- character(length(columns))
+  roles[holds(weights, is_graded, read$weights)] <- "recoded weights"
+  roles[holds(weights, is_proportional)] <- "weights"
+  roles[holds(y, is_same_column) | holds(y, is_recoding, read$y)] <- "outcome"
+  roles
+}
+
+holds_any <- function(columns, values, test) {
+  vapply(columns, function(column) {
+    is_match <- function(value) length(value) == length(column) && test(column, value)
+    is.atomic(column) && !is.null(Find(is_match, values))
+  }, NA)
 }
 
 # The columns of a list of vectors and tables. Those of a wide matrix, such as pixels, are left out.
@@ -96,50 +112,56 @@ is_same_column <- function(a, b) {
       all(as.vector(unclass(a)) == as.vector(unclass(b)), na.rm = TRUE)
   }
   first <- seq_len(min(length(a), 20))
-  length(a) == length(b) && length(a) > 0 && same(a[first], b[first]) && same(a, b)
+  same(a[first], b[first]) && same(a, b)
 }
 
 # Only the ratios of weights matter. Equal weights say nothing about a column.
 is_proportional <- function(column, weights) {
-  if (!is.numeric(column) || !is.numeric(weights) || length(column) != length(weights)) {
+  if (!is.numeric(column) || !is.numeric(weights)) {
     return(FALSE)
   }
-  if (length(weights) < least_rows_to_match) {
-    return(identical(column, weights))
+  is_near <- function(rows) {
+    ratios <- as.double(unclass(column))[rows] / as.double(unclass(weights))[rows]
+    ratios <- ratios[!is.na(ratios)]
+    isTRUE(ratios[1] != 0 && all(abs(ratios / ratios[1] - 1) < 1e-12))
   }
-  shares <- function(x) as.vector(unclass(x)) / sum(as.double(unclass(x)), na.rm = TRUE)
-  weights <- shares(weights)
-  length(unique(weights)) > 1 && isTRUE(all.equal(shares(column), weights, tolerance = 1e-12))
+  is_near(seq_len(least_rows_to_match)) && is_near(TRUE) && length(unique(weights)) > 1
 }
 
-is_extraction <- function(code) {
-  is.name(code) || is.call(code) && called_name(code) %in% c("$", "[[", "[")
+# Whether `value` follows from `column` alone and, for numbers, keeps or reverses their order. So
+# log() and cut() recode, and sin() gives something to learn.
+is_recoding <- function(column, value) {
+  known <- !is.na(column) & !is.na(value)
+  column <- as.vector(unclass(column))[known]
+  if (is_categorical(value)) value <- match(value, unique(value[known][order(column)]))
+  value <- as.vector(unclass(value))[known]
+  steps <- if (is.numeric(column)) diff(value[order(column)]) else 0
+  all(value == value[match(column, column)]) && (all(steps >= 0) || all(steps <= 0))
 }
 
-# The value of `code`, or NULL. It is evaluated a second time, so it must leave no trace.
-value_again <- function(code, data, env) {
-  value <- function() suppressWarnings(eval(code, data, env))
-  tryCatch(with_random_state(NULL, value()), error = function(e) NULL)
-}
-
-# The variables on the left of a formula, and what it takes out of other objects, as d[["y"]] does.
-formula_parts <- function(variables) {
+# For each of `columns`, whether `code` names it, or takes its values out of an object.
+columns_read <- function(columns, code, env, cut = identity) {
+  # This evaluates parts of the code a second time, so it must leave no trace.
+  value_of <- function(code) {
+    tryCatch(with_random_state(NULL, suppressWarnings(eval(code, env))), error = function(e) NULL)
+  }
   parts <- function(code) {
-    if (is_extraction(code)) {
-      return(list(value_again(code, variables$data, variables$response$env)))
+    if (!is.call(code)) {
+      return(list(if (is.name(code)) value_of(code) else code))
     }
-    if (is.call(code)) do.call(c, lapply(as.list(code)[-1], parts))
+    inner <- do.call(c, lapply(as.list(code)[-1], parts))
+    if (!called_name(code) %in% c("$", "[[", "[")) {
+      return(inner)
+    }
+    c(list(value_of(code)), Filter(function(x) NCOL(x) == 1, inner))
   }
-  parts(variables$response$expression)
-}
-
-# The one vector of which `code` is a recoding, as d$y is of factor(d$y > 0), in a list.
-recoded_column <- function(code, env) {
-  while (is.call(code) && !is_extraction(code)) {
-    arguments <- as.list(code)[-1]
-    arguments <- arguments[!nzchar(element_names(arguments)) | seq_along(arguments) == 1]
-    arguments <- Filter(function(argument) length(all.vars(argument)) > 0, arguments)
-    code <- if (length(arguments) == 1) arguments[[1]]
+  if (!is.language(code)) {
+    return(logical(length(columns)))
   }
-  if (is.call(code)) list(value_again(code, NULL, env))
+  # A whole table, as in with(d, y), is not read column by column.
+  values <- Filter(function(x) !is.data.frame(x) || ncol(x) < length(columns), parts(code))
+  is_name <- vapply(values, function(x) is.character(x) && length(x) == 1, NA)
+  taken <- lapply(vector_columns(values), cut)
+  element_names(columns) %in% c(all.vars(code), unlist(values[is_name])) |
+    holds_any(columns, taken, is_same_column)
 }

@@ -14,7 +14,8 @@
 #' levels; in your own network, [tnr_embedding()] does that.
 #'
 #' A column that holds the outcome or the weights is not used as a predictor, unless a formula names
-#' it. A matrix with such a named column is refused.
+#' it. Nor is one that the call recodes into them, as in `tnr_fit(d, log(d$price))`. A matrix with
+#' such a named column is refused.
 #'
 #' In arrays the observations come first: images are (n, height, width, channels) and sequences are
 #' (n, steps, features). A list holds sequences of unequal length or, where `model` has several
@@ -131,7 +132,7 @@ tnr_fit.formula <- function(formula, data = NULL, ..., weights = NULL, distribut
       variables$weights_of(variables$data)
     }
     y <- formula_outcome(variables, variables$data)
-    variables <- without_leaks(variables, y, weights, formula_parts(variables))
+    variables <- without_formula_leaks(variables, y, weights, call$weights, caller)
   })
   tnr_fit.default(x = variables, y = y, ..., weights = weights, distribute = distribute)
 }
@@ -162,7 +163,7 @@ tnr_fit.default <- function(x, y, model = NULL, ..., loss = NULL, optimizer = NU
     if (inherits(x, "tnr_variables")) {
       call <- x$call
     } else if (is.null(given$earlier)) {
-      x <- without_leaks(x, y, weights, recoded_column(call$y, caller))
+      x <- without_leaks(x, y, weights, list(y = call$y, weights = call$weights), caller)
     }
     with_first_seed(ranks, fit_network(x, y, given, slim_call(call)))
   })

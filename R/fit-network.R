@@ -44,18 +44,24 @@ connect_inputs <- function(graph, predictors) {
   }
   steps <- vapply(specs[any_steps], function(spec) spec$shape[1], 0)
   if (length(steps) > 0) graph <- with_steps(graph, any_steps, steps)
-  for (i in any_steps) graph <- past_padding(graph, i, specs[[i]], any_steps)
+  stepped <- union(any_steps, which(vapply(specs, is_code_sequence, NA)))
+  for (i in sort(stepped)) graph <- past_padding(graph, i, specs[[i]], stepped)
   graph
 }
 
 # The graph that passes over the padding of a list of sequences, and over zeros round codes.
 past_padding <- function(graph, input, spec, stepped_inputs) {
-  limits <- spec$code_limits
-  are_codes <- length(limits) == 1 && is.finite(limits)
-  zeros_pad <- are_codes && has_own_length(graph, input, stepped_inputs)
+  zeros_pad <- is_code_sequence(spec) && has_own_length(graph, input, stepped_inputs)
   is_list <- spec$kind == "sequences"
   if (is_list) warn_of_last_step(graph, input)
   if (is_list || zeros_pad) with_lengths(graph, input, is_list, zeros_pad) else graph
+}
+
+# Whether each step is one code. The columns of a data frame are not steps.
+is_code_sequence <- function(spec) {
+  limits <- spec$code_limits
+  has_steps <- takes_any_steps(spec) || spec$kind == "array" && spec$shape[1] > 1
+  has_steps && prod(spec$shape[-1]) == 1 && length(limits) > 0 && all(is.finite(limits))
 }
 
 warn_of_last_step <- function(graph, input) {

@@ -4,7 +4,7 @@
 suit_output <- function(graph, outcome, y, loss, what) {
   range <- output_range(graph)
   if (is.null(range)) {
-    return(list(graph = graph, outcome = outcome))
+    return(above_leak(graph, outcome, y))
   }
   whole <- c(min(range$lower), max(range$upper))
   if (outcome$kind == "classes") {
@@ -19,6 +19,15 @@ suit_output <- function(graph, outcome, y, loss, what) {
   }
   if (!is.function(loss)) check_in_range(y, whole, graph, what)
   numbers_within(graph, outcome, y, range)
+}
+
+# A leaky last layer hardly reaches below zero, so there the outcome is measured from its least.
+above_leak <- function(graph, outcome, y) {
+  if (!is.null(outcome$scale) && is.null(outcome$link) && is_leaky(graph)) {
+    outcome$center <- unname(apply(y, 2, min))
+    graph <- starting_at_mean(graph, outcome, y, list(lower = 0, upper = Inf))
+  }
+  list(graph = graph, outcome = outcome)
 }
 
 numbers_within <- function(graph, outcome, y, range) {

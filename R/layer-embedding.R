@@ -4,8 +4,9 @@
 #' place of the level's code. [tnr_fit()] never scales the values that reach an embedding.
 #'
 #' Codes are whole numbers from 1 to `levels`, as `as.integer()` gives them for a factor. The code
-#' 0 stands for padding or an unknown level, and gives zeros. In a list of sequences, or after
-#' `tnr_input(NA)`, zeros at the start and the end of a sequence are padding, and have no effect.
+#' 0 stands for padding or an unknown level, and gives zeros. Zeros at the start and the end of a
+#' sequence have no effect, unless a layer such as [tnr_flatten()] gives each position its own
+#' weights.
 #'
 #' @inheritParams tnr_dense
 #' @param x A symbol that holds codes.

@@ -81,8 +81,11 @@ bias_towards <- function(graph, target) {
   channel <- rep(seq_len(channels), each = ncol(outputs) / channels)
   value <- vapply(seq_len(channels), function(j) {
     curve <- outputs[, match(j, channel)]
-    kept <- is.finite(curve)
-    if (length(unique(curve[kept])) < 2 || is.unsorted(curve[kept])) {
+    # The last stretch on which the curve keeps its direction.
+    turns <- sign(diff(curve))
+    last <- utils::tail(turns[which(turns != 0)], 1)
+    kept <- is.finite(curve) & seq_along(curve) > max(0, which(turns == -last))
+    if (length(unique(curve[kept])) < 2) {
       return(0)
     }
     stats::approx(curve[kept], grid[kept], mean(target[channel == j]), rule = 2, ties = max)$y
@@ -90,10 +93,20 @@ bias_towards <- function(graph, target) {
   list(weight = match(bias, which(node_ops(graph) == "weight")), value = value)
 }
 
+# Whether the output has no bound, but falls far more slowly than it rises, as after a leaky ReLU.
+is_leaky <- function(graph) {
+  head <- output_head(graph)
+  if (is.null(sole_bias(graph, head)) || all(node_ops(graph)[head$nodes] == "layer")) {
+    return(FALSE)
+  }
+  ends <- try_head(graph, head, 2, function(...) c(-1e6, 1e6))
+  isTRUE(all(ends[1, ] < 0 & ends[2, ] > -2 * ends[1, ]))
+}
+
 sole_bias <- function(graph, head) {
   ops <- node_ops(graph)
   bias <- graph$nodes[[head$leaves[1]]]$inputs[3]
-  usable <- length(head$leaves) == 1 && ops[head$leaves] %in% c("linear", "conv") &&
+  usable <- length(head$leaves) == 1 && ops[head$leaves] %in% c("linear", "conv", "batch_norm") &&
     all(ops[head$nodes] %in% c(pointwise_ops, "constant", "reshape", "permute"))
   if (usable && !is.na(bias) && identical(graph$nodes[[bias]]$attrs$init, "zeros")) bias
 }

@@ -26,8 +26,9 @@ place of the level's code. \code{\link[=tnr_fit]{tnr_fit()}} never scales the va
 }
 \details{
 Codes are whole numbers from 1 to \code{levels}, as \code{as.integer()} gives them for a factor. The code
-0 stands for padding or an unknown level, and gives zeros. In a list of sequences, or after
-\code{tnr_input(NA)}, zeros at the start and the end of a sequence are padding, and have no effect.
+0 stands for padding or an unknown level, and gives zeros. Zeros at the start and the end of a
+sequence have no effect, unless a layer such as \code{\link[=tnr_flatten]{tnr_flatten()}} gives each position its own
+weights.
 }
 \examples{
 tnr_input(20) |> tnr_embedding(levels = 500, units = 16) |> tnr_global_pool()

@@ -140,7 +140,8 @@ Data frames are taken as they come, with their factors, dates and missing values
 levels; in your own network, \code{\link[=tnr_embedding]{tnr_embedding()}} does that.
 
 A column that holds the outcome or the weights is not used as a predictor, unless a formula names
-it. A matrix with such a named column is refused.
+it. Nor is one that the call recodes into them, as in \code{tnr_fit(d, log(d$price))}. A matrix with
+such a named column is refused.
 
 In arrays the observations come first: images are (n, height, width, channels) and sequences are
 (n, steps, features). A list holds sequences of unequal length or, where \code{model} has several

@@ -83,8 +83,7 @@ test_that("fits saved in format 3 predict as they did, and know their validation
   }
   fit <- cases$bounded$fit
   still <- tnr_fit(
-    formula(fit), mtcars[32:1, ], model = fit, validation = 0.25, optimizer = tnr_sgd(1e-30),
-    epochs = 1
+    formula(fit), mtcars, model = fit, optimizer = tnr_sgd(1e-30), epochs = 1
   )
   expect_equal(tail(still$history$validation_loss, 1), fit$kept$validation_loss, tolerance = 1e-4)
 })

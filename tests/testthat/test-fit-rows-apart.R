@@ -29,6 +29,12 @@ test_that("zeros round a sequence of codes change nothing, in training, predicti
   }
 })
 
+test_that("codes of a fixed width may be padded at either end", {
+  model <- tnr_input(8) |> tnr_embedding(5, 4) |> tnr_gru(3) |> tnr_dense(1)
+  fit <- quick_fit(padded(0, 2), stats::rnorm(30), model = model)
+  expect_equal(predict(fit, padded(2, 0)), predict(fit, padded(0, 2)))
+})
+
 test_that("zeros pad an array of numbers only where training had no such steps", {
   fit <- quick_fit(codes, stats::rnorm(30))
   expect_equal(predict(fit, array(padded(1, 3), c(30, 10, 1))), predict(fit, codes))
