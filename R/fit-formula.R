@@ -54,6 +54,7 @@ formula_data <- function(formula, data, env) {
   found <- stats::setNames(lapply(outside, find_object, env), outside)
   is_column <- vapply(found, function(x) (is.atomic(x) || is.list(x)) && NROW(x) == rows, NA)
   is_column[is_column] <- is_read_by_row(outside[is_column], formula, names(data), env, rows)
+  is_column[is_column] <- !is_lookup_table(found[is_column], formula, data, env, rows)
   structure(
     c(as.list(data), found[is_column]),
     class = "data.frame",

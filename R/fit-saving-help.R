@@ -42,8 +42,18 @@
 #' the row is evaluated when the fit starts. So `var(d$y)` is kept as one number, `cfg$k` as that
 #' element, and neither `d` nor `cfg` is kept. Random draws stay in the code, and are made afresh.
 #'
-#' An object is kept whole only where the code uses it whole: `prices[item]` keeps `prices`, and
-#' `predict(other, data.frame(x))` keeps the model `other` with any data inside it.
+#' Where the code picks from an object as it runs, the fit keeps what it could pick:
+#' * `prices[item]` keeps all of `prices`. `plan[epoch, "lr"]` and `plan[epoch, ]$lr` keep that
+#'   column of a data frame, with its row names.
+#' * In a `for` loop over a fixed vector, `sd(d[[v]])` is kept as one number for each `v`, for up to
+#'   10,000 turns. So it is in a function written inside [lapply()], `sapply()`, `vapply()`, `Map()`
+#'   or `mapply()`, whose vectors and function are given by position.
+#'
+#' In any other use that depends on the arguments or the row, **the object is kept whole**. That is
+#' so for `d[[j]]` where `j` is worked out as the code runs or comes from another kind of loop, for
+#' `row <- plan[epoch, ]` and `subset(plan, start <= epoch)`, and for a data.table indexed by row.
+#' `predict(other, data.frame(x))` keeps the model `other` with any data inside it. Give such code a
+#' table of only the columns that it needs.
 #'
 #' @section A checkpoint:
 #' A [checkpoint][tnr_read_checkpoint] holds the fit so far, without outcomes, fitted values or case

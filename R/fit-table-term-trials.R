@@ -13,6 +13,11 @@ is_row_wise <- function(term, value, data, env) {
 
 # New data may have gaps where training has none, and a function may fill them from the other rows.
 fills_from_others <- function(term, data, env) {
+  # Trying each column in the whole of a long sum would take quadratic time.
+  if (length(data) > 10 && is_call_of(term, arithmetic_functions)) {
+    fills <- function(part) fills_from_others(part, data[names(data) %in% all.vars(part)], env)
+    return(any(vapply(Filter(is.call, flat_parts(term)), fills, NA)))
+  }
   some <- data[c(1, spread_sample(seq_len(nrow(data)), 20)), , drop = FALSE]
   for (name in names(Filter(function(x) is.atomic(x) && is.null(dim(x)), some))) {
     gappy <- some

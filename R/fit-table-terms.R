@@ -55,6 +55,46 @@ terms_session <- function(unchanged) {
   session
 }
 
+# Which of the `outside` objects have as many rows as the data only by chance, as in price[id].
+is_lookup_table <- function(outside, formula, data, env, rows) {
+  if (length(outside) == 0) {
+    return(logical())
+  }
+  variables <- c(as.list(data), outside)
+  aligned <- lapply(formula_operands(formula[[3]]), function(term) {
+    read <- intersect(free_names(term), names(variables))
+    own <- intersect(read, names(outside))
+    sets <- list(own)
+    if (length(own) %in% 2:4) {
+      sets <- do.call(c, lapply(rev(seq_along(own)), utils::combn, x = own, simplify = FALSE))
+    }
+    looks_up <- function(tables) {
+      length(tables) > 0 && length(tables) < length(read) &&
+        is_looked_up(term, variables[tables], variables[setdiff(read, tables)], env, rows)
+    }
+    setdiff(own, Find(looks_up, sets))
+  })
+  !names(outside) %in% unlist(aligned)
+}
+
+# Whether the `tables` matter to `term`, whose values yet follow the rows of the `columns` alone.
+is_looked_up <- function(term, tables, columns, env, rows) {
+  value <- try_term(term, c(columns, tables), env)
+  if (NROW(value) != rows || any(vapply(columns, NROW, 0) != rows)) {
+    return(FALSE)
+  }
+  follows <- function(at) {
+    moved <- try_term(term, c(lapply(columns, take_rows, at), tables), env)
+    same_values(moved, take_rows(value, at), value)
+  }
+  matters <- function(name) {
+    tables[[name]] <- take_rows(tables[[name]], rep(1, rows))
+    !same_values(try_term(term, c(columns, tables), env), value)
+  }
+  orders <- lapply(sqrt(c(2, 3, 5, 7)), function(step) order((step * seq_len(rows)) %% 1))
+  all(vapply(orders, follows, NA)) && any(vapply(names(tables), matters, NA))
+}
+
 # NULL if it fails.
 try_term <- function(call, data, env) {
   tryCatch(suppressWarnings(eval(call, data, env)), error = function(e) NULL)
@@ -85,6 +125,9 @@ called_name <- function(call) sub("^(base|stats)::", "", deparse1(call[[1]]))
 
 # `call`, whose `value` is known, with what it and its parts learned from the rows of `data`.
 freeze_term <- function(call, value, data, env) {
+  if (length(chain_of(call)) > 10) {
+    return(map_code(call, function(x) if (is.call(x)) freeze_part(x, quote(c()), data, env) else x))
+  }
   # These do not evaluate their arguments as they stand.
   if (!called_name(call) %in% c("function", "~", "quote", "{", "with", "local", "$")) {
     for (i in seq_along(call)[-1]) {
@@ -107,10 +150,6 @@ freeze_term <- function(call, value, data, env) {
 }
 
 freeze_part <- function(call, parent, data, env) {
-  # Evaluating each partial sum of a long one would take quadratic time.
-  if (called_name(call) %in% c("+", "*") && called_name(parent) == called_name(call)) {
-    return(freeze_term(call, NULL, data, env))
-  }
   value <- if (any(all.vars(call) %in% names(data))) try_term(call, data, env)
   if (is.null(value)) {
     return(call)

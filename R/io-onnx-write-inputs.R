@@ -42,10 +42,20 @@ port_wire <- function(port, draft) {
     return(x)
   }
   codes <- which(!is.na(port$levels))
+  blanks <- setdiff(usual_blanks(), port$levels)
   emit(
     "LabelEncoder", x,
-    keys_strings = port$levels[codes], values_int64s = codes, default_int64 = 0, dtype = "int64"
+    keys_strings = c(port$levels[codes], blanks), default_int64 = 0, dtype = "int64",
+    values_int64s = c(codes, rep(which(is.na(port$levels)), length(blanks)))
   )
+}
+
+# Opset 17 can neither trim text nor match a pattern, so the file has to list what is blank.
+usual_blanks <- function() {
+  characters <- intToUtf8(1:0x3000, multiple = TRUE)
+  usual <- c("", " ", "\t", "\r", "\n", "\u00a0")
+  mixed <- outer(outer(usual, usual, paste0), usual, paste0)
+  unique(c(mixed, strrep(" ", 1:80), characters[is_blank(characters)]))
 }
 
 # list(levels, codes) for an input of categories. The codes count from 1, and 0 is any other value.

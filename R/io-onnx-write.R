@@ -28,8 +28,10 @@
 #'
 #' Missing values and unseen levels are treated as [predict.tnr_fit()] treats them, but without a
 #' warning. The file does not check its inputs for infinite numbers or for codes out of range. It
-#' knows a time zone's changes of the clock from 1900 to 2100. Text must match a level exactly. Of
-#' blank text only `""` and `" "` count as missing, so trim tabs and longer runs of spaces.
+#' knows a time zone's changes of the clock from 1900 to 2100. Text must match a level exactly.
+#' Blank text is missing if it is one blank character, up to 80 spaces, or any mix of up to three
+#' spaces, tabs, line ends and no-break spaces. This opset cannot trim text, so longer blanks count
+#' as an unseen level.
 #'
 #' A formula's terms may use arithmetic, comparisons with numbers, `&`, `|`, `!`, `I()`, `abs()`,
 #' `sign()`, `sqrt()`, `exp()`, `expm1()`, the logarithms, `sin()`, `cos()`, `tanh()`, rounding to

@@ -1,5 +1,6 @@
 # Constant folding of R code, for cut_loose(). Throughout, `bound` names the variables whose values
-# are not known until the code runs. The values found go in `folding$values`.
+# are not known until the code runs. The values found go in `folding$values`. `folding$loops` has
+# the values of the loop variables in force, where those are known (util-fold-tables.R).
 
 # In a formula a column hides no function, so `calls_bound` is FALSE.
 new_folding <- function(env, is_wanted = function(value) TRUE, calls_bound = TRUE, depth = 0) {
@@ -18,7 +19,8 @@ fold <- function(code, bound, folding, is_used = TRUE) {
   if (!is.null(constant) && folding$is_wanted(constant[[1]])) {
     return(keep_value(constant[[1]], code, folding))
   }
-  fold_parts(code, bound, folding, is_used)
+  tabulated <- if (is_used) tabulate_loops(code, bound, folding)
+  if (is.null(tabulated)) fold_parts(code, bound, folding, is_used) else tabulated
 }
 
 fold_parts <- function(code, bound, folding, is_used) {
@@ -30,8 +32,13 @@ fold_parts <- function(code, bound, folding, is_used) {
     fold_if(code, bound, folding, is_used)
   } else if (is_call_of(code, "with") && length(code) == 3) {
     fold_with(code, bound, folding)
+  } else if (is_call_of(code, "for")) {
+    fold_for(code, bound, folding)
+  } else if (is_apply_call(code, bound, folding)) {
+    fold_apply(code, bound, folding)
   } else {
-    fold_arguments(with_helper_folded(code, bound, folding), bound, folding, is_used)
+    code <- with_table_narrowed(with_helper_folded(code, bound, folding), bound, folding)
+    fold_arguments(code, bound, folding, is_used)
   }
 }
 
@@ -39,7 +46,7 @@ fold_arguments <- function(code, bound, folding, is_used) {
   parts <- parts_of(code)
   places <- seq_along(parts)
   head <- if (is.name(code[[1]])) as.character(code[[1]]) else ""
-  unused <- switch(head, "{" = places[-length(places)], "for" = 4, "while" = 3, "repeat" = 2)
+  unused <- switch(head, "{" = places[-length(places)], "while" = 3, "repeat" = 2)
   if (head == "{" && !is_used) unused <- places
   if (head %in% c("<-", "=", "<<-")) unused <- 2
   if (head %in% c("subset", "transform", "within")) places <- 2
@@ -50,11 +57,12 @@ fold_arguments <- function(code, bound, folding, is_used) {
 }
 
 # In the outermost function, a line that sets a local variable to a constant is run now and dropped.
-fold_function <- function(code, bound, folding, is_outermost = FALSE) {
+fold_function <- function(code, bound, folding, is_outermost = FALSE, loops = NULL) {
   arguments <- as.list(code[[2]])
   lines <- if (is_call_of(code[[3]], "{")) parts_of(code[[3]])[-1] else list(code[[3]])
   assigned <- lapply(lines, assigned_names)
   bound <- c(bound, names(arguments))
+  folding$loops <- loops[!names(loops) %in% assigned_names(code[[3]], is_deep = TRUE)]
   defaults <- lapply(arguments, fold, c(bound, unlist(assigned)), folding)
   # Code that has been kept must go on seeing the value that it sees now.
   taken <- c(free_in_any(defaults), sub("[(][)]$|<<-$", "", c(

@@ -55,8 +55,20 @@ the objects that they came from. Each part that does not depend on the function'
 the row is evaluated when the fit starts. So \code{var(d$y)} is kept as one number, \code{cfg$k} as that
 element, and neither \code{d} nor \code{cfg} is kept. Random draws stay in the code, and are made afresh.
 
-An object is kept whole only where the code uses it whole: \code{prices[item]} keeps \code{prices}, and
-\code{predict(other, data.frame(x))} keeps the model \code{other} with any data inside it.
+Where the code picks from an object as it runs, the fit keeps what it could pick:
+\itemize{
+\item \code{prices[item]} keeps all of \code{prices}. \code{plan[epoch, "lr"]} and \code{plan[epoch, ]$lr} keep that
+column of a data frame, with its row names.
+\item In a \code{for} loop over a fixed vector, \code{sd(d[[v]])} is kept as one number for each \code{v}, for up to
+10,000 turns. So it is in a function written inside \code{\link[=lapply]{lapply()}}, \code{sapply()}, \code{vapply()}, \code{Map()}
+or \code{mapply()}, whose vectors and function are given by position.
+}
+
+In any other use that depends on the arguments or the row, \strong{the object is kept whole}. That is
+so for \code{d[[j]]} where \code{j} is worked out as the code runs or comes from another kind of loop, for
+\code{row <- plan[epoch, ]} and \code{subset(plan, start <= epoch)}, and for a data.table indexed by row.
+\code{predict(other, data.frame(x))} keeps the model \code{other} with any data inside it. Give such code a
+table of only the columns that it needs.
 }
 
 \section{A checkpoint}{

@@ -58,8 +58,10 @@ fine-tuned it is a fit, with channels last and the size of its training data.
 
 Missing values and unseen levels are treated as \code{\link[=predict.tnr_fit]{predict.tnr_fit()}} treats them, but without a
 warning. The file does not check its inputs for infinite numbers or for codes out of range. It
-knows a time zone's changes of the clock from 1900 to 2100. Text must match a level exactly. Of
-blank text only \code{""} and \code{" "} count as missing, so trim tabs and longer runs of spaces.
+knows a time zone's changes of the clock from 1900 to 2100. Text must match a level exactly.
+Blank text is missing if it is one blank character, up to 80 spaces, or any mix of up to three
+spaces, tabs, line ends and no-break spaces. This opset cannot trim text, so longer blanks count
+as an unseen level.
 
 A formula's terms may use arithmetic, comparisons with numbers, \code{&}, \code{|}, \code{!}, \code{I()}, \code{abs()},
 \code{sign()}, \code{sqrt()}, \code{exp()}, \code{expm1()}, the logarithms, \code{sin()}, \code{cos()}, \code{tanh()}, rounding to

@@ -52,6 +52,15 @@ test_that("a fit that tells NA from blank text is written with codes only", {
   expect_equal(as.vector(result$prediction), predict(fit, d), tolerance = 1e-5)
 })
 
+test_that("the usual kinds of blank text get the code of a missing value", {
+  port <- list(name = "k", dtype = "text", shape = NA, levels = c("a", NA, "", " "))
+  stand_ins <- list(new_wire = function(...) NULL, emit = function(...) list(...))
+  environment(port_wire) <- list2env(stand_ins, parent = environment(port_wire))
+  node <- port_wire(port, NULL)
+  text <- c("\t", "   ", " \r\n", "\u3000", strrep(" ", 40), "a", " a")
+  expect_equal(node$values_int64s[match(text, node$keys_strings)], c(2, 2, 2, 2, 2, 1, NA))
+})
+
 test_that("logarithms are exact at powers of their base, and near 1", {
   withr::local_seed(1)
   d <- data.frame(a = 10^(0:9), b = 2^(25:34), tiny = runif(10) / 1e14)
