@@ -19,12 +19,13 @@ fills_from_others <- function(term, data, env) {
     return(any(vapply(Filter(is.call, flat_parts(term)), fills, NA)))
   }
   some <- data[c(1, spread_sample(seq_len(nrow(data)), 20)), , drop = FALSE]
+  twice <- as.list(some[c(1, 1), , drop = FALSE])
   for (name in names(Filter(function(x) is.atomic(x) && is.null(dim(x)), some))) {
-    gappy <- some
+    gappy <- as.list(some)
     gappy[[name]][1] <- NA
     among <- try_term(term, gappy, env)
-    alone <- try_term(term, gappy[c(1, 1), , drop = FALSE], env)
-    if (NROW(among) != nrow(gappy) || NROW(alone) != 2) next # predict() would fail loudly
+    alone <- try_term(term, replace(twice, name, list(gappy[[name]][c(1, 1)])), env)
+    if (NROW(among) != nrow(some) || NROW(alone) != 2) next # predict() would fail loudly
     if (!same_values(take_rows(alone, 1), take_rows(among, 1), among)) {
       return(TRUE)
     }

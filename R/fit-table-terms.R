@@ -97,6 +97,7 @@ is_looked_up <- function(term, tables, columns, env, rows) {
 
 # NULL if it fails.
 try_term <- function(call, data, env) {
+  if (length(data) > 100) data <- list2env(data, parent = env) # eval() would search a list in turn
   tryCatch(suppressWarnings(eval(call, data, env)), error = function(e) NULL)
 }
 

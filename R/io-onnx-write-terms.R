@@ -10,12 +10,22 @@ term_symbol <- function(table, expression) {
   if (is.name(expression)) {
     return(column_input(table, expression))
   }
+  # A long sum is nested too deeply to recurse, so it is built from the inside out.
+  links <- Filter(is.call, chain_of(expression))
+  is_live <- function(link) any(all.vars(link) %in% table$spec$columns)
+  links <- c(links[1], if (length(links) > 10) Filter(is_live, links[-1]))
+  Reduce(function(link, first) call_symbol(table, link, first), links, NULL, right = TRUE)
+}
+
+# `first` is the symbol for the first argument, where that is known.
+call_symbol <- function(table, expression, first) {
   functions <- term_functions()
   if (!is_call_to(table, expression, names(functions))) {
     refuse_export("tnr cannot work out ", deparse1(expression[[1]]), "() in ONNX")
   }
   name <- sub(".*::", "", deparse1(expression[[1]]))
-  arguments <- lapply(as.list(expression)[-1], term_argument, table = table, caller = name)
+  rest <- as.list(expression)[if (is.null(first)) -1 else -(1:2)]
+  arguments <- c(if (!is.null(first)) list(first), lapply(rest, term_argument, table, name))
   if (!name %in% c("poly", "scale")) {
     arguments <- lapply(arguments, term_operand, table$intake$dtype)
   }

@@ -71,4 +71,8 @@ test_that("a term may be a long sum", {
   fit <- seeded_fit(eval(bquote(y ~ I(.(sum)))), d)
   expected <- predict(seeded_fit(y ~ I(x), plain), plain)
   expect_equal(predict(fit, d), expected, tolerance = 1e-5)
+  path <- withr::local_tempfile()
+  tnr_write_onnx(fit, path)
+  result <- tnr_run(tnr_read_onnx(path), as.list(d[1:600]))
+  expect_equal(as.vector(result$prediction), expected, tolerance = 1e-5)
 })
