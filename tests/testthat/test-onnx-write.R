@@ -178,5 +178,6 @@ test_that("terms that R does not evaluate as plain numbers are refused", {
     fit$predictors$prototypes <- NULL
     expect_error(tnr_write_onnx(fit, path), "older fit", class = "tnr_error_unsupported")
   }
-  expect_error(tnr_write_onnx(table_line_fit(y ~ factor(id), d), path, dtype = "float32"), "float64")
+  by_id <- table_line_fit(y ~ factor(id), d)
+  expect_error(tnr_write_onnx(by_id, path, dtype = "float32"), "float64")
 })
