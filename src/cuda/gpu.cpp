@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "cuda/events.h"
 #include "cuda/launchers.h"
 
 namespace tnr::cuda {
@@ -45,6 +46,8 @@ void Gpu::set_option(std::string_view name, int64_t value) {
 }
 
 int64_t Gpu::option(std::string_view name) {
+  constexpr std::string_view kCount = "count:";
+  if (name.substr(0, kCount.size()) == kCount) return event_total(name.substr(kCount.size()));
   if (name == "cudnn" && !context.card.libraries().cudnn) return 0;
   if (const bool* setting = flag(name)) return *setting ? 1 : 0;
   if (name == "workspace_limit") return context.settings.workspace_limit;
