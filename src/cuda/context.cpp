@@ -1,5 +1,6 @@
 #include "cuda/context.h"
 
+#include "cuda/events.h"
 #include "cuda/vendor/cublas.h"
 #include "cuda/vendor/cudnn.h"
 
@@ -32,6 +33,7 @@ void Context::launch_bytes(const KernelName& name, Extent grid, Extent block,
   card.check(card.driver().cuLaunchKernel(kernels_.function(name), grid.x, grid.y, grid.z, block.x,
                                           block.y, block.z, 0, stream, &parameter, nullptr),
              "computing");
+  count_event("launches");
 }
 
 void Context::raise_earlier_failure() {

@@ -1,5 +1,6 @@
 #include "cuda/events.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <map>
@@ -27,7 +28,10 @@ void count_event(std::string_view name, std::string_view detail, int64_t amount)
   if (total == events().totals.end()) total = events().totals.emplace(name, 0).first;
   total->second += amount;
   const char* log = detail.empty() ? nullptr : std::getenv("TNR_GPU_LOG");
-  if (log != nullptr) std::ofstream(log, std::ios::app) << name << ": " << detail << '\n';
+  if (log == nullptr) return;
+  std::string line(detail);
+  std::replace(line.begin(), line.end(), '\n', ' ');
+  std::ofstream(log, std::ios::app) << name << ": " << line << '\n';
 }
 
 int64_t event_total(std::string_view name) {

@@ -16,6 +16,8 @@ class Graph {
   void replay();
 
  private:
+  void capture(const tnr_call* calls, size_t count);
+
   // The temporaries whose addresses the graph holds.
   struct Temporaries {
     ~Temporaries() { cache.take_back(blocks); }

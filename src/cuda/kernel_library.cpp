@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 
 #include "core/error.h"
 #include "cuda/cubin_cache.h"
 #include "cuda/embedded_sources.h"
+#include "cuda/events.h"
 
 namespace tnr::cuda {
 namespace {
@@ -116,7 +118,11 @@ Handle KernelLibrary::load_module(const std::string& source) {
   Handle module = nullptr;
   std::string cubin = read_cubin(libraries.cache_folder, key);
   if (cubin.empty() || card_.driver().cuModuleLoadData(&module, cubin.data()) != kCUDA_SUCCESS) {
+    const auto start = std::chrono::steady_clock::now();
     cubin = compile_to_cubin(libraries.nvrtc, source, card_.capability());
+    count_event("kernels_compiled");
+    count_event("compile_ms", {},
+                (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(1));
     card_.check(card_.driver().cuModuleLoadData(&module, cubin.data()), "loading a kernel");
     write_cubin(libraries.cache_folder, key, cubin);
   }
