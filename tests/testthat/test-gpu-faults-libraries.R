@@ -170,7 +170,7 @@ test_that("entry points are named, the handle's first, when companions are missi
   expect_identical(lacking$path, c(cublas, cudnn))
   expect_identical(lacking$found, c("13.1.0", "9.19.0"))
   expect_identical(sub(",.*", "", lacking$needed), c("cublasCreate_v2", "cudnnCreate"))
-  expect_match(report$lines, "entry points: cudnnCreate, .*cudnnPoolingForward", all = FALSE)
+  expect_match(report$lines, "entry points: cudnnCreate, .*cudnnRNNForward", all = FALSE)
   expect_true(all(c("cublaslt_missing", "cudnn_parts_missing") %in% report$problems$code))
 })
 

@@ -14,10 +14,6 @@
   X(CUDNN_TENSOR_OP_MATH, 1) \
   X(CUDNN_FMA_MATH, 3) \
   X(CUDNN_DETERMINISTIC, 1) \
-  X(CUDNN_PROPAGATE_NAN, 1) \
-  X(CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING, 2) \
-  X(CUDNN_POOLING_MAX_DETERMINISTIC, 3) \
-  X(CUDNN_BATCHNORM_SPATIAL, 1) \
   X(CUDNN_RNN_ALGO_STANDARD, 0) \
   X(CUDNN_RNN_RELU, 0) \
   X(CUDNN_RNN_TANH, 1) \
@@ -58,22 +54,6 @@
   X(cudnnConvolutionForward, "", int, TNR_CONVOLVE) \
   X(cudnnConvolutionBackwardData, "", int, TNR_CONVOLVE) \
   X(cudnnConvolutionBackwardFilter, "", int, TNR_CONVOLVE) \
-  X(cudnnCreatePoolingDescriptor, "", int, (Handle*)) \
-  X(cudnnSetPoolingNdDescriptor, "", int, \
-    (Handle, int, int, int, const int*, const int*, const int*)) \
-  X(cudnnDestroyPoolingDescriptor, "", int, (Handle)) \
-  X(cudnnPoolingForward, "", int, \
-    (Handle, Handle, const void*, Handle, const void*, const void*, Handle, void*)) \
-  X(cudnnPoolingBackward, "", int, \
-    (Handle, Handle, const void*, Handle, const void*, Handle, const void*, Handle, const void*, \
-     const void*, Handle, void*)) \
-  X(cudnnBatchNormalizationForwardTraining, "", int, \
-    (Handle, int, const void*, const void*, Handle, const void*, Handle, void*, Handle, \
-     const void*, const void*, double, void*, void*, double, void*, void*)) \
-  X(cudnnBatchNormalizationBackward, "", int, \
-    (Handle, int, const void*, const void*, const void*, const void*, Handle, const void*, \
-     Handle, const void*, Handle, void*, Handle, const void*, void*, void*, double, const void*, \
-     const void*)) \
   X(cudnnCreateDropoutDescriptor, "", int, (Handle*)) \
   X(cudnnSetDropoutDescriptor, "", int, \
     (Handle, Handle, float, void*, size_t, unsigned long long)) \

@@ -80,18 +80,6 @@ struct Conv : Gpu {
   float* y = allocate(2);
 };
 
-void check_batch_norm() {
-  const Conv on;
-  cudnnTensorDescriptor_t pair = nhwc({2, 1, 1, 1});
-  float* kept = on.upload({0, 0, 0, 0});
-  ok(cudnnBatchNormalizationForwardTraining(on.handle, CUDNN_BATCHNORM_SPATIAL, &kOne, &kZero, pair,
-                                            on.upload({1, 5}), pair, on.y, nhwc({1, 1, 1, 1}),
-                                            on.upload({3}), on.upload({10}), 0.5, kept, kept + 1, 0,
-                                            kept + 2, kept + 3));
-  expect(on.download(on.y, 2) == Floats{7, 13});
-  expect(on.download(kept, 4) == Floats{1.5, 4, 3, 0.5});
-}
-
 void check_convolution_gradients() {
   const Conv on;
   float* x = on.upload({1, 2, 3, 4, 5, 6});
@@ -105,27 +93,6 @@ void check_convolution_gradients() {
                                     CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1, on.allocate(512), 2048,
                                     &kZero, on.filter, result));
   expect(on.download(result, 4) == Floats{7, 10, 13, 16});
-}
-
-// Pools {4, 4, 2} with windows of 2, padded at both ends, and then passes back {1, 2, 4, 8}.
-void check_pooling(cudnnPoolingMode_t mode, const Floats& pooled, const Floats& gradient) {
-  const Conv on;
-  const Four window{1, 2};
-  const Four padding{0, 1};
-  const Four ones{1, 1};
-  cudnnPoolingDescriptor_t pooling = nullptr;
-  cudnnTensorDescriptor_t input = nhwc({1, 1, 1, 3});
-  cudnnTensorDescriptor_t output = nhwc({1, 1, 1, 4});
-  float* x = on.upload({4, 4, 2});
-  float* y = on.allocate(4);
-  float* dx = on.allocate(3);
-  ok(cudnnCreatePoolingDescriptor(&pooling));
-  ok(cudnnSetPoolingNdDescriptor(pooling, mode, CUDNN_PROPAGATE_NAN, 2, window.data(),
-                                 padding.data(), ones.data()));
-  ok(cudnnPoolingForward(on.handle, pooling, &kOne, input, x, &kZero, output, y));
-  ok(cudnnPoolingBackward(on.handle, pooling, &kOne, output, y, output, on.upload({1, 2, 4, 8}),
-                          input, x, &kZero, input, dx));
-  expect(on.download(y, 4) == pooled && on.download(dx, 3) == gradient);
 }
 
 // clang-format off
@@ -182,11 +149,6 @@ const Check kLibraryChecks[] = {
     expect(conv.run() == CUDNN_STATUS_BAD_PARAM);
   }},
   {"a convolution's gradients", "", check_convolution_gradients},
-  {"pooling", "", [] {
-    check_pooling(CUDNN_POOLING_MAX_DETERMINISTIC, {4, 4, 4, 2}, {3, 4, 8});
-    check_pooling(CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING, {4, 4, 3, 2}, {2, 3, 10});
-  }},
-  {"batch norm's statistics", "", check_batch_norm},
   {"a real cuDNN that is not there", "cannot be loaded", [] {
     set("REAL_CUDNN", "0");
     const Conv conv;

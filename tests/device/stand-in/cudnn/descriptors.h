@@ -30,13 +30,6 @@ struct Convolution {
   cudnnMathType_t math = CUDNN_DEFAULT_MATH;
 };
 
-struct Pooling {
-  int rank = 0;
-  Sizes window{}, padding{}, strides{};
-  cudnnPoolingMode_t mode{};
-  cudnnNanPropagation_t nan{};
-};
-
 struct Dropout {
   int rank = 0;
 };
@@ -58,13 +51,12 @@ struct Sequences {
   int steps = 0, count = 0, width = 0;
 };
 
-// The real cuDNN sets those that have a rank. Given an input and a convolution or a pooling, it
-// also works out the output's sizes.
+// The real cuDNN sets those that have a rank. Given an input and a convolution, it also works
+// out the output's sizes.
 struct Question {
   Tensor input{};
   Filter filter{};
   Convolution convolution{};
-  Pooling pooling{};
   Recurrent recurrent{};
   Sequences sequences{};
 };

@@ -92,7 +92,7 @@ inline bool is_packed(const Tensor& tensor, cudnnTensorFormat_t format) {
   return true;
 }
 
-// What convolution, pooling and batch norm ask of each tensor.
+// What a convolution asks of each tensor.
 inline const Tensor& image_of(cudnnTensorDescriptor_t descriptor) {
   const Tensor& tensor = tensor_of(descriptor);
   require(tensor.rank == 4 || tensor.rank == 5, kBadParam, "a tensor must have 4 or 5 dimensions");

@@ -32,14 +32,13 @@ class RealCudnn {
     STAND_IN_CALL(cudnnCreateTensorDescriptor, &input_);
     STAND_IN_CALL(cudnnCreateFilterDescriptor, &filter_);
     STAND_IN_CALL(cudnnCreateConvolutionDescriptor, &convolution_);
-    STAND_IN_CALL(cudnnCreatePoolingDescriptor, &pooling_);
     STAND_IN_CALL(cudnnCreateRNNDescriptor, &recurrent_);
     STAND_IN_CALL(cudnnCreateRNNDataDescriptor, &sequences_);
     if (reply.status != CUDNN_STATUS_SUCCESS) std::exit(1);
   }
 
   Reply answer(const Question& question) const {
-    const auto& [x, w, c, p, r, s] = question;
+    const auto& [x, w, c, r, s] = question;
     Reply reply{};
     if (x.rank > 0) {
       STAND_IN_CALL(cudnnSetTensorNdDescriptor, input_, CUDNN_DATA_FLOAT, x.rank, x.sizes.data(),
@@ -54,10 +53,6 @@ class RealCudnn {
                     c.strides.data(), c.dilations.data(), c.mode, CUDNN_DATA_FLOAT);
       STAND_IN_CALL(cudnnSetConvolutionGroupCount, convolution_, c.groups);
       STAND_IN_CALL(cudnnSetConvolutionMathType, convolution_, c.math);
-    }
-    if (p.rank > 0) {
-      STAND_IN_CALL(cudnnSetPoolingNdDescriptor, pooling_, p.mode, p.nan, p.rank, p.window.data(),
-                    p.padding.data(), p.strides.data());
     }
     if (r.rank > 0) {
       // Setting a dropout descriptor needs a handle, and so a card.
@@ -75,10 +70,6 @@ class RealCudnn {
       STAND_IN_CALL(cudnnGetConvolutionNdForwardOutputDim, convolution_, input_, filter_, x.rank,
                     reply.output.data());
     }
-    if (x.rank > 0 && p.rank > 0) {
-      STAND_IN_CALL(cudnnGetPoolingNdForwardOutputDim, pooling_, input_, x.rank,
-                    reply.output.data());
-    }
     return reply;
   }
 
@@ -86,7 +77,6 @@ class RealCudnn {
   cudnnTensorDescriptor_t input_ = nullptr;
   cudnnFilterDescriptor_t filter_ = nullptr;
   cudnnConvolutionDescriptor_t convolution_ = nullptr;
-  cudnnPoolingDescriptor_t pooling_ = nullptr;
   cudnnRNNDescriptor_t recurrent_ = nullptr;
   cudnnRNNDataDescriptor_t sequences_ = nullptr;
 };
