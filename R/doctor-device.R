@@ -1,18 +1,25 @@
 # The process that loaded tnr, and whether it has said why it uses no GPU.
 session <- new.env(parent = emptyenv())
 
-# In floating-point operations. The CPU does this much in the second or so that a GPU needs to
-# start.
-least_gpu_work <- 1e11
+# Whether a GPU should be faster than the CPU's threads, from the floating-point operations in all
+# and in one step. A thread does about 5e10 a second. A GPU needs about two seconds to start, and a
+# step that the CPU does within a millisecond or so leaves it waiting for launches.
+repays_gpu <- function(work, step_work) {
+  if (!isTRUE(work >= 1e11)) {
+    return(FALSE)
+  }
+  threads <- engine_option("workers")
+  work >= 1e11 * threads && step_work >= max(3e8, 5e7 * threads)
+}
 
-# The engine's name for the device that the user asked for, to do `work` operations on.
-resolve_device <- function(device, work = 0) {
+# The engine's name for the device that the user asked for. See repays_gpu().
+resolve_device <- function(device, work = 0, step_work = work) {
   is_name <- is.character(device) && length(device) == 1
   if (!is_name || !grepl("^(auto|cpu|cuda(:[0-9]+)?)$", device)) {
     stop_argument("device", "\"auto\", \"cpu\", \"cuda\" or \"cuda:N\"", device)
   }
   if (device == "auto") {
-    return(choose_device(work))
+    return(choose_device(work, step_work))
   }
   if (device == "cpu") {
     return("cpu")
@@ -22,8 +29,8 @@ resolve_device <- function(device, work = 0) {
   name
 }
 
-choose_device <- function(work, place = 0) {
-  if (!isTRUE(work >= least_gpu_work) || is_forked()) {
+choose_device <- function(work, step_work, place = 0) {
+  if (!repays_gpu(work, step_work) || is_forked()) {
     return("cpu")
   }
   diagnosis <- engine_diagnosis()

@@ -78,8 +78,8 @@
 #' @param keep_fitted Whether to keep the [fitted values][fitted.tnr_fit] and the outcomes. `FALSE`
 #'   keeps [nothing about single rows][tnr_saving], also when the fit is continued.
 #' @param device `"cpu"`, `"cuda"` for the first NVIDIA GPU, or `"cuda:N"` for another, from 0.
-#'   `"auto"` takes a GPU that works, unless the job is small or R has been forked. A fit made on
-#'   one device can be used on any other. See [tnr_doctor()] and [tnr_gpu_options()].
+#'   `"auto"` takes a GPU that works, unless the job or its steps are small, or R has been forked.
+#'   A fit made on one device can be used on any other. See [tnr_doctor()] and [tnr_gpu_options()].
 #' @param verbose Whether to show a progress bar and a closing line. Knitted documents get neither.
 #' @param distribute [tnr_mpi()], to [train in several processes][tnr_distribute] at once.
 #' @param hooks A hook that another package has made through tnr's C interface, or a list of them.
@@ -222,6 +222,10 @@ device_for_training <- function(graph, data, settings, given) {
   # Data of unknown size are taken to be large.
   rows <- if (is.na(data$rows[["training"]])) 1e6 else data$rows[["training"]]
   # The backward pass costs about two forward ones.
-  work <- 3 * operations_per_row(graph) * rows * settings$epochs * data$members
-  agree_on_device(given$ranks, rank_device(given$ranks, given$device, work), given$device)
+  row_work <- 3 * operations_per_row(graph)
+  # Early stopping may leave no more than these.
+  epochs <- min(settings$epochs, if (data$rows[["validation"]] > 0) settings$patience + 1)
+  work <- row_work * rows * epochs * data$members
+  device <- rank_device(given$ranks, given$device, work, row_work * settings$batch_size)
+  agree_on_device(given$ranks, device, given$device)
 }

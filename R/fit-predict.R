@@ -33,7 +33,9 @@ predict.tnr_fit <- function(object, newdata, type = "response", ..., device = "a
     )
   }
   observations <- observe(object$predictors, newdata, "`newdata`", strict = FALSE)
-  device <- resolve_device(device, cached_operations(object) * observations$count)
+  row_work <- cached_operations(object)
+  step_work <- row_work / count_members(object) * max(object$settings$batch_size, 256)
+  device <- resolve_device(device, row_work * observations$count, step_work)
   values <- predicted_values(object, observations, type, device)
   names <- observation_names(object$predictors, newdata)
   predictions <- label_predictions(object$outcome, values, type, names)

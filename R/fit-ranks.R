@@ -190,13 +190,13 @@ run_shared_callbacks <- function(run, callbacks) {
 }
 
 # "cuda" and "auto" take a machine's GPUs in turn, by local rank.
-rank_device <- function(ranks, device, work = 0) {
+rank_device <- function(ranks, device, work = 0, step_work = work) {
   if (is.null(ranks)) {
-    return(resolve_device(device, work))
+    return(resolve_device(device, work, step_work))
   }
   place <- ranks$group$local_rank
   if (identical(device, "auto")) {
-    return(choose_device(work / ranks$size, place))
+    return(choose_device(work / ranks$size, step_work / ranks$size, place))
   }
   if (identical(device, "cuda")) device <- card_in_turn(engine_diagnosis(), place)
   resolve_device(device)

@@ -22,8 +22,8 @@ there are also \code{"class"}, which is the same, and \code{"prob"}.}
 \item{...}{Not used. Anything here is an error.}
 
 \item{device}{\code{"cpu"}, \code{"cuda"} for the first NVIDIA GPU, or \code{"cuda:N"} for another, from 0.
-\code{"auto"} takes a GPU that works, unless the job is small or R has been forked. A fit made on
-one device can be used on any other. See \code{\link[=tnr_doctor]{tnr_doctor()}} and \code{\link[=tnr_gpu_options]{tnr_gpu_options()}}.}
+\code{"auto"} takes a GPU that works, unless the job or its steps are small, or R has been forked.
+A fit made on one device can be used on any other. See \code{\link[=tnr_doctor]{tnr_doctor()}} and \code{\link[=tnr_gpu_options]{tnr_gpu_options()}}.}
 }
 \value{
 One result for each row of \code{newdata}, in order: a factor with the training levels, a

@@ -109,8 +109,8 @@ default is 5 for the model for tables, and else 1.}
 keeps \link[=tnr_saving]{nothing about single rows}, also when the fit is continued.}
 
 \item{device}{\code{"cpu"}, \code{"cuda"} for the first NVIDIA GPU, or \code{"cuda:N"} for another, from 0.
-\code{"auto"} takes a GPU that works, unless the job is small or R has been forked. A fit made on
-one device can be used on any other. See \code{\link[=tnr_doctor]{tnr_doctor()}} and \code{\link[=tnr_gpu_options]{tnr_gpu_options()}}.}
+\code{"auto"} takes a GPU that works, unless the job or its steps are small, or R has been forked.
+A fit made on one device can be used on any other. See \code{\link[=tnr_doctor]{tnr_doctor()}} and \code{\link[=tnr_gpu_options]{tnr_gpu_options()}}.}
 
 \item{verbose}{Whether to show a progress bar and a closing line. Knitted documents get neither.}
 

@@ -42,6 +42,11 @@ tnr_status on_card(tnr_context* context, tnr_message* message, const Action& act
   });
 }
 
+template <class Action>
+tnr_status on_stream(tnr_context* context, tnr_message* message, const Action& action) noexcept {
+  return on_card(context, message, [&](Gpu& gpu) { action(gpu.current()); });
+}
+
 // For entries that cannot report: what they cannot free after a fork or a fatal error stays.
 template <class Action>
 bool quietly(tnr_context* context, const Action& action) noexcept {
@@ -93,10 +98,10 @@ void add_memory(tnr_backend& table) {
     return on_card(context, message, [&](Gpu& gpu) { gpu.download(to, from, bytes); });
   };
   table.stage = [](tnr_context* context, size_t bytes, void** host, tnr_message* message) {
-    return on_card(context, message, [&](Gpu& gpu) { *host = gpu.staging().lend(bytes); });
+    return on_stream(context, message, [&](Gpu& gpu) { *host = gpu.staging().lend(bytes); });
   };
   table.upload_staged = [](tnr_context* context, void* to, tnr_message* message) {
-    return on_card(context, message, [&](Gpu& gpu) { gpu.staging().upload(to); });
+    return on_stream(context, message, [&](Gpu& gpu) { gpu.staging().upload(to); });
   };
 }
 
@@ -108,18 +113,18 @@ void add_work(tnr_backend& table) {
     return accepted;
   };
   table.launch = [](tnr_context* context, const tnr_call* call, tnr_message* message) {
-    return on_card(context, message, [&](Gpu& gpu) { run_call(gpu.context, *call); });
+    return on_stream(context, message, [&](Gpu& gpu) { run_call(gpu.context, *call); });
   };
   table.synchronize = [](tnr_context* context, tnr_message* message) {
     return on_card(context, message, [](Gpu& gpu) { gpu.synchronize(); });
   };
   table.pace = [](tnr_context* context, tnr_message* message) {
-    return on_card(context, message, [](Gpu& gpu) { gpu.pace(); });
+    return on_stream(context, message, [](Gpu& gpu) { gpu.pace(); });
   };
   table.capture = [](tnr_context* context, const tnr_call* calls, size_t count, tnr_graph** graph,
                      tnr_message* message) {
-    return on_card(context, message,
-                   [&](Gpu& gpu) { *graph = new tnr_graph(gpu.context, calls, count); });
+    return on_stream(context, message,
+                     [&](Gpu& gpu) { *graph = new tnr_graph(gpu.context, calls, count); });
   };
   table.replay = [](tnr_context* context, tnr_graph* graph, tnr_message* message) {
     return on_card(context, message, [&](Gpu& /*gpu*/) { graph->replay(); });

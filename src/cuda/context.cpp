@@ -6,13 +6,14 @@
 
 namespace tnr::cuda {
 
-Context::Context(Card& card)
+Context::Context(Card& card, Context* main)
     : card(card),
       stream(card),
       blocks(card, stream),
-      kernels_(card),
-      fault_(blocks, sizeof(DeviceFault)) {
-  zero(fault(), sizeof(DeviceFault));
+      kernels_(main != nullptr ? main->kernels_ : std::make_shared<KernelLibrary>(card)),
+      fault_(main != nullptr ? main->fault_
+                             : std::make_shared<Block>(blocks, sizeof(DeviceFault))) {
+  if (main == nullptr) zero(fault(), sizeof(DeviceFault));
 }
 
 // Queued work may still use the kernels and handles that go next.
@@ -30,7 +31,7 @@ void Context::copy_bytes(void* to, const void* from, int64_t bytes) {
 void Context::launch_bytes(const KernelName& name, Extent grid, Extent block,
                            const void* arguments) {
   void* parameter = const_cast<void*>(arguments);
-  card.check(card.driver().cuLaunchKernel(kernels_.function(name), grid.x, grid.y, grid.z, block.x,
+  card.check(card.driver().cuLaunchKernel(kernels_->function(name), grid.x, grid.y, grid.z, block.x,
                                           block.y, block.z, 0, stream, &parameter, nullptr),
              "computing");
   count_event("launches");

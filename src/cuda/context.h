@@ -31,7 +31,8 @@ struct Settings {
 // so a launcher can be captured in a graph. Launchers report faults by throwing tnr::Error.
 class Context {
  public:
-  explicit Context(Card& card);
+  // With a `main` context, it shares that one's kernels and its record of faults.
+  explicit Context(Card& card, Context* main = nullptr);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context();
@@ -49,7 +50,7 @@ class Context {
   void copy_bytes(void* to, const void* from, int64_t bytes);
 
   // Where kernels note a fault in the data. It is read, and cleared, at the next wait.
-  DeviceFault* fault() const { return static_cast<DeviceFault*>(fault_.data()); }
+  DeviceFault* fault() const { return static_cast<DeviceFault*>(fault_->data()); }
   int multiprocessors() const { return card.multiprocessors(); }
 
   // A library reports a card that has already failed as its own vague error. This asks the driver.
@@ -67,8 +68,8 @@ class Context {
  private:
   void launch_bytes(const KernelName& name, Extent grid, Extent block, const void* arguments);
 
-  KernelLibrary kernels_;
-  Block fault_;
+  std::shared_ptr<KernelLibrary> kernels_;
+  std::shared_ptr<Block> fault_;
   std::unique_ptr<Cublas> cublas_;
   std::unique_ptr<Cudnn> cudnn_;
 };

@@ -1,6 +1,7 @@
 #include "cuda/gpu.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.h"
 #include "cuda/events.h"
@@ -11,6 +12,8 @@ namespace {
 
 // Enough queued steps that the card is never idle.
 constexpr size_t kStepsAhead = 3;
+// The driver has eight hardware queues by default, of which the main stream takes one.
+constexpr int64_t kSideStreams = 7;
 
 [[noreturn]] void refuse_option(std::string_view name) {
   fail(ErrorKind::argument, {"The GPU has no such option as \"", std::string(name), "\"."});
@@ -18,7 +21,8 @@ constexpr size_t kStepsAhead = 3;
 
 }  // namespace
 
-Gpu::Gpu(Card& card) : context(card) {
+Gpu::Gpu(Card& card, Gpu* main)
+    : context(card, main != nullptr ? &main->context : nullptr), handover_(card) {
   for (size_t i = 0; i < kStepsAhead; ++i) paces_.emplace_back(card);
 }
 
@@ -37,6 +41,8 @@ void Gpu::set_option(std::string_view name, int64_t value) {
     *setting = value != 0;
   } else if (name == "workspace_limit") {
     context.settings.workspace_limit = value;
+  } else if (name == "stream" && value <= kSideStreams) {
+    select_stream(value);
   } else if (name == "memory_limit") {
     context.blocks.limit = value;
     trim();
@@ -51,11 +57,37 @@ int64_t Gpu::option(std::string_view name) {
   if (name == "cudnn" && !context.card.libraries().cudnn) return 0;
   if (const bool* setting = flag(name)) return *setting ? 1 : 0;
   if (name == "workspace_limit") return context.settings.workspace_limit;
+  if (name == "side_streams") return kSideStreams;
   if (name == "free_bytes") return static_cast<int64_t>(context.blocks.free_bytes());
   const size_t total = context.blocks.total_bytes();
   if (name == "memory_limit") return static_cast<int64_t>(std::min(context.blocks.limit, total));
   if (name != "total_bytes") refuse_option(name);
   return static_cast<int64_t>(total);
+}
+
+void Gpu::select_stream(int64_t number) {
+  const auto order = [](Gpu& first, Gpu& second) {
+    first.handover_.record(first.context.stream);
+    first.handover_.hold(second.context.stream);
+  };
+  current_ = this;
+  if (number == 0) {
+    for (const auto& side : sides_) {
+      if (std::exchange(side->is_forked_, false)) order(*side, *this);
+    }
+    return;
+  }
+  while (static_cast<int64_t>(sides_.size()) < number)
+    sides_.push_back(std::make_unique<Gpu>(context.card, this));
+  Gpu& side = *sides_[number - 1];
+  if (!side.is_forked_) {
+    side.context.settings = context.settings;
+    side.context.blocks.exact_sizes = context.blocks.exact_sizes;
+    order(*this, side);
+    side.is_forked_ = true;
+    count_event("stream_forks");
+  }
+  current_ = &side;
 }
 
 void Gpu::upload(void* to, const void* from_host, size_t bytes) {
@@ -92,6 +124,7 @@ void Gpu::pace() {
 }
 
 void Gpu::trim() {
+  for (const auto& side : sides_) side->trim();
   context.stream.synchronize();
   staging_.reset();
   context.blocks.trim();

@@ -27,6 +27,23 @@ std::optional<Shares> shares_of(const std::vector<Shares>& shares, size_t member
   return shares[member];
 }
 
+// A larger step fills a GPU, and would take as much memory again on each stream.
+constexpr int64_t kLargestSideStep = int64_t{64} << 20;
+// For a stream's own workspaces.
+constexpr int64_t kRoomForStream = int64_t{128} << 20;
+
+int64_t side_streams_for(const std::vector<Model>& models, int64_t step_bytes, Device& device) {
+  if (!device.is_asynchronous() || step_bytes > kLargestSideStep) return 0;
+  // cuDNN's persistent kernels may count on having the card to themselves.
+  for (const Value& value : graph_of(models[0].outputs)) {
+    if (is_made_by(value, "recurrent_layer")) return 0;
+  }
+  const int64_t room = device.option("free_bytes") / 2 / (kRoomForStream + 2 * step_bytes);
+  const int64_t streams =
+      std::min({static_cast<int64_t>(models.size()), device.option("side_streams"), room});
+  return streams > 1 ? streams : 0;
+}
+
 // Hands the members to threads, turn by turn, the one that is furthest behind first.
 class Rota {
  public:
@@ -88,11 +105,16 @@ Ensemble::Ensemble(const std::vector<Model>& models, const UpdateRule& rule, int
     runner.set_option("threads", threads / runners);
     runner.set_option("instruction_set", device.option("instruction_set"));
   }
-  auto arena = std::make_shared<Arena>(device);
+  // Members that never run at the same time share their steps' memory.
+  std::vector<std::shared_ptr<Arena>> arenas;
+  size_t at_once = runners_.empty() ? 1 : models.size();
   for (size_t i = 0; i < models.size(); ++i) {
+    if (i < at_once) arenas.push_back(std::make_shared<Arena>(device));
     hooks.member = static_cast<int32_t>(i);
-    members_.emplace_back(models[i], rule, batch_size, seeds[i], arena, hooks);
-    if (!runners_.empty()) arena = std::make_shared<Arena>(device);
+    members_.emplace_back(models[i], rule, batch_size, seeds[i], arenas[i % at_once], hooks);
+    if (i > 0 || has_hooks_) continue;
+    streams_ = side_streams_for(models, members_[0].batch_bytes(), device);
+    at_once = std::max(at_once, static_cast<size_t>(streams_));
   }
 }
 
@@ -146,20 +168,43 @@ void Ensemble::advance(double seconds, const Poll& poll) {
   const auto in_pass = std::count_if(members_.begin(), members_.end(), [](const Trainer& member) {
     return member.steps_done() > 0 || !member.is_done();
   });
-  if (runners_.empty() || in_pass < 2) {
+  if (streams_ == 0 && (runners_.empty() || in_pass < 2)) {
     Rota rota(members_, seconds);
     rota.serve(device_, poll);
     return rota.rethrow_failure();
   }
   // A poll can run R's handlers, which read the weights, so no member may be running then.
   do {
-    advance_side_by_side(std::min(seconds, kSecondsBetweenPolls));
+    const double stretch = std::min(seconds, kSecondsBetweenPolls);
+    if (streams_ > 0) {
+      advance_on_streams(stretch);
+    } else {
+      advance_on_threads(stretch);
+    }
     seconds -= kSecondsBetweenPolls;
     if (poll) poll();
   } while (seconds > 0 && !is_done());
 }
 
-void Ensemble::advance_side_by_side(double seconds) {
+// A member always takes the same stream, which has captured its steps.
+void Ensemble::advance_on_streams(double seconds) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+  try {
+    do {
+      for (size_t i = 0; i < members_.size(); ++i) {
+        if (members_[i].is_done()) continue;
+        device_.set_option("stream", static_cast<int64_t>(i) % streams_ + 1);
+        members_[i].advance(0, {});
+      }
+    } while (!is_done() && std::chrono::steady_clock::now() < end);
+  } catch (...) {
+    device_.set_option("stream", 0);
+    throw;
+  }
+  device_.set_option("stream", 0);
+}
+
+void Ensemble::advance_on_threads(double seconds) {
   Rota rota(members_, seconds);
   const size_t threads = std::min(runners_.size(), rota.waiting());
   std::fenv_t rounding;

@@ -12,6 +12,7 @@ using Orders = std::vector<std::vector<int64_t>>;
 
 // Trainers that pass over the same data. On the CPU they run side by side, each on threads of its
 // own: a small network then stays in one core's cache, and no kernel waits for another thread.
+// On a GPU, small ones run side by side on streams of their own, since none could fill it alone.
 // With hooks they take turns on the calling thread, a step each.
 class Ensemble {
  public:
@@ -36,11 +37,13 @@ class Ensemble {
   using DatasetPointer = std::shared_ptr<const Dataset>;
 
   void advance_in_order(double seconds, const Poll& poll);
-  void advance_side_by_side(double seconds);
+  void advance_on_threads(double seconds);
+  void advance_on_streams(double seconds);
   void place(const Tensors& data, const Orders& orders, DatasetPointer& slot);
 
   Device& device_;
   bool has_hooks_;
+  int64_t streams_ = 0;  // the side streams that the members are spread over
   std::deque<Trainer> members_;
   std::deque<Device> runners_;  // none where the members take turns on the device itself
   DatasetPointer training_data_, evaluation_data_;

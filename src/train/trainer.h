@@ -33,6 +33,8 @@ class Trainer {
   // The same on another context of the device. It touches nothing that other trainers change.
   void advance(double seconds, const Poll& poll, Device& runner);
 
+  // The memory of the largest step that has been planned.
+  int64_t batch_bytes() const { return batch_bytes_; }
   int64_t steps_done() const { return pass_.steps_done; }
   bool is_done() const { return pass_.steps_done == pass_.steps; }
   // Each output's mean over this pass's steps so far. Where reading them would wait for the

@@ -1,6 +1,7 @@
 // The whole step on the GPU: graphs, feeding, and running out of memory.
 #include "../engine/ranks.h"
 #include "harness.h"
+#include "train/ensemble.h"
 
 namespace tnr::test {
 namespace {
@@ -103,6 +104,38 @@ DEVICE_TEST(training_shares_batches_through_the_host) {
   for (size_t i = 0; i < alone.weights.size(); ++i)
     expect_close(shared.weights[i], alone.weights[i], 1e-4, "a weight");
   EXPECT(std::abs(shared.losses.back() - alone.losses.back()) < 1e-4);
+}
+
+// Each member's losses in two epochs and in prediction. The members take different rows.
+Tensor member_losses(const Model& model, int64_t members, Device& device) {
+  const Tensors data = labelled_data(model, 60);
+  Orders orders(members);
+  for (int64_t i = 0; i < members; ++i) {
+    for (int64_t row = 3 * i; row < 60; ++row) orders[i].push_back(row);
+  }
+  Ensemble ensemble(std::vector(members, model), {kAdam}, 16, std::vector<int64_t>(members, 5),
+                    device);
+  std::vector<double> values;
+  for (int pass = 0; pass < 3; ++pass) {
+    if (pass < 2) {
+      ensemble.start_epoch(data, orders, scalar(0.01, DType::float64).tensor());
+    } else {
+      ensemble.start_evaluation(data, orders);
+    }
+    while (!ensemble.is_done()) ensemble.advance(0, {});
+    for (const std::vector<double>& means : ensemble.means()) values.push_back(means[0]);
+  }
+  return tensor_of(values, {DType::float64, {3 * members}});
+}
+
+DEVICE_TEST(training_of_members_on_side_streams_matches_the_cpu) {
+  for (const int64_t members : {2, 9}) {
+    const auto device = fresh_gpu();
+    const int64_t forks = device->option("count:stream_forks");
+    expect_close(member_losses(table_classifier(), members, *device),
+                 member_losses(table_classifier(), members, cpu_device()), 1e-4, "the losses");
+    EXPECT(device->option("count:stream_forks") > forks);
+  }
 }
 
 // A card with this much memory left, once its libraries have taken their share.

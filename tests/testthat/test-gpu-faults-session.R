@@ -10,10 +10,15 @@ sum_on_gpu <- function() {
   tryCatch(as.numeric(sum(tnr_tensor(1:4, device = "cuda"))), tnr_error_device = conditionMessage)
 }
 
-# So many epochs are worth a GPU, though the fits stop early.
+# So many large steps are worth a GPU, though the fits stop at once.
 messages_of_large_fits <- function() {
+  tnr_threads(2)
+  wide <- tnr_input(4) |> tnr_dense(700) |> tnr_dense(700) |> tnr_dense(1)
   utils::capture.output(type = "message", for (i in 1:2) {
-    tnr_fit(iris[1:4], rep(0:1, 75), epochs = 1e6, patience = 1, device = "auto")
+    tnr_fit(
+      iris[1:4], rep(0:1, 75),
+      model = wide, epochs = 1e6, batch_size = 150, validation = 0, callbacks = function(s) s$stop()
+    )
   })
 }
 
@@ -63,6 +68,19 @@ test_that("device = \"cuda\" names the first cause, and \"auto\" names it once",
   remove_files(computer, "cublas")
   expect_wording(in_fresh_r(computer, sum_on_gpu)$value, computer$root)
   expect_wording(in_fresh_r(computer, messages_of_large_fits)$value, computer$root)
+})
+
+test_that("\"auto\" tries no GPU for small steps, however many there are", {
+  computer <- gpu_computer()
+  remove_files(computer, "cublas")
+  said <- in_fresh_r(computer, function() {
+    x <- matrix(sin(1:4e4), 2000)
+    utils::capture.output(type = "message", {
+      fit <- tnr_fit(x, x[, 1], epochs = 1e6, batch_size = 256, callbacks = function(s) s$stop())
+      invisible(predict(fit, matrix(0, 5e5, 20)))
+    })
+  })
+  expect_length(said$value, 0)
 })
 
 test_that("with a cuDNN that aborts, a convolution on the GPU still matches the CPU", {
