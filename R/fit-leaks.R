@@ -78,8 +78,8 @@ column_roles <- function(columns, y, weights, code, env, cut = identity) {
     is.numeric(column) && length(unique(weights)) > 2 && is_recoding(column, weights)
   }
   roles <- character(length(columns))
-  roles[holds(weights, is_graded, read$weights)] <- "recoded weights"
   roles[holds(weights, is_proportional)] <- "weights"
+  roles[holds(weights, is_graded, read$weights & roles == "")] <- "recoded weights"
   roles[holds(y, is_same_column) | holds(y, is_recoding, read$y)] <- "outcome"
   roles
 }

@@ -76,7 +76,7 @@
 #' @param checkpoint A file from which [the same call resumes][tnr_read_checkpoint] if R is killed.
 #' @param steps_per_epoch The most batches that an epoch takes from [a function][tnr_batches].
 #' @param keep_fitted Whether to keep the [fitted values][fitted.tnr_fit] and the outcomes. `FALSE`
-#'   keeps [nothing about single rows][tnr_saving], also when the fit is continued.
+#'   keeps [no row's values or name][tnr_saving], also when the fit is continued.
 #' @param device `"cpu"`, `"cuda"` for the first NVIDIA GPU, or `"cuda:N"` for another, from 0.
 #'   `"auto"` takes a GPU that works, unless the job or its steps are small, or R has been forked.
 #'   A fit made on one device can be used on any other. See [tnr_doctor()] and [tnr_gpu_options()].

@@ -106,7 +106,7 @@ default is 5 for the model for tables, and else 1.}
 \item{steps_per_epoch}{The most batches that an epoch takes from \link[=tnr_batches]{a function}.}
 
 \item{keep_fitted}{Whether to keep the \link[=fitted.tnr_fit]{fitted values} and the outcomes. \code{FALSE}
-keeps \link[=tnr_saving]{nothing about single rows}, also when the fit is continued.}
+keeps \link[=tnr_saving]{no row's values or name}, also when the fit is continued.}
 
 \item{device}{\code{"cpu"}, \code{"cuda"} for the first NVIDIA GPU, or \code{"cuda:N"} for another, from 0.
 \code{"auto"} takes a GPU that works, unless the job or its steps are small, or R has been forked.
