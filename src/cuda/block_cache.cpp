@@ -1,6 +1,8 @@
 #include "cuda/block_cache.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 
 #include "core/error.h"
 
@@ -14,7 +16,23 @@ size_t size_class(size_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
+bool has_windows_driver() {
+#ifdef _WIN32
+  return true;
+#else
+  // A container under WSL has the device, but not the variable.
+  std::error_code ignored;
+  return std::getenv("WSL_DISTRO_NAME") != nullptr || std::filesystem::exists("/dev/dxg", ignored);
+#endif
+}
+
 }  // namespace
+
+// An integrated card has only the host's memory, and understates how much of it is free.
+BlockCache::BlockCache(Card& card, Stream& stream)
+    : card_(card),
+      stream_(stream),
+      overcommits_(has_windows_driver() && card.attribute(kCU_DEVICE_ATTRIBUTE_INTEGRATED) == 0) {}
 
 BlockCache::~BlockCache() {
   card_.driver().cuStreamSynchronize(stream_);
@@ -29,9 +47,8 @@ BlockCache::CardMemory BlockCache::card_memory() {
 }
 
 void* BlockCache::try_driver(size_t size) {
-  // On Windows a full card does not refuse: it goes on in the host's memory, many times slower.
-  if (!is_capturing() && !free_.empty() && card_memory().available < size) trim();
   if (held_bytes_ + size > limit) return nullptr;
+  if (overcommits_ && card_memory().available < size) return nullptr;
   Address address = 0;
   const int result = card_.driver().cuMemAlloc(&address, size);
   if (result == kCUDA_ERROR_OUT_OF_MEMORY) return nullptr;
@@ -42,7 +59,8 @@ void* BlockCache::try_driver(size_t size) {
 
 void* BlockCache::allocate(size_t bytes) {
   const size_t size = exact_sizes ? bytes : size_class(bytes);
-  FreeBlocks::node_type block = is_capturing() ? kept_->extract(size) : FreeBlocks::node_type();
+  FreeBlocks::node_type block =
+      is_capturing() ? for_graphs_.extract(size) : FreeBlocks::node_type();
   if (!block) block = free_.extract(size);
   if (!block) {
     void* data = try_driver(size);
@@ -61,12 +79,25 @@ void* BlockCache::allocate(size_t bytes) {
   }
   void* data = block.mapped();
   in_use_.emplace(data, std::move(block));
+  if (is_capturing() && kept_->insert(data).second) ++graph_counts_[data];
   return data;
 }
 
 void BlockCache::release(void* data) noexcept {
   auto entry = in_use_.extract(data);
-  if (entry) (is_capturing() ? *kept_ : free_).insert(std::move(entry.mapped()));
+  if (entry)
+    (graph_counts_.count(data) > 0 ? for_graphs_ : free_).insert(std::move(entry.mapped()));
+}
+
+void BlockCache::take_back(const GraphBlocks& kept) noexcept {
+  for (void* data : kept) {
+    const auto count = graph_counts_.find(data);
+    if (count != graph_counts_.end() && --count->second == 0) graph_counts_.erase(count);
+  }
+  for (auto next = for_graphs_.begin(); next != for_graphs_.end();) {
+    const auto block = next++;
+    if (graph_counts_.count(block->second) == 0) free_.insert(for_graphs_.extract(block));
+  }
 }
 
 void BlockCache::trim() {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "cuda/card.h"
 
@@ -12,9 +13,9 @@ namespace tnr::cuda {
 // All work runs in order on one stream, so a block may be handed out again at once.
 class BlockCache {
  public:
-  using FreeBlocks = std::multimap<size_t, void*>;
+  using GraphBlocks = std::unordered_set<void*>;
 
-  BlockCache(Card& card, Stream& stream) : card_(card), stream_(stream) {}
+  BlockCache(Card& card, Stream& stream);
   BlockCache(const BlockCache&) = delete;
   BlockCache& operator=(const BlockCache&) = delete;
   ~BlockCache();
@@ -29,15 +30,18 @@ class BlockCache {
   size_t free_bytes();
   size_t total_bytes() { return card_memory().total; }
 
-  // A graph's temporaries must stay its own. While it is captured, released blocks go to `kept`.
-  void keep_released_in(FreeBlocks* kept) { kept_ = kept; }
+  // While a graph is captured, the blocks that it uses are noted in `kept`. Until it gives them
+  // back, they serve only as temporaries of graphs, which run in turn and so can share them.
+  void keep_released_in(GraphBlocks* kept) { kept_ = kept; }
   bool is_capturing() const { return kept_ != nullptr; }
-  void take_back(FreeBlocks& kept) noexcept { free_.merge(kept); }
+  void take_back(const GraphBlocks& kept) noexcept;
 
   size_t limit = SIZE_MAX;
   bool exact_sizes = false;  // lets a test catch the smallest overrun
 
  private:
+  using FreeBlocks = std::multimap<size_t, void*>;
+
   struct CardMemory {
     size_t available = 0;
     size_t total = 0;
@@ -49,8 +53,11 @@ class BlockCache {
 
   Card& card_;
   Stream& stream_;
-  FreeBlocks free_;
-  FreeBlocks* kept_ = nullptr;
+  // Under Windows a full card does not refuse: it goes on in the host's memory, many times slower.
+  bool overcommits_;
+  FreeBlocks free_, for_graphs_;
+  std::unordered_map<void*, int> graph_counts_;  // how many graphs use a block
+  GraphBlocks* kept_ = nullptr;
   // Each block in use holds its own node of the free list, so releasing cannot fail.
   std::unordered_map<void*, FreeBlocks::node_type> in_use_;
   size_t held_bytes_ = 0;

@@ -17,6 +17,7 @@ class Card {
   const DriverApi& driver() const { return libraries_->driver; }
   int capability() const { return capability_; }  // 90 for 9.0
   int multiprocessors() const { return multiprocessors_; }
+  int attribute(int name);
   std::string bus_address();
 
   // Throws for a driver's result other than success. `action` follows "while".
@@ -38,8 +39,6 @@ class Card {
   };
 
  private:
-  int attribute(int name);
-
   std::shared_ptr<const Libraries> libraries_;
   int64_t owner_;
   int device_ = 0;

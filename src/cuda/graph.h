@@ -22,7 +22,7 @@ class Graph {
   struct Temporaries {
     ~Temporaries() { cache.take_back(blocks); }
     BlockCache& cache;
-    BlockCache::FreeBlocks blocks;
+    BlockCache::GraphBlocks blocks;
   };
 
   Context& context_;

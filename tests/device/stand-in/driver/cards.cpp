@@ -59,6 +59,8 @@ int attribute_of(const Card& card, CUdevice_attribute attribute) {
       return card.capability / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
       return card.capability % 10;
+    case CU_DEVICE_ATTRIBUTE_INTEGRATED:
+      return number_setting("INTEGRATED");
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
       return number_setting("MULTIPROCESSORS", 2);
     default:

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace stand_in {
@@ -79,6 +80,10 @@ void release(Allocations& among, Allocation& allocation) {
   if (quarantine.size() <= kQuarantined) return;
   quarantine.front().unmap();
   quarantine.pop_front();
+}
+
+size_t room_on(const Card& card) {
+  return card.total_bytes - std::min(card.used_bytes, card.total_bytes);
 }
 
 // Freeing waits for the card, as it does in CUDA.
@@ -178,7 +183,7 @@ using namespace stand_in;
 
 CUresult cuMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return in_context(__func__, [&](CUctx_st& context) {
-    give(free_bytes, context.card->total_bytes - context.card->used_bytes, kBadValue);
+    give(free_bytes, room_on(*context.card), kBadValue);
     give(total_bytes, context.card->total_bytes, kBadValue);
   });
 }
@@ -187,7 +192,8 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
   return in_context(__func__, [&](CUctx_st& context) {
     Card& card = *context.card;
     give(address, 0, kBadValue);
-    require(bytes <= card.total_bytes - card.used_bytes, CUDA_ERROR_OUT_OF_MEMORY, "");
+    require(bytes <= room_on(card) || number_setting("OVERCOMMIT") != 0, CUDA_ERROR_OUT_OF_MEMORY,
+            "");
     const Allocation& allocation = allocate(device_allocations, context, bytes);
     card.used_bytes += allocation.padded();
     counter("bytes_in_use") += static_cast<long long>(allocation.padded());
