@@ -5,7 +5,9 @@
 #'
 #' @param tf32 Whether matrix products, convolutions and recurrent layers may round their inputs to
 #'   about three decimal digits. On cards of compute capability 8.0 and later that is faster. It
-#'   starts off.
+#'   starts as `"training"`, which allows it only for the convolutions of a fit's training steps, so
+#'   that tensors, validation and predictions keep their full precision. `TRUE` allows it
+#'   everywhere, and `FALSE` nowhere.
 #' @param cudnn Whether to use cuDNN, where it works. Without it, convolutions run on cuBLAS and
 #'   need more memory, and recurrent layers run step by step.
 #' @param graphs Whether a training step is captured once and then launched as a whole.
@@ -24,30 +26,47 @@
 #' @export
 tnr_gpu_options <- function(tf32 = NULL, cudnn = NULL, graphs = NULL, workspace_limit = NULL,
                             memory_limit = NULL, device = "cuda") {
-  flags <- list(tf32 = tf32, cudnn = cudnn, graphs = graphs)
-  sizes <- list(workspace_limit = workspace_limit, memory_limit = memory_limit)
-  given <- Filter(Negate(is.null), c(flags, sizes))
-  values <- Map(check_gpu_option, given, names(given), names(given) %in% names(flags))
+  settings <- list(
+    tf32 = tf32, cudnn = cudnn, graphs = graphs,
+    workspace_limit = workspace_limit, memory_limit = memory_limit
+  )
+  given <- Filter(Negate(is.null), settings)
+  values <- Map(encode_gpu_option, given, names(given))
   if (isTRUE(device %in% c("auto", "cpu"))) {
     stop_argument("device", "a GPU, such as \"cuda\"", device)
   }
   device <- resolve_device(device)
 
-  read <- function(name) engine_option(name, device = device)
-  previous <- c(
-    lapply(stats::setNames(nm = names(flags)), function(name) read(name) != 0),
-    lapply(stats::setNames(nm = names(sizes)), read),
-    list(device = device)
-  )
+  read <- function(name) decode_gpu_option(engine_option(name, device = device), name)
+  previous <- c(lapply(stats::setNames(nm = names(settings)), read), list(device = device))
   for (name in names(values)) engine_option(name, values[[name]], device)
-  if (isTRUE(cudnn) && read("cudnn") == 0) {
+  if (isTRUE(cudnn) && !read("cudnn")) {
     warn_tnr("device", "This GPU has no cuDNN that works.", fix = "tnr_doctor() says why.")
   }
   if (length(values) > 0) invisible(previous) else previous
 }
 
-check_gpu_option <- function(x, name, is_flag) {
-  if (is_flag) as.integer(check_flag(x, name)) else floor(check_number(x, name, 0, 2^53))
+# The device keeps a choice as its place in these lists, counted from 0. Other options are sizes.
+gpu_option_choices <- list(
+  tf32 = list(FALSE, TRUE, "training"), cudnn = list(FALSE, TRUE), graphs = list(FALSE, TRUE)
+)
+
+encode_gpu_option <- function(x, name) {
+  choices <- gpu_option_choices[[name]]
+  if (is.null(choices)) {
+    return(floor(check_number(x, name, 0, 2^53)))
+  }
+  place <- Position(function(choice) identical(choice, as.vector(x)), choices)
+  if (is.na(place)) {
+    words <- vapply(choices, deparse, "")
+    stop_argument(name, paste(toString(words[-1]), "or", words[1]), x)
+  }
+  place - 1L
+}
+
+decode_gpu_option <- function(value, name) {
+  choices <- gpu_option_choices[[name]]
+  if (is.null(choices)) value else choices[[value + 1]]
 }
 
 # The bindings call this as they read a tensor that was saved from a GPU.

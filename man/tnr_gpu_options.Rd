@@ -16,7 +16,9 @@ tnr_gpu_options(
 \arguments{
 \item{tf32}{Whether matrix products, convolutions and recurrent layers may round their inputs to
 about three decimal digits. On cards of compute capability 8.0 and later that is faster. It
-starts off.}
+starts as \code{"training"}, which allows it only for the convolutions of a fit's training steps, so
+that tensors, validation and predictions keep their full precision. \code{TRUE} allows it
+everywhere, and \code{FALSE} nowhere.}
 
 \item{cudnn}{Whether to use cuDNN, where it works. Without it, convolutions run on cuBLAS and
 need more memory, and recurrent layers run step by step.}

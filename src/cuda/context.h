@@ -20,8 +20,12 @@ struct Extent {
   unsigned x = 1, y = 1, z = 1;
 };
 
+// Where inputs may be rounded to TF32, by the values of the option "tf32". The last is for the
+// convolutions of a training step alone.
+enum class Tf32 { nowhere, everywhere, training };
+
 struct Settings {
-  bool tf32 = false;
+  Tf32 tf32 = Tf32::training;
   bool cudnn = true;
   bool wide_indices = false;  // 64-bit indices at any size, so that tests reach them
   int64_t workspace_limit = int64_t{1} << 30;

@@ -1,4 +1,4 @@
-// Chooses who runs a call: cuDNN where it can, else tnr's own kernels or cuBLAS.
+// Finds who runs a call: tnr's own kernels, cuBLAS or cuDNN.
 #ifndef TNR_CUDA_DISPATCH_H
 #define TNR_CUDA_DISPATCH_H
 

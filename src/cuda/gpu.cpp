@@ -28,7 +28,6 @@ Gpu::Gpu(Card& card, Gpu* main)
 
 bool* Gpu::flag(std::string_view name) {
   if (name == "cudnn") return &context.settings.cudnn;
-  if (name == "tf32") return &context.settings.tf32;
   if (name == "wide_indices") return &context.settings.wide_indices;
   if (name == "exact_blocks") return &context.blocks.exact_sizes;
   return name == "graphs" ? &graphs_ : nullptr;
@@ -39,6 +38,8 @@ void Gpu::set_option(std::string_view name, int64_t value) {
     fail(ErrorKind::argument, {"The GPU's option \"", std::string(name), "\" cannot be negative."});
   if (bool* setting = flag(name)) {
     *setting = value != 0;
+  } else if (name == "tf32" && value <= static_cast<int64_t>(Tf32::training)) {
+    context.settings.tf32 = static_cast<Tf32>(value);
   } else if (name == "workspace_limit") {
     context.settings.workspace_limit = value;
   } else if (name == "stream" && value <= kSideStreams) {
@@ -55,6 +56,7 @@ int64_t Gpu::option(std::string_view name) {
   constexpr std::string_view kCount = "count:";
   if (name.substr(0, kCount.size()) == kCount) return event_total(name.substr(kCount.size()));
   if (name == "cudnn" && !context.card.libraries().cudnn) return 0;
+  if (name == "tf32") return static_cast<int64_t>(context.settings.tf32);
   if (const bool* setting = flag(name)) return *setting ? 1 : 0;
   if (name == "workspace_limit") return context.settings.workspace_limit;
   if (name == "side_streams") return kSideStreams;

@@ -11,7 +11,6 @@ namespace tnr::cuda {
 // no library.
 void add_own_launchers(LauncherTable& table);
 void add_cublas_launchers(LauncherTable& table);
-// These come first, and the own kernels take the calls that they decline.
 void add_cudnn_launchers(LauncherTable& table);
 
 // Every instantiation that a launcher can ask for, so that all can be compiled ahead in a test.

@@ -1,5 +1,6 @@
 #include "device/queue.h"
 
+#include "core/error.h"
 #include "device/device.h"
 
 namespace tnr {
@@ -48,7 +49,13 @@ void Queue::launch(tnr_kernel kernel, Operands inputs, Operands outputs, const P
 bool Queue::try_launch(tnr_kernel kernel, Operands inputs, Operands outputs, const Params& params) {
   const CallViews views(kernel, inputs, outputs, params);
   if (views.has_empty_operand() || !device().accepts(views.call())) return false;
-  submit(views.call(), inputs, outputs, params);
+  try {
+    submit(views.call(), inputs, outputs, params);
+  } catch (const Error& error) {
+    // A library may refuse a call only once it is asked to run it.
+    if (error.kind() != ErrorKind::device || device().accepts(views.call())) throw;
+    return false;
+  }
   return true;
 }
 

@@ -54,17 +54,37 @@ constexpr int64_t kImages = 2, kSide = 8, kChannels = 4, kTaps = 3, kFilters = 8
 constexpr int64_t kPlaces = kSide - kTaps + 1;
 constexpr int64_t kDepth = kTaps * kTaps * kChannels;
 
-Numbers patches(const Numbers& images) {
-  Numbers taps;
+// For each tap of each place, where it lies in the images.
+std::vector<int64_t> tap_positions() {
+  std::vector<int64_t> taps;
   for (int64_t place = 0; place < kImages * kPlaces * kPlaces; ++place) {
     const int64_t top = place / (kPlaces * kPlaces) * kSide + place / kPlaces % kPlaces;
     for (int64_t row = top; row < top + kTaps; ++row) {
-      const auto first = images.begin() + (row * kSide + place % kPlaces) * kChannels;
-      taps.insert(taps.end(), first, first + kTaps * kChannels);
+      const int64_t first = (row * kSide + place % kPlaces) * kChannels;
+      for (int64_t i = 0; i < kTaps * kChannels; ++i) taps.push_back(first + i);
     }
   }
   return taps;
 }
+
+// The three passes, given the images, the weights and the result's gradient.
+struct ConvolutionAnswers {
+  ConvolutionAnswers(const Numbers& x, const Numbers& w, const Numbers& dy)
+      : y(dy.size()), dx(x.size()), dw(w.size()) {
+    const std::vector<int64_t> positions = tap_positions();
+    for (size_t tap = 0; tap < positions.size(); ++tap) {
+      for (size_t filter = 0; filter < kFilters; ++filter) {
+        const size_t in_w = tap % kDepth * kFilters + filter;
+        const size_t in_y = tap / kDepth * kFilters + filter;
+        y[in_y] += x[positions[tap]] * w[in_w];
+        dx[positions[tap]] += dy[in_y] * w[in_w];
+        dw[in_w] += dy[in_y] * x[positions[tap]];
+      }
+    }
+  }
+
+  Numbers y, dx, dw;
+};
 
 }  // namespace
 
@@ -106,6 +126,8 @@ void test_convolution(Device& device) {
   const Tensor x = uploaded(device, images, {kImages, kSide, kSide, kChannels});
   const Tensor w = uploaded(device, weights, {kTaps, kTaps, kChannels, kFilters});
   const Tensor y = device.empty({DType::float32, {kImages, kPlaces, kPlaces, kFilters}});
+  const Numbers gradient = pattern(y.count(), 5);
+  const ConvolutionAnswers answers(images, weights, gradient);
   const tnr_window_params window{2,         TNR_ACTIVATION_NONE, 1,  {kTaps, kTaps, 1},
                                  {1, 1, 1}, {1, 1, 1},           {}, 0};
   if (device.option("cudnn") == 0) {
@@ -117,11 +139,18 @@ void test_convolution(Device& device) {
     };
     const std::array operands{matrix(taps, kDepth), matrix(w, kFilters), matrix(y, kFilters)};
     device.launch(TNR_KERNEL_MATMUL, {operands[0], operands[1]}, {operands[2]});
-  } else if (!device.try_launch(TNR_KERNEL_CONV, {x, w}, {y}, window)) {
-    fail(ErrorKind::device,
-         {"cuDNN did not start, or has no way to run a plain convolution on this GPU."});
+    return expect(y, answers.y, "a convolution");
   }
-  expect(y, product(patches(images), weights, kDepth), "a convolution");
+  // Launched without asking first, so that a refusal is an error that gives cuDNN's reason.
+  device.launch(TNR_KERNEL_CONV, {x, w}, {y}, window);
+  expect(y, answers.y, "a convolution");
+  const Tensor dy = uploaded(device, gradient, y.shape());
+  const Tensor dx = device.empty(x.type());
+  device.launch(TNR_KERNEL_CONV_INPUT_GRAD, {dy, w}, {dx}, window);
+  expect(dx, answers.dx, "a convolution's gradient for its input");
+  const Tensor dw = device.empty(w.type());
+  device.launch(TNR_KERNEL_CONV_WEIGHT_GRAD, {x, dy}, {dw}, window);
+  expect(dw, answers.dw, "a convolution's gradient for its weights");
 }
 
 bool replay_agrees(Device& device) {

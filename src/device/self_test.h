@@ -9,7 +9,8 @@ namespace tnr {
 
 void test_kernel(Device& device);
 void test_matrix_product(Device& device);
-// Through cuDNN where the device's option "cudnn" is on, else by unfolding and a product.
+// Through cuDNN where the device's option "cudnn" is on, and then with both gradients. Else by
+// unfolding and a product.
 void test_convolution(Device& device);
 // An LSTM and a GRU, with their gradients. A device that declines them passes, since their
 // decomposition needs only the kernels above.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/interruption.h"
+#include "graph/declined_call.h"
 
 namespace tnr {
 
@@ -69,7 +70,7 @@ void Program::run(const Poll& poll, Device& device) {
     if (i == first_commit_) committing.emplace();
     if (calls_host()) call_host_before(i);
     if (steps_[i].polls_first && poll) poll();
-    device.run(call_of(steps_[i]));
+    run_or_decompose(device, call_of(steps_[i]));
   }
   if (first_commit_ == steps_.size()) committing.emplace();
   if (calls_host()) call_host_before(steps_.size());

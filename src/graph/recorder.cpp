@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/training_mark.h"
 #include "device/transfer.h"
 #include "graph/memory_plan.h"
 
@@ -63,6 +64,15 @@ void Recorder::call_host(const Tensors& inputs, const Tensors& outputs, const Ho
   operands.insert(operands.end(), outputs.begin(), outputs.end());
   launches_.push_back(
       {kHostCall, static_cast<int32_t>(inputs.size()), std::move(operands), {}, call});
+}
+
+void Recorder::mark_as_training() {
+  for (Launch& launch : launches_) {
+    if (launch.kernel < TNR_KERNEL_CONV || launch.kernel > TNR_KERNEL_CONV_WEIGHT_GRAD) continue;
+    auto params = launch.read_params<tnr_window_params>();
+    tnr::mark_as_training(params);
+    launch.params = params;
+  }
 }
 
 Program Recorder::finish(const Tensors& outputs, Passes passes) {

@@ -30,6 +30,9 @@ class Recorder final : public Queue {
   // Records a graph, given tensors for its symbolic leaves.
   Tensors evaluate(const Values& outputs, const Values& leaves, const Tensors& tensors);
 
+  // Marks the convolutions recorded so far as a training step's. See core/training_mark.h.
+  void mark_as_training();
+
   // Runs the passes that work on launches, and plans the memory.
   Program finish(const Tensors& outputs, Passes passes = Passes::all());
 

@@ -225,6 +225,7 @@ Program plan_training_step(const TrainingState& state, const Share& share,
     record_update(recorder, state, graph.trained[i], results[i], step);
   const Tensors targets = recorder.evaluate(graph.updated, leaves, tensors);
   for (size_t i = 0; i < targets.size(); ++i) recorder.copy(results[trained + i], targets[i]);
+  recorder.mark_as_training();
   return recorder.finish({}, state.passes);
 }
 

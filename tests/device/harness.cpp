@@ -58,6 +58,7 @@ int run_command(const std::vector<std::string>& words) {
   }
   std::string filter;
   session().options["exact_blocks"] = 1;
+  session().options["tf32"] = 0;
   for (size_t i = 3; i < words.size(); ++i) {
     if (words[i] == "--no-cudnn") {
       session().options["cudnn"] = 0;

@@ -92,6 +92,39 @@ DEVICE_TEST(recurrent_layers_are_decomposed_whichever_call_cudnn_refuses) {
   }
 }
 
+DEVICE_TEST(recurrent_layers_of_few_units_are_persistent) {
+  if (gpu().option("cudnn") == 0) throw Skip{"it needs cuDNN"};
+  const auto persistent_calls = [](const Layer& layer, Device& device) {
+    const int64_t before = device.option("count:cudnn_persistent");
+    const int64_t all_before = device.option("count:cudnn_recurrent");
+    layer.compare(device);
+    EXPECT(device.option("count:cudnn_recurrent") == all_before + 3);
+    return device.option("count:cudnn_persistent") - before;
+  };
+  EXPECT(persistent_calls({"lstm", 2, 3, 2, 128}, gpu()) == 3);
+  EXPECT(persistent_calls({"gru", 2, 3, 2, 129}, gpu()) == 0);
+  if (!on_stand_in()) return;
+  setenv("TNR_STAND_IN_REFUSE_ALGORITHM", "3", 1);
+  const auto device = fresh_gpu();
+  for (const char* cell : {"lstm", "gru", "tanh", "relu"})
+    EXPECT(persistent_calls({cell, 5, 4, 3, 7}, *device) == 0);
+  unsetenv("TNR_STAND_IN_REFUSE_ALGORITHM");
+}
+
+DEVICE_TEST(recurrent_gradient_ignores_the_memo_of_a_refused_algorithm) {
+  needs_stand_in_cudnn();
+  const Layer layer{"lstm", 4, 5, 3, 8};
+  const auto device = fresh_gpu();
+  const Attrs attrs{{"cell", layer.cell}};
+  Values inputs = layer.operands(*device, 0);
+  const Values found = apply_all(op_named("recurrent"), {inputs.begin() + 2, inputs.end()}, attrs);
+  inputs.insert(inputs.end(), {found[0], found[2]});
+  const Tensor dx = apply_all(op_named("recurrent_grad"), inputs, attrs)[0].tensor();
+  setenv("TNR_STAND_IN_REFUSE_ALGORITHM", "3", 1);
+  expect_close(apply_all(op_named("recurrent_grad"), inputs, attrs)[0].tensor(), dx, 1e-5, "dx");
+  unsetenv("TNR_STAND_IN_REFUSE_ALGORITHM");
+}
+
 DEVICE_TEST(recurrent_layers_use_tf32_only_when_asked_for) {
   needs_stand_in_cudnn();
   const auto device = fresh_gpu();

@@ -39,11 +39,20 @@ test_that("fits on the GPU match the CPU's, and load on a machine without one", 
       )
     }
     cpu <- both("cpu")
-    with_cudnn <- both("cuda")
+    rounded <- both("cuda")[[2]]
     predicted <- predict(cpu[[2]], images, device = "cuda")
+    defaults <- tnr_gpu_options(tf32 = FALSE)
+    with_cudnn <- both("cuda")
+    do.call(tnr_gpu_options, defaults)
     tnr_gpu_options(cudnn = FALSE)
-    list(cpu = cpu, gpu = list(with_cudnn, both("cuda:0")), predicted = predicted, ops = tnr_ops())
+    list(
+      cpu = cpu, gpu = list(with_cudnn, both("cuda:0")), rounded = rounded, predicted = predicted,
+      ops = tnr_ops(), tf32 = tnr_gpu_options()$tf32
+    )
   })
+  expect_identical(fits$tf32, "training")
+  expect_false(identical(fits$rounded$history$loss, fits$gpu[[1]][[2]]$history$loss))
+  expect_equal(fits$rounded$history$loss, fits$cpu[[2]]$history$loss, tolerance = 1e-2)
   expect_true(all(fits$ops$cuda))
   expect_equal(fits$predicted, predict(fits$cpu[[2]], images), tolerance = 1e-4)
   for (gpu in fits$gpu) {

@@ -133,6 +133,7 @@ cudnnStatus_t convolve(const Pass& pass, std::array<const void*, 3> given, const
     const Connection& connection = connection_of(pass.handle);
     const ConvolutionProblem problem = pass.problem();
     const Algorithm algorithm = pass.algorithm(problem, number, "the algorithm is not supported");
+    refuse_if_asked(number);
     require(workspace_bytes >= algorithm.workspace, kBadParam, "the workspace is too small");
     if (workspace_bytes > 0)
       connection.check_operand(workspace, static_cast<int64_t>(workspace_bytes), 16);

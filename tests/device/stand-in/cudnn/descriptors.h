@@ -42,6 +42,7 @@ struct Recurrent {
   int features = 0, units = 0;
   uint32_t flags = 0;
   cudnnDropoutDescriptor_t dropout = nullptr;
+  cudnnRNNAlgo_t algorithm{};
 };
 
 // All of one length.

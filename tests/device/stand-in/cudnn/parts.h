@@ -57,6 +57,11 @@ inline Sizes sizes_from(const int* values, int count, int least, const char* rea
   return sizes;
 }
 
+// The real cuDNN gives some refusals only when it is asked to run.
+inline void refuse_if_asked(int algorithm) {
+  require(number_setting("REFUSE_ALGORITHM", -1) != algorithm, CUDNN_STATUS_EXECUTION_FAILED, "");
+}
+
 inline void require_float(cudnnDataType_t type) {
   require(type == CUDNN_DATA_FLOAT, kUnsupported, "only float is modelled");
 }

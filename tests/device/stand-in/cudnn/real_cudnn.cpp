@@ -56,7 +56,7 @@ class RealCudnn {
     }
     if (r.rank > 0) {
       // Setting a dropout descriptor needs a handle, and so a card.
-      STAND_IN_CALL(cudnnSetRNNDescriptor_v8, recurrent_, CUDNN_RNN_ALGO_STANDARD, r.cell,
+      STAND_IN_CALL(cudnnSetRNNDescriptor_v8, recurrent_, r.algorithm, r.cell,
                     CUDNN_RNN_DOUBLE_BIAS, CUDNN_UNIDIRECTIONAL, CUDNN_LINEAR_INPUT,
                     CUDNN_DATA_FLOAT, CUDNN_DATA_FLOAT, r.math, r.features, r.units, r.units, 1,
                     nullptr, r.flags);

@@ -80,7 +80,7 @@ cudnnStatus_t cudnnRNNBackwardData_v8(cudnnHandle_t handle, cudnnRNNDescriptor_t
                        "the reserve space is not fresh from a forward pass for training");
       require_when_run(
           heading.weights == net.digest_of(weights) && heading.start_and_y == net.digest_of(hx, y),
-          "the weights, hx or y differ from the forward pass's");
+          "the algorithm, the weights, hx or y differ from the forward pass's");
       heading.stage = Heading::kAfterData;
       std::memcpy(reserve, &heading, sizeof heading);
       for (int sequence = 0; sequence < net.data.count; ++sequence) {

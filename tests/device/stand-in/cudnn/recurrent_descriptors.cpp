@@ -32,15 +32,17 @@ cudnnStatus_t cudnnSetRNNDescriptor_v8(cudnnRNNDescriptor_t descriptor, cudnnRNN
             "unknown cell or flag");
     require(features > 0 && units > 0 && projection > 0 && layers > 0, kBadParam,
             "a size is not positive");
-    require(algorithm == CUDNN_RNN_ALGO_STANDARD && biases == CUDNN_RNN_DOUBLE_BIAS &&
-                direction == CUDNN_UNIDIRECTIONAL && input == CUDNN_LINEAR_INPUT &&
-                projection == units && layers == 1,
+    require(
+        algorithm == CUDNN_RNN_ALGO_STANDARD || algorithm == CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H,
+        kUnsupported, "this algorithm is not modelled");
+    require(biases == CUDNN_RNN_DOUBLE_BIAS && direction == CUDNN_UNIDIRECTIONAL &&
+                input == CUDNN_LINEAR_INPUT && projection == units && layers == 1,
             kUnsupported, "only one plain layer with two biases is modelled");
     require(math == CUDNN_DEFAULT_MATH || math == CUDNN_FMA_MATH, kUnsupported,
             "this math type is not modelled");
     check_dropout(dropout);
     Question question;
-    question.recurrent = {1, cell, math, features, units, flags, dropout};
+    question.recurrent = {1, cell, math, features, units, flags, dropout, algorithm};
     confirm_with_real_cudnn(question);
     Descriptors<Recurrent>::all().at(descriptor) = question.recurrent;
   });

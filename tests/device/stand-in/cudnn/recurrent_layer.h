@@ -31,6 +31,13 @@ struct Layer : Network {
     require(y.layout == data.layout && y.steps == data.steps && y.count == data.count, kBadParam,
             "the sequences of x and y differ");
     require(lengths == nullptr, kUnsupported, "lengths on the device are not modelled");
+    refuse_if_asked(algorithm);
+    if (algorithm == CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H) {
+      require(units <= (gates() > 1 ? 128 : 256), kUnsupported,
+              "the persistent algorithm has no gradient for so many units");
+      require(data.layout == CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_UNPACKED, kUnsupported,
+              "the persistent algorithm is modelled only with the steps first");
+    }
     rounds = math != CUDNN_FMA_MATH && connection.has_tf32();
   }
 
@@ -105,7 +112,10 @@ struct Layer : Network {
   uint64_t digest_of(const float* hx, const float* y) const {
     return 3 * digest(hx, int64_t{data.count} * units) + digest(y, rows() * units);
   }
-  uint64_t digest_of(const float* weights) const { return digest(weights, matrix_at(-1)); }
+  // Each algorithm has a reserve space of its own kind.
+  uint64_t digest_of(const float* weights) const {
+    return digest(weights, matrix_at(-1)) + algorithm;
+  }
 
   Connection connection;
   Sequences data;
