@@ -109,7 +109,8 @@ void add_work(tnr_backend& table) {
   table.has_kernel = [](int32_t kernel) -> int32_t { return has_launcher(kernel) ? 1 : 0; };
   table.accepts = [](tnr_context* context, const tnr_call* call) {
     int32_t accepted = 0;
-    quietly(context, [&](Gpu& gpu) { accepted = accepts_call(gpu.context, *call) ? 1 : 0; });
+    quietly(context,
+            [&](Gpu& gpu) { accepted = accepts_call(gpu.current().context, *call) ? 1 : 0; });
     return accepted;
   };
   table.launch = [](tnr_context* context, const tnr_call* call, tnr_message* message) {

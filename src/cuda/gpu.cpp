@@ -59,6 +59,7 @@ int64_t Gpu::option(std::string_view name) {
   if (name == "tf32") return static_cast<int64_t>(context.settings.tf32);
   if (const bool* setting = flag(name)) return *setting ? 1 : 0;
   if (name == "workspace_limit") return context.settings.workspace_limit;
+  if (name == "stream") return stream_number_;
   if (name == "side_streams") return kSideStreams;
   if (name == "free_bytes") return static_cast<int64_t>(context.blocks.free_bytes());
   const size_t total = context.blocks.total_bytes();
@@ -73,6 +74,7 @@ void Gpu::select_stream(int64_t number) {
     first.handover_.hold(second.context.stream);
   };
   current_ = this;
+  stream_number_ = 0;
   if (number == 0) {
     for (const auto& side : sides_) {
       if (std::exchange(side->is_forked_, false)) order(*side, *this);
@@ -90,6 +92,7 @@ void Gpu::select_stream(int64_t number) {
     count_event("stream_forks");
   }
   current_ = &side;
+  stream_number_ = number;
 }
 
 void Gpu::upload(void* to, const void* from_host, size_t bytes) {

@@ -53,6 +53,7 @@ class Gpu {
   bool is_forked_ = false;
   std::vector<std::unique_ptr<Gpu>> sides_;
   Gpu* current_ = this;
+  int64_t stream_number_ = 0;
 };
 
 }  // namespace tnr::cuda

@@ -68,6 +68,14 @@ Tensor tensor_over(Device& device, const tnr_view& view) {
           std::make_shared<Storage>(device, view.data, bytes_of(type))};
 }
 
+int64_t current_stream(Device& device) {
+  try {
+    return device.option("stream");
+  } catch (const Error&) {
+    return 0;  // a back end with one stream
+  }
+}
+
 void decompose_call(Device& device, const tnr_call& call) {
   Values inputs;
   for (int i = 0; i < call.input_count; ++i)
@@ -88,7 +96,11 @@ void run_or_decompose(Device& device, const tnr_call& call) {
     if (error.kind() != ErrorKind::device || operator_behind(call.kernel) == nullptr ||
         device.accepts(call))
       throw;
+    // A decomposition allocates, which only the main stream may do.
+    const int64_t stream = current_stream(device);
+    if (stream != 0) device.set_option("stream", 0);
     decompose_call(device, call);
+    if (stream != 0) device.set_option("stream", stream);
   }
 }
 

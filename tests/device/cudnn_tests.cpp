@@ -1,6 +1,7 @@
 // Convolutions through cuDNN: uneven padding, TF32, and what follows a refusal.
 #include "../engine/networks.h"
 #include "harness.h"
+#include "train/ensemble.h"
 
 namespace tnr::test {
 namespace {
@@ -135,6 +136,28 @@ DEVICE_TEST(cudnn_refusals_never_end_a_fit) {
       EXPECT(events("graph_replays") > replays || (first == 1 && *algorithm == '3'));
     }
   }
+}
+
+DEVICE_TEST(cudnn_refusals_never_end_a_fit_of_several_members) {
+  const Model model = image_classifier();
+  const int64_t forks = events("stream_forks");
+  const auto losses = [&](Device& device, const char* failure) {
+    Ensemble ensemble({model, model}, {kAdam}, 4, {5, 6}, device);
+    std::optional<StandInSetting> setting;
+    std::vector<double> values;
+    for (int epoch = 0; epoch < 3; ++epoch) {
+      if (epoch == 1) setting.emplace("FAIL", failure);
+      ensemble.start_epoch(labelled_data(model, 8), {{0, 1, 2, 3}, {4, 5, 6, 7}},
+                           scalar(0.03, DType::float64).tensor());
+      while (!ensemble.is_done()) ensemble.advance(0, {});
+      for (const std::vector<double>& means : ensemble.means()) values.push_back(means[0]);
+    }
+    return tensor_of(values, {DType::float64, {6}});
+  };
+  for (const char* failure :
+       {"cudnnConvolutionForward:3000", "cudnnConvolutionBackwardFilter:5000"})
+    expect_close(losses(*exact_cudnn(), failure), losses(cpu_device(), ""), 1e-4, failure);
+  EXPECT(events("stream_forks") > forks);
 }
 
 DEVICE_TEST(cudnn_is_not_blamed_for_a_broken_capture) {
