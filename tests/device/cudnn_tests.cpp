@@ -1,5 +1,6 @@
 // Convolutions through cuDNN: uneven padding, TF32, and what follows a refusal.
 #include "../engine/networks.h"
+#include "device/self_test.h"
 #include "harness.h"
 #include "train/ensemble.h"
 
@@ -94,6 +95,18 @@ DEVICE_TEST(cudnn_refusals_lead_to_the_next_algorithm_and_then_the_decomposition
   const StandInSetting refusal("REFUSE_ALGORITHM", "0");
   EXPECT(halving().compare(*device) == 0 && halving().compare(*device) == 0);
   EXPECT(events("cudnn_refusals") == earlier + 6);
+}
+
+DEVICE_TEST(cudnn_fails_the_self_test_with_its_reason_if_any_pass_is_refused) {
+  test_convolution(*exact_cudnn());
+  for (const char* failure : {"cudnnConvolutionForward:3000", "cudnnConvolutionBackwardData:3000",
+                              "cudnnConvolutionBackwardFilter:3000",
+                              "cudnnGetConvolutionBackwardDataAlgorithm_v7:3000"}) {
+    const StandInSetting refusal("FAIL", failure);
+    const std::string message = expect_error(
+        ErrorKind::device, [] { test_convolution(*exact_cudnn()); }, failure);
+    EXPECT(message.find("CUDNN_STATUS_NOT_SUPPORTED") != std::string::npos);
+  }
 }
 
 Model series_classifier() {
