@@ -56,7 +56,7 @@ encode_gpu_option <- function(x, name) {
   if (is.null(choices)) {
     return(floor(check_number(x, name, 0, 2^53)))
   }
-  place <- Position(function(choice) identical(choice, as.vector(x)), choices)
+  place <- Position(function(choice) is.atomic(x) && identical(choice, as.vector(x)), choices)
   if (is.na(place)) {
     words <- vapply(choices, deparse, "")
     stop_argument(name, paste(toString(words[-1]), "or", words[1]), x)

@@ -152,6 +152,7 @@ test_that("the work that decides on a GPU counts products and convolutions", {
 
 test_that("the GPU's options are checked", {
   expect_error(tnr_gpu_options(tf32 = "yes"), class = "tnr_error_argument")
+  expect_error(tnr_gpu_options(cudnn = sum), class = "tnr_error_argument")
   expect_error(tnr_gpu_options(memory_limit = -1), class = "tnr_error_argument")
   expect_error(tnr_gpu_options(device = "cpu"), class = "tnr_error_argument")
 })
