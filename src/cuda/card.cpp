@@ -14,6 +14,8 @@ bool is_fatal(int result) {
   return result == kCUDA_ERROR_ECC_UNCORRECTABLE || result == kCUDA_ERROR_ILLEGAL_ADDRESS ||
          result == kCUDA_ERROR_LAUNCH_TIMEOUT || result == kCUDA_ERROR_ASSERT ||
          (result >= kCUDA_ERROR_HARDWARE_STACK_ERROR && result <= kCUDA_ERROR_LAUNCH_FAILED) ||
+         result == kCUDA_ERROR_CONTAINED || result == kCUDA_ERROR_TENSOR_MEMORY_LEAK ||
+         result == kCUDA_ERROR_MPS_CLIENT_TERMINATED || result == kCUDA_ERROR_EXTERNAL_DEVICE ||
          result == kCUDA_ERROR_UNKNOWN;
 }
 
