@@ -2,7 +2,7 @@
 #'
 #' `tnr_doctor()` finds NVIDIA's driver and libraries, tests them, and says what is wrong and how
 #' to fix it. The tests run in other processes, so a broken library cannot crash R. They take a few
-#' seconds, and 20 more for each library that hangs.
+#' seconds, and 40 more for each library that hangs as it loads.
 #'
 #' A GPU needs NVIDIA's driver, and cuBLAS and NVRTC from CUDA 12 or 13. cuDNN 9 is optional: it
 #' makes convolutions and recurrent layers faster. So is NCCL 2.18 or later, on Linux: it speeds up

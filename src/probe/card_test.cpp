@@ -1,5 +1,10 @@
 #include "probe/jobs.h"
 
+#ifndef _WIN32
+#include <unistd.h>
+#endif
+
+#include <csignal>
 #include <cstdlib>
 
 #include "core/error.h"
@@ -28,6 +33,36 @@ std::string main_file(const std::vector<Library>& libraries, const char* name) {
   return {};
 }
 
+#ifndef _WIN32
+// Not safe in a signal handler, but the process is lost anyway, and the alarm ends a deadlock.
+void say_last_words(int signal) {
+  std::signal(signal, SIG_DFL);
+  alarm(5);
+  say_mapped_files();
+  std::raise(signal);
+}
+#endif
+
+// A library opens some files only when it needs them, so a crash must say which it had by then.
+void keep_evidence_of_crashes() {
+  std::atexit(say_mapped_files);
+#ifndef _WIN32
+  for (const int signal : {SIGABRT, SIGSEGV, SIGBUS, SIGILL, SIGFPE})
+    std::signal(signal, say_last_words);
+#endif
+}
+
+void say_part_statuses(Device& device) {
+  try {
+    for (const PartStatus& status : kPartStatuses) {
+      if (device.option(join({"count:cudnn_status_", status.number}).c_str()) > 0)
+        say({"refused", join({status.number})});
+    }
+  } catch (const Error&) {
+    return;  // the card has failed, and the test's own error says how
+  }
+}
+
 }  // namespace
 
 // Each step names the library that it leans on most, which is blamed if the step fails.
@@ -37,6 +72,7 @@ void test_card(const std::string& backend, int index, const Strings& libraries_a
     announce(step, main_file(libraries, library), kTestSeconds);
   };
   announce(kLoading, backend);
+  keep_evidence_of_crashes();
   const tnr_backend& table = open_backend(backend);
   // No kernel comes from the disk's cache, which would hide a broken compiler.
   attach_libraries(table, libraries, "", announce);
@@ -56,9 +92,14 @@ void test_card(const std::string& backend, int index, const Strings& libraries_a
     begin(kTestingConvolution, "cudnn");
     device.set_option("cudnn", 1);
     if (device.option("cudnn") == 0) fail(ErrorKind::device, {"cuDNN did not start."});
-    test_convolution(device);
-    begin(kTestingRecurrent, "cudnn");
-    test_recurrent(device);
+    try {
+      test_convolution(device);
+      begin(kTestingRecurrent, "cudnn");
+      test_recurrent(device);
+    } catch (const Error&) {
+      say_part_statuses(device);
+      throw;
+    }
     say_mapped_files();
     say({"passed", "cudnn"});
   }

@@ -52,6 +52,7 @@ int main(int count, char** arguments) {
     run_job(words);
     say({"done"});
   } catch (const std::exception& error) {
+    say_mapped_files();
     say({"error", std::string(error.what()).substr(0, 1000)});
   }
   return 0;

@@ -1,4 +1,6 @@
 // Names, the search for files, and the verdict's cache.
+#include <algorithm>
+
 #include "device/gpu/search.h"
 #include "device/gpu/verdict_cache.h"
 #include "doctor_harness.h"
@@ -100,6 +102,13 @@ TEST_F(Files, ATopFolderLeadsToLibrariesButNotToStubs) {
   const Survey survey = survey_of(folder + ":" + folder + "/lib64/stubs");
   ASSERT_EQ(survey.copies.size(), 1U);
   EXPECT_EQ(survey.copies[0].path, wheel);
+}
+
+TEST_F(Files, TheLoadersCacheLeadsToTheDriver) {
+  std::string cache = "glibc-ld.so.cache1.1|libcuda.so.1|/a/libcuda.so.12|/b/libcuda.so.1|";
+  std::replace(cache.begin(), cache.end(), '|', '\0');
+  EXPECT_EQ(drivers_in_loader_cache(put("cache", cache)), Strings{"/b/libcuda.so.1"});
+  EXPECT_EQ(drivers_in_loader_cache(folder + "/none"), Strings{});
 }
 
 Verdict good_verdict() {

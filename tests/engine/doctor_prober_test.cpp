@@ -16,7 +16,7 @@ class Probe : public InFolder {
     const std::string say = std::string("say() { printf '\\n%s\\n' \"") + kRowMark + "$*\"; }\n";
     const std::string path = put("probe", "#!/bin/sh\ncd \"$(dirname \"$0\")\"\n" + say + script);
     std::filesystem::permissions(path, std::filesystem::perms::owner_all);
-    return run_probe(path, {"a b", ""}, waiting);
+    return Prober{path, waiting}.run({"a b", ""});
   }
 
   // Whether the process whose id the script wrote down ends soon. An orphan may stay a zombie.
@@ -60,6 +60,12 @@ TEST_F(Probe, EndlessOutputIsAHang) {
   EXPECT_EQ(result.outcome, Outcome::hung);
   EXPECT_LT(result.output.size(), 1000U);
   EXPECT_TRUE(has_ended());
+}
+
+TEST_F(Probe, AFileThatLoadsTooSlowlyGetsASecondTry) {
+  const ProbeResult result =
+      run("[ -e warm ] && say done; touch warm; say step loading /x 1; sleep 60");
+  EXPECT_EQ(result.outcome, Outcome::done);
 }
 
 TEST_F(Probe, AnInterruptLeavesNoProcess) {

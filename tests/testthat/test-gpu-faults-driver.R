@@ -72,11 +72,24 @@ test_that("F6: the driver cannot start", {
 test_that("F7: cuDNN aborts at its first convolution for want of the driver, as under WSL", {
   computer <- gpu_computer()
   add_unruly_part(computer)
-  report <- diagnose(
-    computer,
-    MOCK_ON_LOAD = "miss_driver", TNR_STAND_IN_FAIL = "cudnnConvolutionForward:abort"
-  )
-  expect_cudnn_fault(report, "driver_off_path", driver_of(computer))
+  faults <- c(MOCK_ON_LOAD = "miss_driver", TNR_STAND_IN_FAIL = "cudnnConvolutionForward:abort")
+  expect_cudnn_fault(diagnose(computer, faults), "driver_off_path", driver_of(computer))
+  file.symlink(driver_of(computer), file.path(computer$driver, "libcuda.so"))
+  expect_cudnn_fault(diagnose(computer, faults), "driver_off_path", driver_of(computer))
+})
+
+test_that("the driver's errors that last ask for a restart", {
+  seen <- in_fresh_r(gpu_computer(), function() {
+    tnr_features()
+    vapply(c(226, 721, 810, 911), FUN.VALUE = "", function(status) {
+      parallel::mccollect(parallel::mcparallel({
+        x <- tnr_tensor(1:4, device = "cuda")
+        Sys.setenv(TNR_STAND_IN_FAIL = paste0("cuLaunchKernel:", status))
+        tryCatch(as.array(x + 1L), tnr_error_device = conditionMessage)
+      }))[[1]]
+    })
+  })
+  expect_match(seen$value, "[Rr]estart R")
 })
 
 test_that("F8: the card is too old for CUDA 13, or for cuDNN 9.11", {

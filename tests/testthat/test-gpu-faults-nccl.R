@@ -15,8 +15,11 @@ test_that("a missing NCCL is a note, and one from pip is found", {
   expect_false(report$nccl_ready)
   expect_match(report$lines, "NCCL: not found (optional", fixed = TRUE, all = FALSE)
 
-  path <- add_nccl(in_libs(computer, "nvidia/nccl/lib"))
-  report <- diagnose(computer)
+  for (folder in c("lib/python3.12/site-packages/nvidia/nccl/lib", "nvidia/nccl/lib")) {
+    path <- add_nccl(in_libs(computer, folder))
+    report <- diagnose(computer)
+    expect_identical(report$libraries$path[5], path)
+  }
   expect_true(report$nccl_ready)
   expect_identical(nrow(report$problems), 0L)
   expect_identical(unlist(report$libraries[5, 1:3], use.names = FALSE), c("nccl", path, "2.28.9"))
@@ -31,6 +34,21 @@ test_that("a session on one GPU does not open NCCL", {
   })$value
   expect_match(mapped, "libcublas", all = FALSE)
   expect_false(any(grepl("libnccl", mapped)))
+})
+
+test_that("only the doctor tries NCCL, and its failure does not make later sessions test again", {
+  computer <- gpu_computer()
+  add_mock(in_libs(computer, "libnccl.so.2"), "unruly")
+  witness <- file.path(computer$root, "witness")
+  faults <- c(MOCK_ON_LOAD = "abort", MOCK_WITNESS = witness)
+  use_gpu <- function(...) {
+    in_fresh_r(computer, function() tnr_features()[["cudnn"]], variables = c(faults, ...))$value
+  }
+  expect_true(use_gpu())
+  expect_false(file.exists(witness))
+  expect_identical(diagnose(computer, faults)$problems$code[1], "probe_crashed")
+  # A new test would find this fault.
+  expect_true(use_gpu(TNR_STAND_IN_WRONG = "kernel"))
 })
 
 test_that("an old NCCL is named, and passed over for a newer one", {
@@ -68,7 +86,7 @@ test_that("an NCCL that crashes, cannot start or sums wrongly is named", {
   expect_nccl_fault(with_fault(TNR_STAND_IN_WRONG = "sum"), "self_test_failed", path)
 })
 
-test_that("an NCCL that comes after the GPU has started asks for a restart", {
+test_that("an NCCL that comes after the GPU has started needs no restart", {
   computer <- gpu_computer()
   elsewhere <- add_nccl(file.path(computer$root, "elsewhere"))
   report <- in_fresh_r(computer, elsewhere, computer$libs, job = function(file, libs) {
@@ -76,8 +94,8 @@ test_that("an NCCL that comes after the GPU has started asks for a restart", {
     file.copy(file, libs)
     tnr_doctor()
   })$value
-  expect_false(report$nccl_ready)
-  expect_identical(report$problems$fix, "Restart R.")
+  expect_true(report$nccl_ready)
+  expect_identical(nrow(report$problems), 0L)
 })
 
 test_that("a back end that was built for version 1.1 works, without NCCL", {

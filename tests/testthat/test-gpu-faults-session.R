@@ -63,6 +63,17 @@ test_that("attaching names a renamed cuDNN once the verdict is known, until it i
   expect_length(startup(), 0)
 })
 
+test_that("attaching and the doctor agree that a renamed cuDNN 8 has the wrong version", {
+  computer <- gpu_computer()
+  remove_files(computer, "cudnn")
+  old <- add_mock(in_libs(computer, "libcudnn.so.8"), "cudnn", "-DVERSION=8907")
+  file.rename(old, in_libs(computer, "libcudnn.so.9"))
+  report <- diagnose(computer)
+  expect_match(report$startup, "is version 8 despite its name")
+  expect_match(report$verdict, "is version 8.9.7 despite its name")
+  expect_no_match(report$lines, "entry points")
+})
+
 test_that("device = \"cuda\" names the first cause, and \"auto\" names it once", {
   computer <- gpu_computer()
   remove_files(computer, "cublas")

@@ -14,9 +14,10 @@ iris_probabilities <- function(...) {
   as.matrix(predict(fit, iris, type = "prob"))
 }
 
-# Fits twice in each of `size` ranks. Rank 1 first sets the variables `odd`. Gives mpirun's `status`
-# and `output`, and what each rank fitted and its stand-in counted.
-on_gpu_ranks <- function(size, odd = NULL, nccl = TRUE, cards = size) {
+# Fits twice in each of `size` ranks. Rank 1 first sets the variables `odd`, after NCCL has passed
+# its test if `tested`. Gives mpirun's `status` and `output`, and what each rank fitted and its
+# stand-in counted.
+on_gpu_ranks <- function(size, odd = NULL, nccl = TRUE, cards = size, tested = !is.null(odd)) {
   computer <- gpu_computer()
   skip_if_not(tnr_features()[["mpi"]] && nzchar(Sys.which("mpirun")), "there is no MPI")
   if (nccl) add_nccl(computer$libs)
@@ -26,6 +27,7 @@ on_gpu_ranks <- function(size, odd = NULL, nccl = TRUE, cards = size) {
     library(tnr)
     group <- tnr_mpi()
     file <- .(files)[group$rank + 1]
+    if (group$rank == 1 && .(tested)) tnr_doctor()
     Sys.setenv(TNR_STAND_IN_COUNTERS = paste0(file, ".counters"))
     tnr_tensor(0, device = paste0("cuda:", group$rank %% .(cards)))
     if (group$rank == 1 && .(length(odd)) > 0) do.call(Sys.setenv, .(as.list(odd)))
@@ -77,6 +79,11 @@ test_that("all ranks take the host, and say why, when one cannot take NCCL", {
   expect_one_ranks_fit(on_gpu_ranks(2, c(TNR_USE_NCCL = "0")), FALSE, "Rank 1 has no NCCL")
   cannot_join <- c(TNR_STAND_IN_FAIL = "ncclCommInitRankConfig:2")
   expect_one_ranks_fit(on_gpu_ranks(2, cannot_join), FALSE, "On rank 1, NCCL failed while joining")
+})
+
+test_that("a group tests NCCL first, so one that crashes does not end a rank", {
+  job <- on_gpu_ranks(2, c(TNR_STAND_IN_FAIL = "ncclCommInitRankConfig:segv"), tested = FALSE)
+  expect_one_ranks_fit(job, FALSE, "Rank 1 has no NCCL")
 })
 
 test_that("a sum that fails on one rank ends the job, even if NCCL's abort hangs", {

@@ -22,6 +22,7 @@ struct Binary {
   bool lists_exports = false;  // an ELF file without section headers does not
 
   bool fits_this_process() const;
+  bool is_sound() const { return damage.empty() && fits_this_process(); }
 };
 
 Binary read_binary(const std::string& path);

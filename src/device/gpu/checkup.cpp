@@ -60,18 +60,6 @@ Library describe(const char* name, const Copy* chosen, const std::vector<Copy>& 
   return library;
 }
 
-// Nothing needs NCCL, so having none is no problem.
-void add_nccl(Diagnosis& diagnosis, const Copy* working, const std::vector<Copy>& copies) {
-  const Copy* best = working;
-  for (const Copy& copy : copies) {
-    if (copy.library != "nccl") continue;
-    if (best == nullptr || (!best->problems.empty() && copy.problems.empty())) best = &copy;
-  }
-  if (best == nullptr) return;
-  diagnosis.libraries.push_back(describe("nccl", best, copies, working != nullptr));
-  append(diagnosis.problems, best->problems);
-}
-
 Strings describe_folders(const Survey& survey) {
   Strings lines;
   for (const std::string& folder : survey.pointed) {
@@ -88,7 +76,9 @@ Diagnosis check_up(Survey survey, const Places& places, const Waiting& waiting) 
   const Problems backend_problems = examiner.examine_backend(places);
   std::vector<Copy> other_drivers;
   Driver driver = examiner.examine_drivers(survey.drivers, other_drivers);
-  for (Copy& copy : survey.copies) examiner.examine_library(copy, driver);
+  for (Copy& copy : survey.copies) {
+    if (copy.library != "nccl") examiner.examine_library(copy, driver);
+  }
   const Choice choice =
       settle_on_set(examiner, places, driver, survey.copies, backend_problems.empty());
 
@@ -104,8 +94,6 @@ Diagnosis check_up(Survey survey, const Places& places, const Waiting& waiting) 
   append(diagnosis.problems, backend_problems);
   append(diagnosis.problems, choice.problems);
   append(diagnosis.problems, choice.cudnn_problems);
-  add_nccl(diagnosis, try_nccl(examiner, backend_file(places), driver, choice, survey.copies),
-           survey.copies);
   const Suitable suitable = suitable_for(choice, driver);
   for (Problem& problem : diagnosis.problems) {
     // One update should do, so it must go far enough for the libraries.
@@ -115,6 +103,33 @@ Diagnosis check_up(Survey survey, const Places& places, const Waiting& waiting) 
     complete_fix(problem, suitable);
   }
   return diagnosis;
+}
+
+void check_nccl(Diagnosis& diagnosis, const Survey& survey, const Places& places, size_t card,
+                const Waiting& waiting) {
+  std::vector<Copy> copies, other_drivers;
+  for (const Copy& copy : survey.copies) {
+    if (copy.library == "nccl") copies.push_back(copy);
+  }
+  // Nothing needs NCCL, so having none is no problem.
+  if (copies.empty()) return;
+  Examiner examiner{{"", waiting}, {}, survey.folders};
+  Driver driver;
+  if (diagnosis.ready()) {
+    examiner.examine_backend(places);
+    driver = examiner.examine_drivers({diagnosis.libraries.at(0).path}, other_drivers);
+  }
+  for (Copy& copy : copies) examiner.examine_library(copy, driver);
+  const Copy* working = try_nccl(examiner, backend_file(places), driver, diagnosis, card, copies);
+  const Copy* best = &copies[0];
+  for (const Copy& copy : copies) {
+    if (!best->problems.empty() && copy.problems.empty()) best = &copy;
+  }
+  diagnosis.libraries.push_back(describe("nccl", best, copies, working != nullptr));
+  for (Problem problem : best->problems) {
+    complete_fix(problem, suitable_for({}, driver));
+    diagnosis.problems.push_back(problem);
+  }
 }
 
 }  // namespace tnr::gpu

@@ -1,5 +1,7 @@
 #include "device/gpu/doctor.h"
 
+#include <utility>
+
 #include "core/error.h"
 #include "core/process.h"
 #include "device/gpu/checkup.h"
@@ -18,6 +20,8 @@ struct Session {
   std::optional<Diagnosis> in_use;
   Rows tested;       // the files as they were then
   int64_t user = 0;  // the process that attached them
+  size_t card = 0;   // the last that was opened
+  bool has_tried_nccl = false;
 };
 
 Session& session() {
@@ -39,18 +43,7 @@ Diagnosis for_this_process(Diagnosis diagnosis) {
     diagnosis.problems.push_back(problem::started_without(*diagnosis.library("cudnn")));
     for (Card& card : diagnosis.cards) card.cudnn = false;
   }
-  if (in_use && !in_use->nccl() && diagnosis.nccl()) {
-    diagnosis.problems.push_back(problem::started_without(*diagnosis.library("nccl")));
-    diagnosis.libraries.back().files.clear();
-  }
   return diagnosis;
-}
-
-bool has_real_driver(const Strings& drivers) {
-  for (const std::string& path : drivers) {
-    if (!is_in_stubs(path)) return true;
-  }
-  return false;
 }
 
 Diagnosis without_driver(const Strings& stubs) {
@@ -72,11 +65,17 @@ Diagnosis without_cuda() {
   return diagnosis;
 }
 
-Diagnosis examine_afresh(const Survey& survey, const Waiting& waiting) {
+Diagnosis examine_afresh(const Survey& survey, const Waiting& waiting, bool with_nccl = false) {
   // R may run other code while it waits, so nothing here refers into the session.
   const Places places = session().places;
   Verdict verdict{stamps_of(survey, places), {}};
   verdict.diagnosis = check_up(survey, places, waiting);
+  if (with_nccl) {
+    const std::vector<Card>& cards = verdict.diagnosis.cards;
+    size_t card = 0;
+    while (card < cards.size() && !cards[card].ready) ++card;
+    check_nccl(verdict.diagnosis, survey, places, card, waiting);
+  }
   verdict.diagnosis.changes = changes_since_good(places, verdict);
   if (has_real_driver(survey.drivers) || !survey.pointed.empty()) keep_verdict(places, verdict);
   session().latest = verdict;
@@ -86,7 +85,7 @@ Diagnosis examine_afresh(const Survey& survey, const Waiting& waiting) {
 bool still_holds(const std::optional<Verdict>& verdict, const Rows& stamps) {
   if (!verdict || verdict->stamps != stamps) return false;
   for (const Library& library : verdict->diagnosis.libraries) {
-    if (!rivals_of(library.files).empty()) return false;
+    if (library.name != "nccl" && !rivals_of(library.files).empty()) return false;
   }
   return true;
 }
@@ -116,12 +115,14 @@ Diagnosis verdict_in_force(const Waiting& waiting, bool insists) {
 // The first cuDNN's problem, unless some copy's names look right.
 Problems cudnn_problems_by_name(const Survey& survey) {
   Problems first;
-  for (const Copy& copy : survey.copies) {
+  for (Copy copy : survey.copies) {
     if (copy.library != "cudnn") continue;
-    Problems problems = version_problems(copy);
-    if (problems.empty()) problems = part_problems(copy);
-    if (problems.empty()) return {};
-    if (first.empty()) first = problems;
+    if (version_problems(copy).empty() && part_problems(copy).empty()) return {};
+    if (!first.empty()) continue;
+    // An older cuDNN that was renamed seems to lack parts, but its header has its true name.
+    copy.built_as = parse_file_name(read_binary(copy.path).own_name).version;
+    first = version_problems(copy);
+    if (first.empty()) first = part_problems(copy);
   }
   return first;
 }
@@ -148,12 +149,25 @@ bool is_ready(const Diagnosis& diagnosis, int index) {
          diagnosis.cards[index].ready;
 }
 
-// A file that has changed since its test could end the process, and a rival would be mixed with it.
-bool is_as_tested(const Strings& files) {
-  for (const Strings& stamp : session().tested) {
-    if (is_among(stamp[1], files) && stamp[2] != file_stamp(stamp[1])) return false;
+// NCCL's files, once a group wants them; none unless it has passed its test. A file that has
+// changed since then could end the process, and a rival would be mixed with it.
+Strings tested_nccl() {
+  Session& state = session();
+  const Survey survey = survey_files(state.places);
+  const Rows stamps = stamps_of(survey, state.places);
+  if (state.latest && state.latest->stamps == stamps && state.latest->diagnosis.nccl()) {
+    const Strings& files = state.latest->diagnosis.library("nccl")->files;
+    if (rivals_of(files).empty()) return files;
   }
-  return rivals_of(files).empty();
+  if (!state.in_use || std::exchange(state.has_tried_nccl, true)) return {};
+  Diagnosis diagnosis = *state.in_use;
+  if (diagnosis.library("nccl") != nullptr) diagnosis.libraries.pop_back();
+  while (!diagnosis.problems.empty() && diagnosis.problems.back().library == "nccl")
+    diagnosis.problems.pop_back();
+  check_nccl(diagnosis, survey, state.places, state.card, {});
+  if (!diagnosis.nccl()) return {};
+  if (stamps == state.tested) keep_verdict(state.places, {stamps, diagnosis});
+  return diagnosis.library("nccl")->files;
 }
 
 std::unique_ptr<Device> start_card(const Diagnosis& diagnosis, int index) {
@@ -163,12 +177,13 @@ std::unique_ptr<Device> start_card(const Diagnosis& diagnosis, int index) {
   if (!state.in_use) {
     const std::string& cache = state.places.cache;
     attach_libraries(backend, diagnosis.libraries, cache.empty() ? "" : cache + "/kernels", nullptr,
-                     is_as_tested);
+                     tested_nccl);
     state.in_use = diagnosis;
     if (state.latest) state.tested = state.latest->stamps;
     state.user = process_id();
   }
   auto device = std::make_unique<Device>(backend, index, join({"cuda:", index}));
+  state.card = index;
   const Card& card = diagnosis.cards[index];
   if (diagnosis.cudnn() && !card.cudnn) device->set_option("cudnn", 0);
   if (!card.graphs) device->set_option("graphs", 0);
@@ -207,7 +222,7 @@ std::string startup_notice() {
 
 Diagnosis diagnose(const Waiting& waiting) {
   if (is_built_without_cuda()) return without_cuda();
-  return for_this_process(examine_afresh(survey_files(session().places), waiting));
+  return for_this_process(examine_afresh(survey_files(session().places), waiting, true));
 }
 
 Diagnosis current_diagnosis(const Waiting& waiting) { return verdict_in_force(waiting, false); }
@@ -220,7 +235,7 @@ std::unique_ptr<Device> open_card(int index, const Waiting& waiting) {
     return start_card(diagnosis, index);
   } catch (const Error&) {
     // The verdict has gone out of date in a way that no file shows, as after a suspend.
-    const Diagnosis fresh = diagnose(waiting);
+    const Diagnosis fresh = examine_afresh(survey_files(session().places), waiting);
     if (!is_ready(fresh, index)) refuse(fresh, index);
     throw;
   }

@@ -15,10 +15,11 @@ void set_places(const Places& places);
 
 // Looks at file names only.
 bool has_driver();
-// What to say of an unusable cuDNN, from file names and the cache alone; or nothing.
+// What to say of an unusable cuDNN, from file names, headers and the cache alone; or nothing.
 std::string startup_notice();
 
-// Finds and tests everything afresh.
+// Finds and tests everything afresh, NCCL too. Otherwise NCCL is tested when a group first wants
+// it.
 Diagnosis diagnose(const Waiting& waiting = {});
 // The verdict in force: from the cache while nothing has changed. Without a driver it names that
 // problem alone, starts no process and writes no file.

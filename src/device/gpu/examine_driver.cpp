@@ -35,7 +35,7 @@ Driver examine_driver(const Examiner& examiner, const std::string& path) {
   const Binary binary = read_binary(path);
   if (is_in_stubs(path)) {
     copy.problems.push_back(problem::driver_stub(path));
-  } else if (!binary.damage.empty() || !binary.fits_this_process()) {
+  } else if (!binary.is_sound()) {
     copy.problems.push_back(problem::bad_file("driver", path, binary));
   } else {
     copy.missing = examiner.missing_from("driver", binary);

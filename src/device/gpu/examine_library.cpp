@@ -27,7 +27,7 @@ Strings read_headers(const Examiner& examiner, Copy& copy) {
   Strings sound;
   for (const std::string& path : copy.files()) {
     const Binary binary = read_binary(path);
-    if (!binary.damage.empty() || !binary.fits_this_process()) {
+    if (!binary.is_sound()) {
       // One fault of this kind says enough, and the main file's says most.
       if (copy.problems.empty() || path == copy.path) {
         copy.problems = {problem::bad_file(copy.library, path, binary)};
@@ -54,12 +54,15 @@ std::string borrowed_part(const Copy& copy, const Strings& mapped) {
 
 // NCCL holds its own CUDA runtime, and no call says which. Its banner does, in the first few
 // megabytes: "NCCL version 2.28.9+cuda13.0".
-int cuda_in_banner(const Copy& nccl) {
-  const std::string start = read_text(nccl.path, size_t{16} << 20);
-  const std::string banner = join({"NCCL version ", nccl.version.text(), "+cuda"});
-  const size_t at = start.find(banner);
-  if (at == std::string::npos) return -1;
-  return static_cast<int>(number_in(start.substr(at + banner.size(), 3)));
+void read_banner(Copy& nccl) {
+  const std::string start = read_text(nccl.path, size_t{16} << 20), words = "NCCL version ";
+  for (size_t at = start.find(words); at != std::string::npos; at = start.find(words, at + 1)) {
+    const Strings sides = split(start.substr(at + words.size(), 24), '+');
+    if (sides.size() < 2 || !starts_with(sides[1], "cuda")) continue;
+    if (!nccl.version.known()) nccl.version = parse_version(sides[0]);
+    nccl.cuda = static_cast<int>(number_in(sides[1].substr(4)));
+    return;
+  }
 }
 
 // cuDNN's graph part comes first and speaks for it; otherwise the main file does. Main files pass
@@ -87,7 +90,7 @@ void take_version(Copy& copy, const ProbeResult& result) {
     copy.version = named;
   }
   if (copy.library == "nccl") {
-    copy.cuda = cuda_in_banner(copy);
+    read_banner(copy);
   } else if (!is_cudnn) {
     copy.cuda = copy.best_version().major;
   }
@@ -164,12 +167,46 @@ Problems hidden_import_problems(const Copy& copy) {
   return {};
 }
 
+// Follows what `path` needs from others, to the first file that is absent, damaged or for another
+// kind of computer.
+Problems dependency_problems(const Copy& copy, const std::string& path) {
+  Strings places = loader_folders(), files{path};
+  for (const std::string& file : copy.files()) add_once(places, folder_of(file));
+  for (size_t i = 0; i < files.size(); ++i) {
+    const Binary binary = read_binary(files[i]);
+    if (!binary.is_sound()) return {problem::bad_dependency(copy.library, path, files[i], binary)};
+    if (kWindows && folder_of(files[i]) == windows_folder()) continue;
+    Strings absent;
+    for (const std::string& name : binary.needed) {
+      if (!is_from_others(name)) continue;
+      std::string found = find_in(places, name);
+      for (const std::string& folder : places) {
+        const std::string unfit = join({folder, "/", name});
+        if (found.empty() && file_info(unfit).is_file) found = unfit;
+      }
+      add_once(found.empty() ? absent : files, found.empty() ? name : found);
+    }
+    if (!absent.empty()) return {problem::dependency_missing(copy.library, files[i], absent)};
+  }
+  return {};
+}
+
+// A file that is cut short kills the loader, which was then busy with the file that needs it.
+Problem explain_crash(const Copy& copy, const ProbeResult& result) {
+  if (result.step == kLoading) {
+    for (const Problem& problem : dependency_problems(copy, result.file)) {
+      if (problem.code == code::kFileDamaged) return problem;
+    }
+  }
+  return problem::probe_failed(copy.library, result);
+}
+
 Problems loading_problems(const Examiner& examiner, const Copy& copy, const ProbeResult& result,
                           Strings opened) {
   for (const Strings& row : rows_named(result.rows, "unloadable", 2)) {
     const Problem problem = examiner.explain_load(copy, row[1], row[2]);
-    const bool is_named =
-        problem.code == code::kDependencyMissing || problem.code == code::kImportMissing;
+    const bool is_named = is_among(problem.code, {code::kDependencyMissing, code::kImportMissing,
+                                                  code::kWrongArchitecture, code::kFileDamaged});
     if (is_named || !needs_another_library(row[1], opened)) return {problem};
     for (std::string& path : opened) {
       if (path == row[1]) path.clear();
@@ -217,17 +254,12 @@ Strings Examiner::missing_from(const std::string& library, const Binary& binary)
 
 Problem Examiner::explain_load(const Copy& copy, const std::string& path,
                                const std::string& reason) const {
-  Strings places = loader_folders(), absent;
-  for (const std::string& file : copy.files()) add_once(places, folder_of(file));
-  for (const std::string& name : read_binary(path).needed) {
-    if (is_from_others(name) && find_in(places, name).empty()) absent.push_back(name);
-  }
+  for (const Problem& problem : dependency_problems(copy, path)) return problem;
   // The GNU loader's words for a runtime that is too old: version `GLIBCXX_3.4.30' not found
-  if (const size_t at = reason.find("version `"); absent.empty() && at != std::string::npos) {
+  if (const size_t at = reason.find("version `"); at != std::string::npos) {
     const std::string name = reason.substr(at + 9, reason.find('\'', at) - at - 9);
-    if (is_from_others(name)) absent.push_back(name);
+    if (is_from_others(name)) return problem::dependency_missing(copy.library, path, {name});
   }
-  if (!absent.empty()) return problem::dependency_missing(copy.library, path, absent);
   if (const std::vector<UnmetImport> all = unmet_in(copy, path); !all.empty()) {
     const UnmetImport& unmet = all[0];
     return unmet.provider.empty()
@@ -248,9 +280,13 @@ void Examiner::examine_library(Copy& copy, const Driver& driver) const {
   Strings files = driver.opens ? Strings{driver.copy.path} : Strings{};
   for (const std::string& path : copy.dependencies) files.push_back(path);
   for (const std::string& path : sound) files.push_back(path);
-  const ProbeResult result = sound.empty() ? ProbeResult{} : ask_copy(prober, copy.library, files);
+  // NCCL is large, and of no use without a driver, so its banner then speaks for it.
+  const bool is_asked = !sound.empty() && (driver.opens || copy.library != "nccl");
+  const ProbeResult result = !is_asked ? ProbeResult{} : ask_copy(prober, copy.library, files);
   take_version(copy, result);
   keep_matching_builtins(copy);
+  // Another major version is bound to lack entry points.
+  if (!version_problems(copy).empty()) copy.missing.clear();
   if (const Problems wrong = version_problems(copy); !wrong.empty() && copy.version.known()) {
     copy.problems = wrong;
     return;
@@ -260,7 +296,7 @@ void Examiner::examine_library(Copy& copy, const Driver& driver) const {
   // A library that lacks a part is expected to give up when it is asked something.
   const bool may_crash = is_damaged || (!lacking.empty() && result.step == kAsking);
   if (result.outcome == Outcome::hung || (result.outcome == Outcome::crashed && !may_crash)) {
-    copy.problems.push_back(problem::probe_failed(copy.library, result));
+    copy.problems.push_back(explain_crash(copy, result));
   }
   if (!is_damaged) append(copy.problems, loading_problems(*this, copy, result, files));
   if (const Problems wrong = version_problems(copy); !wrong.empty())

@@ -1,11 +1,11 @@
 #include "device/gpu/loader.h"
 
 #include <string_view>
-#include <utility>
 
 #include "core/error.h"
 #include "device/gpu/platform.h"
 #include "device/gpu/protocol.h"
+#include "device/gpu/text.h"
 
 namespace tnr::gpu {
 namespace {
@@ -15,17 +15,15 @@ struct Host {
   std::string kernel_cache;
   Strings names;
   std::vector<void*> handles;
-  Strings nccl_files;  // until they are opened
-  bool (*may_open_late)(const Strings& files) = nullptr;
+  Strings (*find_nccl)() = nullptr;
 };
 
 // Most sessions never need NCCL, and another package may want a copy of its own.
 void open_nccl(Host& host) {
-  const Strings files = std::exchange(host.nccl_files, {});
-  if (files.empty() || (host.may_open_late != nullptr && !host.may_open_late(files))) return;
+  if (host.find_nccl == nullptr || is_among("nccl", host.names)) return;
   void* handle = nullptr;
   std::string reason;
-  for (const std::string& path : files) handle = open_library(path, reason);
+  for (const std::string& path : host.find_nccl()) handle = open_library(path, reason);
   if (handle == nullptr) return;
   host.names.emplace_back("nccl");
   host.handles.push_back(handle);
@@ -77,15 +75,12 @@ const tnr_backend& open_backend(const std::string& path) {
 void attach_libraries(const tnr_backend& backend, const std::vector<Library>& libraries,
                       const std::string& kernel_cache,
                       void (*announce)(const char* step, const std::string& file, int seconds),
-                      bool (*may_open_late)(const Strings& files)) {
+                      Strings (*find_nccl)()) {
   // The back end may keep the table, so it lasts as long as the libraries do.
   static Host& host = *new Host;
-  host = {{}, kernel_cache, {}, {}, {}, may_open_late};
+  host = {{}, kernel_cache, {}, {}, find_nccl};
   for (const Library& library : libraries) {
-    if (library.name == "nccl") {
-      host.nccl_files = library.files;
-      continue;
-    }
+    if (library.name == "nccl" && find_nccl != nullptr) continue;
     void* handle = nullptr;
     for (const std::string& path : library.files) {
       if (announce != nullptr) announce(kLoading, path, kLoadSeconds);

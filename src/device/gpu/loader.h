@@ -15,13 +15,13 @@ std::string probe_file(const Places& places);
 // These throw a tnr::Error.
 void* must_open(const std::string& path);
 const tnr_backend& open_backend(const std::string& path);
-// Opens each library's files in order, and hands the back end their symbols. NCCL is opened only
-// when the back end first asks for it, and only if `may_open_late` then agrees. Both functions may
-// be null.
+// Opens each library's files in order, and hands the back end their symbols. With `find_nccl`,
+// NCCL is opened only when the back end asks for it, from the files that this gives. Both functions
+// may be null.
 void attach_libraries(const tnr_backend& backend, const std::vector<Library>& libraries,
                       const std::string& kernel_cache,
                       void (*announce)(const char* step, const std::string& file, int seconds),
-                      bool (*may_open_late)(const Strings& files) = nullptr);
+                      Strings (*find_nccl)() = nullptr);
 
 }  // namespace tnr::gpu
 

@@ -110,4 +110,14 @@ ProbeResult run_probe(const std::string& program, const Strings& job, const Wait
   return result;
 }
 
+ProbeResult Prober::run(const Strings& job) const {
+  if (program.empty()) return {};
+  for (Strings slow;;) {
+    ProbeResult result = run_probe(program, job, waiting);
+    if (result.outcome != Outcome::hung || result.step != kLoading || is_among(result.file, slow))
+      return result;
+    slow.push_back(result.file);
+  }
+}
+
 }  // namespace tnr::gpu

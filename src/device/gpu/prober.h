@@ -27,9 +27,8 @@ struct Prober {
   std::string program;  // empty where it does not work; no job is then started
   Waiting waiting;
 
-  ProbeResult run(const Strings& job) const {
-    return program.empty() ? ProbeResult{} : run_probe(program, job, waiting);
-  }
+  // A file that passes its time limit for loading gets a second try, since the disk may be cold.
+  ProbeResult run(const Strings& job) const;
 };
 
 }  // namespace tnr::gpu

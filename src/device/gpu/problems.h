@@ -55,6 +55,9 @@ Problem started_without(const Library& library);
 
 // problems_file.cpp; `library` may be "tnr" too.
 Problem bad_file(const std::string& library, const std::string& path, const Binary& binary);
+// `path` is another maker's file, which `wanted_by` needs.
+Problem bad_dependency(const std::string& library, const std::string& wanted_by,
+                       const std::string& path, const Binary& binary);
 Problem dependency_missing(const std::string& library, const std::string& path,
                            const Strings& names);
 Problem import_missing(const std::string& library, const UnmetImport& unmet);

@@ -112,15 +112,23 @@ Problem problem::no_device(const Copy& driver) {
 }
 
 Problem problem::driver_off_path(const std::string& driver) {
-  const std::string folder = folder_of(driver);
+  // cuDNN asks for the name without a number, which some drivers come without.
+  const bool has_name = file_info(folder_of(driver) + "/libcuda.so").is_file;
+  const std::string folder = has_name ? folder_of(driver) : "$HOME/cuda-driver";
+  const std::string link =
+      has_name ? ""
+               : join({"Give it that name. Run in a terminal: mkdir -p \"", folder,
+                       "\" && ln -sf \"", driver, "\" \"", folder, "/libcuda.so\"\n"});
   return {
       code::kDriverOffPath,
       "cudnn",
       driver,
-      "not on the library path",
+      has_name ? "not on the library path" : file_name_of(driver),
       "libcuda.so",
-      join({"cuDNN cannot find the driver, which is in ", folder, "."}),
-      join({"Before you start R, run in the terminal: export LD_LIBRARY_PATH=\"", folder,
+      has_name ? join({"cuDNN cannot find the driver, which is in ", folder, "."})
+               : join({"cuDNN looks for the driver as libcuda.so, but it is only there as ", driver,
+                       "."}),
+      join({link, "Before you start R, run in the terminal: export LD_LIBRARY_PATH=\"", folder,
             ":$LD_LIBRARY_PATH\"\n",
             "Under WSL, keep the driver on the Windows side: do not install one inside Linux."})};
 }

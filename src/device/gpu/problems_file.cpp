@@ -52,6 +52,18 @@ Problem problem::bad_file(const std::string& library, const std::string& path,
           join({"Choose the download for ", this_architecture(), ".\n", kInstallSteps})};
 }
 
+Problem problem::bad_dependency(const std::string& library, const std::string& wanted_by,
+                                const std::string& path, const Binary& binary) {
+  Problem problem = bad_file(library, path, binary);
+  const std::string name = file_name_of(path);
+  const char* known = dependency_steps(name);
+  if (path != wanted_by)
+    problem.cause = join({wanted_by, " needs ", name, ", but ", problem.cause});
+  problem.fix =
+      known != nullptr ? known : join({"Install ", name, " for ", this_architecture(), "."});
+  return problem;
+}
+
 Problem problem::dependency_missing(const std::string& library, const std::string& path,
                                     const Strings& names) {
   Strings steps;
@@ -129,7 +141,8 @@ Problem problem::probe_failed(const std::string& library, const ProbeResult& res
           result.file,
           first_line(result.detail),
           "the CPU's answer",
-          join({result.file, " failed while ", result.step, ": ", first_line(result.detail), "."}),
+          join({result.file, " failed while ", result.step, ": ", first_line(result.detail),
+                printed, "."}),
           "Close other programs that use the GPU, or restart the computer. Otherwise:\n" + fix};
 }
 

@@ -23,8 +23,10 @@ std::string driver_steps() {
          "ubuntu-drivers install), then restart the computer.";
 }
 
-std::string pointing_steps() {
+std::string pointing_steps(const Problem& problem) {
   if (!variable("TNR_CUDA_PATH").empty()) {
+    if (!problem.path.empty())
+      return "Put the new copy in a folder that TNR_CUDA_PATH names, since tnr looks only there.";
     return "TNR_CUDA_PATH is set, so tnr looks there alone. Add the library's folder to it, or let "
            "tnr search by running in R: Sys.unsetenv(\"TNR_CUDA_PATH\")";
   }
@@ -37,22 +39,23 @@ std::string pointing_steps() {
                kWindows ? "C:" : "", "/path/to/folder\")", server});
 }
 
-std::string install_steps(const std::string& library, const Suitable& suitable) {
+std::string install_steps(const Problem& problem, const Suitable& suitable) {
+  const std::string& library = problem.library;
   if (library == "tnr") return "Restart R, then install tnr again.";
   if (library == "driver") return driver_steps();
   if (library == "nccl") {
     return join({"Only training on several GPUs uses NCCL, and is slower without it. Install NCCL ",
                  kNcclMajor, " for CUDA ", suitable.cuda,
-                 " from https://developer.nvidia.com/nccl.\n", pointing_steps()});
+                 " from https://developer.nvidia.com/nccl.\n", pointing_steps(problem)});
   }
   if (library != "cudnn") {
     return join({"Install the CUDA Toolkit ", suitable.cuda,
                  ", which holds cuBLAS and NVRTC, from ",
-                 "https://developer.nvidia.com/cuda-toolkit-archive.\n", pointing_steps()});
+                 "https://developer.nvidia.com/cuda-toolkit-archive.\n", pointing_steps(problem)});
   }
   return join({"Install cuDNN ", suitable.has_old_card ? "9.10" : "9", " for CUDA ", suitable.cuda,
                " from https://developer.nvidia.com/cudnn-",
-               suitable.has_old_card ? "archive" : "downloads", ".\n", pointing_steps()});
+               suitable.has_old_card ? "archive" : "downloads", ".\n", pointing_steps(problem)});
 }
 
 // "cuDNN 9.1.0, at /usr/lib/libcudnn.so.9,"
@@ -66,8 +69,7 @@ std::string subject(const Copy& copy) {
 void complete_fix(Problem& problem, const Suitable& suitable) {
   const size_t at = problem.fix.find(kInstallSteps);
   if (at == std::string::npos) return;
-  problem.fix.replace(at, std::string_view(kInstallSteps).size(),
-                      install_steps(problem.library, suitable));
+  problem.fix.replace(at, std::string_view(kInstallSteps).size(), install_steps(problem, suitable));
 }
 
 std::string needed_version(const std::string& library) {
@@ -163,14 +165,18 @@ Problem problem::parts_missing(const Copy& copy, const char* code, const Strings
 Problem problem::parts_differ(const Copy& copy, const std::string& part, const std::string& found) {
   const std::string title = title_of(copy.library);
   const std::string needed = copy.version.known() ? copy.version.text() : "one release";
+  const std::string folder = folder_of(copy.path);
+  const std::string difference = parse_version(found).known() && copy.version.known()
+                                     ? join({" is version ", found, ", but the other files in ",
+                                             folder, " are version ", needed})
+                                     : " does not belong with the copy in " + folder;
   return {
       copy.library == "cudnn" ? code::kCudnnPartsMixed : code::kCublasLtMismatch,
       copy.library,
       part,
       found,
       needed,
-      join({title, "'s files come from different releases: ", part, " is ", found,
-            ", and the rest in ", folder_of(copy.path), " is ", copy.version_text(), "."}),
+      join({title, "'s files come from different releases: ", part, difference, "."}),
       join({"Keep one release of ", title, ": remove the other, or start R without its folder in ",
             kWindows ? "PATH" : "LD_LIBRARY_PATH", ". Or install it afresh:\n", kInstallSteps})};
 }

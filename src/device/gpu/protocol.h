@@ -4,12 +4,14 @@
 //   driver FILE                      version X.Y; status N; card NAME CAPABILITY BYTES
 //   versions LIBRARY FILE...         version FILE X.Y.Z; cuda MAJOR; capability N; mismatch FILE;
 //                                    unloadable FILE REASON; mapped FILE
-//   test FILE CARD (LIBRARY FILE)... passed (card | cudnn | graphs); mapped FILE
+//   test FILE CARD (LIBRARY FILE)... passed (card | cudnn | graphs); mapped FILE; refused STATUS
 //   sum FILE CARD (LIBRARY FILE)...  passed nccl
 //
 // Every job announces each `step WHAT FILE SECONDS`, and ends with `done` or `error MESSAGE`.
 #ifndef TNR_DEVICE_GPU_PROTOCOL_H
 #define TNR_DEVICE_GPU_PROTOCOL_H
+
+#include <array>
 
 namespace tnr::gpu {
 
@@ -32,6 +34,19 @@ constexpr const char* kTestingConvolution = "running a convolution";
 constexpr const char* kTestingRecurrent = "running a recurrent layer";
 constexpr const char* kTestingSum = "running a sum";
 constexpr const char* kTestingReplay = "replaying a graph";
+
+// cuDNN's statuses that concern its own files, which the probe reports when a test fails.
+struct PartStatus {
+  int number;
+  const char* meaning;
+};
+
+constexpr std::array<PartStatus, 4> kPartStatuses{{
+    {1002, "cuDNN found that one of its parts comes from another release"},
+    {1008, "cuDNN could not load one of its parts"},
+    {3008, "cuDNN could not find a library that it needs, such as NVRTC or cuBLASLt"},
+    {3009, "a part of cuDNN that this needs is not available"},
+}};
 
 }  // namespace tnr::gpu
 

@@ -5,16 +5,6 @@
 namespace tnr::gpu {
 namespace {
 
-Strings absent_parts(const Copy& copy, const Strings& wanted) {
-  Strings present, absent;
-  for (const std::string& path : copy.parts) present.push_back(parse_file_name(path).part);
-  for (const std::string& part : wanted) {
-    if (!is_among(part, present))
-      absent.push_back(file_name_for({copy.library, part, copy.best_version()}));
-  }
-  return absent;
-}
-
 bool is_supported(const std::string& library, const Version& version) {
   if (library == "cudnn") return version.major == kCudnnMajor;
   if (library == "nccl") {
@@ -24,6 +14,16 @@ bool is_supported(const std::string& library, const Version& version) {
 }
 
 }  // namespace
+
+Strings absent_parts(const Copy& copy, const Strings& wanted) {
+  Strings present, absent;
+  for (const std::string& path : copy.parts) present.push_back(parse_file_name(path).part);
+  for (const std::string& part : wanted) {
+    if (!is_among(part, present))
+      absent.push_back(file_name_for({copy.library, part, copy.best_version()}));
+  }
+  return absent;
+}
 
 Problems version_problems(const Copy& copy) {
   const Version version = copy.best_version();

@@ -6,6 +6,8 @@
 
 namespace tnr::gpu {
 
+// The file names of those of the `wanted` parts that the copy lacks.
+Strings absent_parts(const Copy& copy, const Strings& wanted);
 Problems version_problems(const Copy& copy);
 Problems part_problems(const Copy& copy);
 

@@ -16,7 +16,7 @@ struct Layout {
 };
 
 constexpr Layout kLinuxLayout{
-    "lib64:lib:targets/*-linux/lib:nvidia/*/lib:cu*/lib",
+    "lib64:lib:targets/*-linux/lib:nvidia/*/lib:cu*/lib:nccl/lib",
     "usr/local/cuda:usr/local/cuda-*:opt/cuda:opt/cuda-*:usr/lib/cuda:usr/local:usr:opt/conda",
     "lib/python3*/site-packages:lib64/python3*/site-packages:lib/python3*/dist-packages",
     ".local:.virtualenvs/*:.venv:.pyenv/versions/*:.conda/envs/*:miniconda3:miniconda3/envs/*:"
@@ -145,9 +145,22 @@ Strings loader_folders() {
 Strings driver_folders(const Places& places) {
   FolderList list;
   list.add_all(loader_folders());
-  if (!kWindows) list.add_all(expand_all("", "usr/lib/wsl/lib:run/opengl-driver/lib"));
+  if (!kWindows)
+    list.add_all(expand_all("", "usr/lib/wsl/lib:run/opengl-driver/lib:usr/local/nvidia/lib*"));
   list.add_all(pointed_folders(places));
   return list.folders;
+}
+
+// The cache ends in a table of strings, which holds each library's full path.
+Strings drivers_in_loader_cache(const std::string& file) {
+  const std::string cache = read_text(file, size_t{16} << 20);
+  const std::string name = join({"/", file_name_for({"driver", "", {}})}) + '\0';
+  Strings paths;
+  for (size_t at = cache.find(name); at != std::string::npos; at = cache.find(name, at + 1)) {
+    const size_t start = cache.rfind('\0', at) + 1;
+    if (cache[start] == '/') paths.emplace_back(&cache[start]);
+  }
+  return paths;
 }
 
 Strings library_folders(const Places& places) {

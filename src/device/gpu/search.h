@@ -15,6 +15,8 @@ Strings pointed_folders(const Places& places);
 Strings loader_folders();
 
 Strings driver_folders(const Places& places);
+// `ldconfig FOLDER` can put a driver in the loader's cache that no configuration file leads to.
+Strings drivers_in_loader_cache(const std::string& file);
 Strings library_folders(const Places& places);
 
 // System32; empty on other systems.

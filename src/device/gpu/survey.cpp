@@ -98,6 +98,13 @@ bool is_in_stubs(const std::string& path) {
   return ends_with(folder_of(path), "/stubs") || ends_with(folder_of(real_path(path)), "/stubs");
 }
 
+bool has_real_driver(const Strings& drivers) {
+  for (const std::string& path : drivers) {
+    if (!is_in_stubs(path)) return true;
+  }
+  return false;
+}
+
 Strings find_drivers(const Places& places) {
   Strings drivers;
   const auto add = [&](const std::string& path) {
@@ -108,6 +115,9 @@ Strings find_drivers(const Places& places) {
   }
   for (const std::string& folder : driver_folders(places)) {
     add(join({folder, "/", file_name_for({"driver", "", {}})}));
+  }
+  if (!kWindows && !has_real_driver(drivers)) {
+    for (const std::string& path : drivers_in_loader_cache("/etc/ld.so.cache")) add(path);
   }
   return drivers;
 }

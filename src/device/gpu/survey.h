@@ -35,6 +35,7 @@ struct Survey {
 };
 
 bool is_in_stubs(const std::string& path);
+bool has_real_driver(const Strings& drivers);
 Strings find_drivers(const Places& places);
 Survey survey_files(const Places& places);
 

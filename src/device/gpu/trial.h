@@ -17,10 +17,10 @@ struct Trial {
 Trial try_on_cards(const Examiner& examiner, const std::string& backend, const Driver& driver,
                    const Choice& choice);
 
-// Gives the first copy of NCCL that works with the chosen set, and notes the problems of those that
-// do not. Null where none does.
+// Gives the first copy of NCCL that works with the diagnosed set, and notes the problems of those
+// that do not. Null where none does.
 const Copy* try_nccl(const Examiner& examiner, const std::string& backend, const Driver& driver,
-                     const Choice& choice, std::vector<Copy>& copies);
+                     const Diagnosis& diagnosis, size_t card, std::vector<Copy>& copies);
 
 }  // namespace tnr::gpu
 

@@ -141,10 +141,12 @@ void keep_verdict(const Places& places, const Verdict& verdict) {
 
 bool is_lasting(const Diagnosis& diagnosis) {
   for (const Problem& problem : diagnosis.problems) {
+    // A group tests an NCCL that failed again by itself.
+    if (problem.library == "nccl") continue;
     for (const char* passing :
          {code::kDriverMismatch, code::kNoDevice, code::kDriverCannotStart, code::kSelfTestFailed,
           code::kAlreadyLoaded, code::kDependencyMissing, code::kLoadFailed, code::kProbeCrashed,
-          code::kProbeHung, code::kBackendStale, code::kFileDamaged}) {
+          code::kProbeHung, code::kBackendStale, code::kFileDamaged, code::kWrongArchitecture}) {
       if (problem.code == passing) return false;
     }
   }
