@@ -26,7 +26,7 @@ none), what was \code{found}, what is \code{needed}, the \code{fix} with a step 
 \description{
 \code{tnr_doctor()} finds NVIDIA's driver and libraries, tests them, and says what is wrong and how
 to fix it. The tests run in other processes, so a broken library cannot crash R. They take a few
-seconds, and 20 more for each library that hangs.
+seconds, and 40 more for each library that hangs as it loads.
 }
 \details{
 A GPU needs NVIDIA's driver, and cuBLAS and NVRTC from CUDA 12 or 13. cuDNN 9 is optional: it
