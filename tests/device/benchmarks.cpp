@@ -1,101 +1,120 @@
-// The workloads of bench/workloads.json, which arrive on standard input as bare words, timed as
-// bench/run times them: the whole fit over its epochs.
-#include <chrono>
+// Timings of training in the steady state, after planning, uploading, compiling and capturing.
+// Each line that starts with "figure" gives a table, a row, a column and a value for the summary.
+#include <array>
 #include <cstdio>
-#include <iostream>
-#include <iterator>
-#include <map>
-#include <numeric>
 
 #include "../engine/networks.h"
 #include "harness.h"
+#include "train/profile.h"
+#include "workloads.h"
 
 namespace tnr::test {
 namespace {
 
-// The numbers after each word. A word without any, such as "relu", is a flag.
-using Fields = std::map<std::string, Dims>;
-
-struct Workload {
-  std::string name;
-  Fields fields;
-  std::vector<Fields> layers;
-};
-
-std::vector<Workload> read_workloads() {
-  const std::vector<std::string> words{std::istream_iterator<std::string>(std::cin), {}};
-  std::vector<Workload> workloads;
-  Dims* numbers = nullptr;
-  for (size_t i = 0; i < words.size(); ++i) {
-    if (i + 1 < words.size() && words[i + 1] == "rows") workloads.push_back({words[i], {}, {}});
-    Workload& workload = workloads.at(workloads.size() - 1);
-    if (words[i] == "kind") workload.layers.emplace_back();
-    if (std::isdigit(words[i][0]) != 0 && numbers != nullptr) {
-      numbers->push_back(std::stoll(words[i]));
-    } else {
-      numbers = &(workload.layers.empty() ? workload.fields : workload.layers.back())[words[i]];
-    }
-  }
-  return workloads;
+void print_figure(const char* table, const std::string& row, const std::string& column,
+                  double value) {
+  std::printf("figure %s %s %s %.4g\n", table, row.c_str(), column.c_str(), value);
 }
 
-Model build(const Workload& workload) {
-  ModelBuilder net;
-  Value x = net.input(workload.fields.at("shape"));
-  for (const Fields& layer : workload.layers) {
-    const auto has = [&](const char* word) { return layer.count(word) > 0; };
-    if (has("dense")) {
-      x = net.dense(x, layer.at("units")[0]);
-    } else if (has("conv")) {
-      const int64_t size = layer.at("kernel")[0];
-      x = net.conv(x, layer.at("filters")[0], size, has("same") ? size / 2 : 0);
-    } else if (has("lstm")) {
-      x = net.recurrent(x, "lstm", layer.at("units")[0], has("sequences"));
-    } else if (has("batch_norm")) {
-      x = net.batch_norm(x);
-    } else if (has("pool") && layer.at("size")[0] == 2) {
-      x = ModelBuilder::pool(x);
-    } else if (has("flatten")) {
-      x = ModelBuilder::flatten(x);
-    } else {
-      fail(ErrorKind::argument,
-           {"The workload ", workload.name, " has a layer that is unknown here."});
-    }
-    if (has("relu")) x = ModelBuilder::relu(x);
-  }
-  return net.classifier(x);
+double least_seconds() { return on_stand_in() ? 0 : 0.2; }
+
+// For a step of all the members: the median of three runs that are long enough to time.
+// bench/time_torch.py does the same.
+double milliseconds_a_step(WorkloadFit& fit) {
+  fit.train(3);
+  int64_t steps = 2;
+  while (fit.train(steps) < least_seconds()) steps *= 2;
+  std::array seconds{fit.train(steps), fit.train(steps), fit.train(steps)};
+  std::sort(seconds.begin(), seconds.end());
+  for (const double loss : numbers(fit.losses())) expect(std::isfinite(loss), "the loss is finite");
+  return 1e3 * seconds[1] / static_cast<double>(steps);
 }
 
-double seconds_an_epoch(const Workload& workload, const Model& model, const Tensors& data) {
-  const auto start = std::chrono::steady_clock::now();
-  const int64_t epochs = workload.fields.at("epochs")[0];
-  Training trainer(model, data, kAdam, workload.fields.at("batch_size")[0], 1, gpu());
-  std::vector<int64_t> order(data[0].shape()[0]);
-  std::iota(order.begin(), order.end(), 0);
-  std::mt19937 generator(1);
-  for (int64_t epoch = 0; epoch < epochs; ++epoch) {
-    std::shuffle(order.begin(), order.end(), generator);
-    trainer.start_epoch(borrow(order.data(), {DType::int64, {data[0].shape()[0]}}, {0}),
-                        scalar(1e-3, DType::float64).tensor());
-    trainer.advance(INFINITY, {});
-    if (!std::isfinite(trainer.means()[0]))
-      fail(ErrorKind::data, {"The workload ", workload.name, " diverged."});
+std::vector<CallProfile> profile_of(const WorkloadFit& fit, Device& device, double seconds) {
+  const Tensors batch{fit.data[0].sliced(0, 0, fit.batch_size),
+                      fit.data[1].sliced(0, 0, fit.batch_size)};
+  return profile_training({fit.model, {kAdam}, 1, device}, batch, seconds, {});
+}
+
+// Each call is launched and waited for on its own, so none takes less than that round trip.
+void print_kernels(const Workload& workload) {
+  const WorkloadFit fit(workload, gpu());
+  std::map<std::string, double> by_work;
+  double total = 0;
+  for (const CallProfile& call : profile_of(fit, gpu(), least_seconds())) {
+    std::printf("%10.1f us %10.3f GFLOP  %-8s %s\n", 1e6 * call.seconds, 1e-9 * call.operations,
+                call.pass.c_str(), call.work.c_str());
+    by_work[call.work] += call.seconds;
+    total += call.seconds;
   }
-  for (const Tensor& weight : trainer.weights()) to_device(weight, cpu_device());
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
-         static_cast<double>(epochs);
+  std::multimap<double, std::string, std::greater<>> ranked;
+  for (const auto& [work, seconds] : by_work) ranked.emplace(seconds, work);
+  std::string longest;
+  int shown = 0;
+  for (const auto& [seconds, work] : ranked) {
+    if (++shown > 4) break;
+    longest += join({shown > 1 ? ", " : "", work, " ", std::lround(100 * seconds / total), "%"});
+  }
+  std::printf("note kernels of %s: %s\n", workload.name.c_str(), longest.c_str());
+}
+
+void time_workload(const Workload& workload) {
+  struct Setting {
+    const char* column;
+    const char* option;
+    int64_t value;
+  };
+  for (const Setting& setting : {Setting{"default", nullptr, 0},
+                                 {"float32", "tf32", 0},
+                                 {"tf32", "tf32", 1},
+                                 {"no_graphs", "graphs", 0},
+                                 {"no_cudnn", "cudnn", 0}}) {
+    const auto device = fresh_gpu();
+    if (setting.option != nullptr) device->set_option(setting.option, setting.value);
+    WorkloadFit fit(workload, *device);
+    print_figure("steps", workload.name, setting.column, milliseconds_a_step(fit));
+  }
+  print_kernels(workload);
+}
+
+// What `device = "auto"` has to know: how the work in one step divides the CPU from the GPU.
+void time_devices(const std::string& row, const Workload& workload) {
+  WorkloadFit on_gpu(workload, gpu());
+  // As R estimates it: three times the forward pass of one member.
+  double operations = 0;
+  for (const CallProfile& call : profile_of(on_gpu, cpu_device(), 0))
+    operations += call.pass == "forward" ? 3 * call.operations : 0;
+  print_figure("auto", row, "operations", operations);
+  print_figure("auto", row, "gpu", milliseconds_a_step(on_gpu));
+  for (const int threads : {1, 4, 16}) {
+    if (threads > cpu_device().option("usable_cores")) break;
+    cpu_device().set_option("threads", threads);
+    WorkloadFit on_cpu(workload, cpu_device());
+    print_figure("auto", row, join({"cpu_", threads}), milliseconds_a_step(on_cpu));
+  }
+}
+
+void add_device_timing(const std::string& row, Workload workload, double batch_size) {
+  workload.fields.numbers["batch_size"] = {batch_size};
+  add_test("timing_auto", "auto_" + row, [=] { time_devices(row, workload.for_this_device()); });
+}
+
+DEVICE_TESTS(timing) {
+  for (Workload workload : read_workloads()) {
+    add_test("timing_" + workload.name, "timing_of_" + workload.name,
+             [=] { time_workload(workload.for_this_device()); });
+    if (workload.name == "table") {
+      for (const int rows : {32, 256, 2048})
+        add_device_timing(join({"table_batch_", rows}), workload, rows);
+    }
+    if (workload.name != "tabular") continue;
+    for (const int units : {64, 256, 512, 2048}) {
+      for (size_t i = 0; i + 1 < workload.layers.size(); ++i)
+        workload.layers[i].numbers["units"] = {static_cast<double>(units)};
+      add_device_timing(join({"dense_", units}), workload, 256);
+    }
+  }
 }
 
 }  // namespace
-
-void run_benchmarks() {
-  for (const Workload& workload : read_workloads()) {
-    const Model model = build(workload);
-    const auto classes = static_cast<int>(workload.layers.back().at("units")[0]);
-    const Tensors data = labelled_data(model, workload.fields.at("rows")[0], classes);
-    seconds_an_epoch(workload, model, data);  // compiles the kernels and starts the libraries
-    std::printf("%s %.6f\n", workload.name.c_str(), seconds_an_epoch(workload, model, data));
-  }
-}
-
 }  // namespace tnr::test

@@ -1,18 +1,35 @@
-// usage: device-tests BACKENDS CACHE report | bench | test [--no-cudnn] [--wide-indices] [NAME]
+// usage: device-tests BACKENDS CACHE report
+//        device-tests BACKENDS CACHE groups [NAME]
+//        device-tests BACKENDS CACHE test [--no-cudnn] [--wide-indices] [--group GROUP]
+//                                         [--after TEST] [NAME]
+// NAME keeps the tests whose names contain it. tests/device/check/jobs.sh reads the output.
 #include "harness.h"
 
 #include <dlfcn.h>
 
+#include <array>
 #include <cstdio>
-#include <map>
+#include <set>
 
 #include "device/gpu/doctor.h"
 
 namespace tnr::test {
 namespace {
 
+constexpr std::array kCounters{"launches",        "chain_launches",      "kernels_compiled",
+                               "compile_ms",      "graph_captures",      "graph_replays",
+                               "capture_errors",  "stream_forks",        "cudnn_convolutions",
+                               "cudnn_recurrent", "cudnn_persistent",    "cudnn_algorithms",
+                               "cudnn_refusals",  "recurrent_recomputed"};
+
+struct Test {
+  std::string group;
+  std::function<void()> body;
+};
+
 struct Session {
-  std::map<std::string, void (*)()> tests;
+  std::map<std::string, Test> tests;
+  std::vector<void (*)()> adders;
   std::map<std::string, int64_t> options;
   int failures = 0;
 };
@@ -22,27 +39,59 @@ Session& session() {
   return instance;
 }
 
-int run_tests(const std::string& filter) {
-  int passed = 0;
-  int failed = 0;
-  int skipped = 0;
-  for (const auto& [name, body] : session().tests) {
-    if (name.find(filter) == std::string::npos) continue;
-    session().failures = 0;
-    try {
-      body();
-    } catch (const Skip& skip) {
-      std::printf("skipped %s: %s\n", name.c_str(), skip.reason.c_str());
-      ++skipped;
-      continue;
-    } catch (const std::exception& error) {
-      expect(false, error.what());
-    }
-    if (session().failures > 0) std::printf("FAILED %s\n", name.c_str());
-    ++(session().failures > 0 ? failed : passed);
+struct Selection {
+  bool takes(const std::string& name, const Test& test) const {
+    return name > after && name.find(part) != std::string::npos &&
+           (group.empty() || test.group == group);
   }
-  std::printf("device: %d passed, %d failed, %d skipped\n", passed, failed, skipped);
-  return failed > 0 || passed == 0 ? 1 : 0;
+
+  std::string group, after, part;
+};
+
+bool is_timing(const std::string& group) { return group.rfind("timing", 0) == 0; }
+
+int64_t counter(const std::string& name) { return gpu().option(("count:" + name).c_str()); }
+
+// After an illegal address, for one, the driver refuses all further work in the process.
+bool card_works() {
+  try {
+    gpu().synchronize();
+    return true;
+  } catch (const Error& error) {
+    return error.kind() != ErrorKind::device;
+  }
+}
+
+bool passes(const std::string& name, const Test& test) {
+  std::printf("run %s\n", name.c_str());
+  session().failures = 0;
+  try {
+    test.body();
+  } catch (const Skip& skip) {
+    std::printf("skipped %s: %s\n", name.c_str(), skip.reason.c_str());
+    return true;
+  } catch (const std::exception& error) {
+    expect(false, error.what());
+  }
+  std::printf("%s %s\n", session().failures > 0 ? "FAILED" : "passed", name.c_str());
+  return session().failures == 0;
+}
+
+int run_tests(const Selection& selection) {
+  int status = 0, count = 0;
+  for (const auto& [name, test] : session().tests) {
+    if (!selection.takes(name, test) || (selection.group.empty() && is_timing(test.group)))
+      continue;
+    ++count;
+    if (passes(name, test)) continue;
+    status = 1;
+    if (!card_works()) return status;
+  }
+  if (count == 0 && selection.after.empty()) fail(ErrorKind::argument, {"No test has that name."});
+  std::printf("finished\n");
+  for (const char* name : kCounters)
+    std::printf("%s\n", join({"count ", name, " ", counter(name)}).c_str());
+  return status;
 }
 
 int run_command(const std::vector<std::string>& words) {
@@ -52,23 +101,32 @@ int run_command(const std::vector<std::string>& words) {
     std::printf("%s\n", tnr::gpu::report_of(diagnosis).c_str());
     return diagnosis.ready() ? 0 : 1;
   }
-  if (words[2] == "bench") {
-    run_benchmarks();
-    return 0;
-  }
-  std::string filter;
-  session().options["exact_blocks"] = 1;
-  session().options["tf32"] = 0;
+  for (const auto add_all : session().adders) add_all();
+  Selection selection;
   for (size_t i = 3; i < words.size(); ++i) {
     if (words[i] == "--no-cudnn") {
       session().options["cudnn"] = 0;
     } else if (words[i] == "--wide-indices") {
       session().options["wide_indices"] = 1;
+    } else if (words[i] == "--group") {
+      selection.group = words.at(++i);
+    } else if (words[i] == "--after") {
+      selection.after = words.at(++i);
     } else {
-      filter = words[i];
+      selection.part = words[i];
     }
   }
-  return run_tests(filter);
+  // Blocks of the exact size show overruns, but users' are rounded up.
+  if (!is_timing(selection.group)) session().options["exact_blocks"] = 1;
+  // Comparisons with the CPU want every digit, but fast paths are checked as users meet them.
+  if (!is_timing(selection.group) && selection.group != "fast_path") session().options["tf32"] = 0;
+  if (words[2] == "test") return run_tests(selection);
+  std::set<std::string> groups;
+  for (const auto& [name, test] : session().tests) {
+    if (selection.takes(name, test)) groups.insert(test.group);
+  }
+  for (const std::string& group : groups) std::printf("%s\n", group.c_str());
+  return 0;
 }
 
 }  // namespace
@@ -91,8 +149,26 @@ int64_t stand_in_counter(const char* name) {
   return counter != nullptr ? reinterpret_cast<long long (*)(const char*)>(counter)(name) : -1;
 }
 
-bool add_test(const char* name, void (*body)()) {
-  return session().tests.emplace(name, body).second;
+bool wants_cudnn() { return session().options.count("cudnn") == 0; }
+
+Counters::Counters() {
+  for (const char* name : kCounters) start_[name] = counter(name);
+}
+
+int64_t Counters::operator[](const std::string& name) const {
+  return counter(name) - start_.at(name);
+}
+
+bool add_test(const std::string& group, const std::string& name, std::function<void()> body) {
+  const std::string file = group.substr(group.rfind('/') + 1);
+  return session()
+      .tests.emplace(name, Test{file.substr(0, file.find("_tests.")), std::move(body)})
+      .second;
+}
+
+bool add_tests(void (*add_all)()) {
+  session().adders.push_back(add_all);
+  return true;
 }
 
 void expect(bool holds, const std::string& what) {

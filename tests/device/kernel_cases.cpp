@@ -156,7 +156,7 @@ Outcome run_on(Device& device, const Case& call) {
 
 void expect_same_results(const Case& call, double tolerance) {
   const Outcome expected = run_on(cpu_device(), call);
-  const Outcome actual = run_on(plain_gpu(), call);
+  const Outcome actual = run_on(gpu(), call);
   if (!(expected.error + actual.error).empty()) {
     return expect(false, join({describe_case(call), ": CPU \"", expected.error, "\", GPU \"",
                                actual.error, "\""}));
@@ -176,7 +176,7 @@ void expect_same_results(const Case& call, double tolerance) {
 
 void expect_same_error(const Case& call) {
   const std::string expected = run_on(cpu_device(), call).error;
-  const std::string actual = run_on(plain_gpu(), call).error;
+  const std::string actual = run_on(gpu(), call).error;
   expect(!expected.empty() && actual == expected,
          join({describe_case(call), " raises \"", expected, "\", not \"", actual, "\""}));
 }
