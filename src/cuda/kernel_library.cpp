@@ -112,7 +112,8 @@ KernelLibrary::~KernelLibrary() {
   for (Handle module : modules_) card_.driver().cuModuleUnload(module);
 }
 
-Handle KernelLibrary::load_module(const std::string& source) {
+Handle KernelLibrary::load_module(const KernelName& name) {
+  const std::string source = program_source({name});
   const Libraries& libraries = card_.libraries();
   const uint64_t key = cache_key(libraries.nvrtc, source, card_.capability());
   Handle module = nullptr;
@@ -120,7 +121,7 @@ Handle KernelLibrary::load_module(const std::string& source) {
   if (cubin.empty() || card_.driver().cuModuleLoadData(&module, cubin.data()) != kCUDA_SUCCESS) {
     const auto start = std::chrono::steady_clock::now();
     cubin = compile_to_cubin(libraries.nvrtc, source, card_.capability());
-    count_event("kernels_compiled");
+    count_event("kernels_compiled", name.function);
     count_event("compile_ms", {},
                 (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(1));
     card_.check(card_.driver().cuModuleLoadData(&module, cubin.data()), "loading a kernel");
@@ -133,9 +134,8 @@ Handle KernelLibrary::function(const KernelName& name) {
   if (const auto found = functions_.find(name.function); found != functions_.end())
     return found->second;
   Handle function = nullptr;
-  card_.check(
-      card_.driver().cuModuleGetFunction(&function, load_module(program_source({name})), "entry0"),
-      "loading a kernel");
+  card_.check(card_.driver().cuModuleGetFunction(&function, load_module(name), "entry0"),
+              "loading a kernel");
   return functions_[name.function] = function;
 }
 

@@ -31,7 +31,7 @@ class KernelLibrary {
   Handle function(const KernelName& name);
 
  private:
-  Handle load_module(const std::string& source);
+  Handle load_module(const KernelName& name);
 
   Card& card_;
   std::vector<Handle> modules_;

@@ -13,7 +13,7 @@ void add_own_launchers(LauncherTable& table);
 void add_cublas_launchers(LauncherTable& table);
 void add_cudnn_launchers(LauncherTable& table);
 
-// Every instantiation that a launcher can ask for, so that all can be compiled ahead in a test.
+// Every instantiation but the chains, so that all can be compiled ahead in a test.
 std::vector<KernelName> all_kernel_names();
 
 // Throws the error that a kernel noted, in the CPU back end's words.

@@ -45,16 +45,6 @@ Launches as_steps(Launch launch, const Uses& uses, Device& device) {
   return chain && accepts(device, *chain) ? steps : Launches();
 }
 
-// Whether the first launch writes memory that the second uses.
-bool writes_for(const Launch& writer, const Launch& user) {
-  for (int i = writer.input_count; i < writer.operand_count(); ++i) {
-    for (const Tensor& operand : user.operands) {
-      if (memory_of(operand) == memory_of(writer.operands[i])) return true;
-    }
-  }
-  return false;
-}
-
 // Whether joining the two would save a pass over some tensor.
 bool share_operand(const Launch& a, const Launch& b) {
   if (a.operands[0].count() != b.operands[0].count()) return false;
@@ -96,7 +86,7 @@ void join_earlier_chains(std::vector<Group>& groups, Group& newest, const Uses& 
     const auto group = groups.begin() + static_cast<std::ptrdiff_t>(i);
     if (group->steps.empty() || !share_operand(group->launch, newest.launch)) continue;
     const auto blocks = [&](const Group& later) {
-      return writes_for(group->launch, later.launch) || writes_for(later.launch, group->launch);
+      return must_keep_order(group->launch, later.launch);
     };
     if (std::any_of(group + 1, groups.end(), blocks)) continue;
     if (std::optional<Group> both = merged(*group, newest, uses)) {

@@ -42,6 +42,9 @@ bool is_same_view(const Tensor& a, const Tensor& b);
 // Whether a tensor is the program's own, and fills its storage.
 bool is_whole_buffer(const Tensor& tensor);
 
+// Whether either launch writes memory that the other uses.
+bool must_keep_order(const Launch& a, const Launch& b);
+
 bool accepts(Device& device, const Launch& launch);
 
 }  // namespace tnr

@@ -8,6 +8,7 @@
 #include "graph/fuse_activation.h"
 #include "graph/fuse_chains.h"
 #include "graph/fuse_norm_gradient.h"
+#include "graph/fuse_updates.h"
 #include "graph/prepare_weights.h"
 #include "graph/shrink_gradients.h"
 
@@ -28,6 +29,7 @@ Launches optimise_launches(Launches launches, const Tensors& outputs, Device& de
   if (passes.has(Pass::fuse_norm_gradient)) fuse_norm_gradients(launches, device);
   if (passes.has(Pass::drop_unread)) drop_unread(launches, outputs);
   if (passes.has(Pass::fuse_chains)) launches = fuse_chains(std::move(launches), outputs, device);
+  if (passes.has(Pass::fuse_updates)) launches = fuse_updates(std::move(launches), device);
   if (passes.has(Pass::prepare_weights)) prepare_weights(launches, device);
   return launches;
 }

@@ -17,6 +17,7 @@ enum class Pass {
   drop_unread,
   fuse_norm_gradient,
   fuse_chains,
+  fuse_updates,
   prepare_weights,
   // In the memory plan.
   work_in_place

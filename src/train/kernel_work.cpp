@@ -67,6 +67,7 @@ const char* work_of(const tnr_call& call) {
     case TNR_KERNEL_CROSS_ENTROPY:
       return "loss";
     case TNR_KERNEL_OPTIMIZER_STEP:
+    case TNR_KERNEL_OPTIMIZER_STEPS:
       return "optimizer";
     case TNR_KERNEL_RECURRENT:
     case TNR_KERNEL_RECURRENT_GRAD:

@@ -60,6 +60,18 @@ std::vector<size_t> sources_of(const Calls& calls, size_t reader) {
   return sources;
 }
 
+// Of the weights that one call updates together, the one whose gradient `source` gives, or -1.
+int weight_fed_by(const tnr_call& source, const tnr_call& updates, const Tensors& weights) {
+  const int count = updates.input_count / 3;
+  for (ptrdiff_t i = 0; i < count; ++i) {
+    const Span gradient(updates.inputs[3 * i]);
+    const auto gives = [&](const tnr_view& output) { return Span(output).meets(gradient); };
+    if (std::any_of(source.outputs, source.outputs + source.output_count, gives))
+      return find_among(weights, updates.outputs + i * (updates.output_count / count), 1);
+  }
+  return -1;
+}
+
 // The forward pass is what the loss depends on, and the backward pass what else the optimizer does.
 void find_passes(const TrainingState& state, const Calls& calls, Profiles& profiles) {
   for (CallProfile& profile : profiles) profile.pass = "update";
@@ -68,7 +80,8 @@ void find_passes(const TrainingState& state, const Calls& calls, Profiles& profi
     const tnr_call& call = calls[i];
     if (find_among({state.totals}, call.outputs, call.output_count) == 0) profile.pass = "forward";
     const int changed = find_among(state.model.values, call.outputs, call.output_count);
-    if (changed >= 0) profile.weight = changed;
+    const bool is_joint = call.kernel == TNR_KERNEL_OPTIMIZER_STEPS;
+    if (changed >= 0 && !is_joint) profile.weight = changed;
     const bool learns = changed >= 0 && !state.moments[changed].empty();
     const bool optimizes = learns || profile.work == "optimizer";
     for (const size_t source : sources_of(calls, i)) {
@@ -78,7 +91,9 @@ void find_passes(const TrainingState& state, const Calls& calls, Profiles& profi
       earlier.pass = "backward";
       // A weight's gradient may be copied or added up on its way to the optimizer.
       const bool hands_on = optimizes || call.kernel == TNR_KERNEL_COPY;
-      if (hands_on && earlier.weight < 0) earlier.weight = profile.weight;
+      if (!hands_on || earlier.weight >= 0) continue;
+      earlier.weight =
+          is_joint ? weight_fed_by(calls[source], call, state.model.values) : profile.weight;
     }
   }
 }

@@ -158,16 +158,19 @@ Tensor as_vector(Queue& queue, const Tensor& tensor) {
   return queue.reshape(queue.dense(tensor), {tensor.count()});
 }
 
+Tensor rate_for(Recorder& recorder, const TrainingState& state, size_t weight, DType dtype) {
+  const Value rate = cast(Value(recorder.variable(state.rate)), dtype);
+  const double factor = call_of(state.model.weights[weight].node()).number("rate");
+  return (factor != 1 ? rate * factor : rate).tensor();
+}
+
 void record_update(Recorder& recorder, const TrainingState& state, size_t weight,
-                   const Tensor& gradient, const Tensor& step) {
+                   const Tensor& gradient, const Tensor& rate, const Tensor& step) {
   tnr_optimizer_params optimizer = state.rule.optimizer;
   if (!weight_flag(state.model.weights[weight], "decay")) optimizer.l2 = optimizer.decay = 0;
   Tensors changed{as_vector(recorder, recorder.variable(state.model.values[weight]))};
   for (const Tensor& moment : state.moments[weight]) changed.push_back(recorder.variable(moment));
-  Value rate = cast(Value(recorder.variable(state.rate)), gradient.dtype());
-  const double factor = call_of(state.model.weights[weight].node()).number("rate");
-  if (factor != 1) rate = rate * factor;
-  optimizer_step(recorder, optimizer, gradient, rate.tensor(), step, changed);
+  optimizer_step(recorder, optimizer, gradient, rate, step, changed);
 }
 
 }  // namespace
@@ -220,9 +223,14 @@ Program plan_training_step(const TrainingState& state, const Share& share,
     for (size_t i = 0; i < trained; ++i) results[i] = gradients[i].tensor();
   }
   const Tensor step = results[trained + graph.next_values.size()];
-  for (size_t i = 0; i < trained; ++i) results[i] = as_vector(recorder, results[i]);
+  // With nothing between them, the updates can become one launch.
+  Tensors rates;
+  for (size_t i = 0; i < trained; ++i) {
+    results[i] = as_vector(recorder, results[i]);
+    rates.push_back(rate_for(recorder, state, graph.trained[i], results[i].dtype()));
+  }
   for (size_t i = 0; i < trained; ++i)
-    record_update(recorder, state, graph.trained[i], results[i], step);
+    record_update(recorder, state, graph.trained[i], results[i], rates[i], step);
   const Tensors targets = recorder.evaluate(graph.updated, leaves, tensors);
   for (size_t i = 0; i < targets.size(); ++i) recorder.copy(results[trained + i], targets[i]);
   recorder.mark_as_training();

@@ -1,4 +1,5 @@
-// Solve and Cholesky. The CPU's need Eigen, so results are multiplied out in plain loops instead.
+// Products, solve and Cholesky. The CPU's last two need Eigen, so their results are multiplied out
+// in plain loops instead.
 #include "kernel_cases.h"
 
 namespace tnr::test {
@@ -115,6 +116,27 @@ DEVICE_TEST(kernel_solve_draws_the_line_at_working_precision) {
       EXPECT(run_on(plain_gpu(), {TNR_KERNEL_SOLVE, {a, a}, {a}}).error.empty() ==
              (n < first_singular));
     }
+  }
+}
+
+// The views are attention's. Few heads are multiplied where they lie, and many small ones copied.
+DEVICE_TEST(kernel_products_of_heads_take_the_fewest_launches) {
+  for (const auto& [heads, copies, products] : {std::array{1, 0, 1}, {3, 0, 3}, {4, 2, 1}}) {
+    const auto mixed = [&, heads = heads](Device& device) {
+      const Tensor weights = to_device(noise({5, heads, 7, 7}, 1).tensor(), device);
+      const Tensor values = to_device(noise({5, 7, heads, 4}, 2).tensor(), device);
+      Tensor y = device.empty(values.type());
+      const Tensor from = values.permuted({0, 2, 1, 3});
+      const Tensor to = y.permuted({0, 2, 1, 3});
+      device.launch(TNR_KERNEL_MATMUL, {weights, from}, {to});
+      return y;
+    };
+    const int64_t launches = plain_gpu().option("count:launches");
+    const int64_t calls = stand_in_counter("cublas_calls");
+    const Tensor y = mixed(plain_gpu());
+    EXPECT(plain_gpu().option("count:launches") == launches + copies);
+    EXPECT(!on_stand_in() || stand_in_counter("cublas_calls") == calls + products);
+    expect_close(y, mixed(cpu_device()), 1e-5, "the heads' products");
   }
 }
 

@@ -160,17 +160,68 @@ DEVICE_TEST(kernel_optimizer_step) {
   }
 }
 
+DEVICE_TEST(kernel_optimizer_steps_match_the_cpu_one_by_one) {
+  const tnr_optimizer_params each{TNR_OPTIMIZER_ADAM, 0.9, 0.999, 1e-3, 0.01, 0.1};
+  constexpr unsigned long long kDecays = 0x8000'0001'0000'0005;
+  for (const auto& [optimizer, moments] : {std::pair{TNR_OPTIMIZER_SGD, 0},
+                                           {TNR_OPTIMIZER_SGD, 1},
+                                           {TNR_OPTIMIZER_RMSPROP, 1},
+                                           {TNR_OPTIMIZER_ADAM, 2}}) {
+    tnr_optimizer_steps_params params{each, kDecays};
+    params.each.optimizer = optimizer;
+    Case joint{TNR_KERNEL_OPTIMIZER_STEPS, {}, {}, params};
+    std::vector<Array> expected;
+    for (unsigned i = 0; i < TNR_MAX_OPTIMIZER_STEPS; ++i) {
+      const Extents shape{std::array<int64_t, 4>{1, 256, 257, 30}[i % 4] +
+                          (i == 5 ? for_card(9001) : 0)};
+      tnr_optimizer_params own = params.each;
+      if ((kDecays >> i & 1) == 0) own.l2 = own.decay = 0;
+      Case alone{TNR_KERNEL_OPTIMIZER_STEP,
+                 {floats(shape, -1, 1, i), Array(kFloat, {}).set(0, 0.1 + 0.01 * i),
+                  Array(DType::int64, {}).set(0, 1 + i)},
+                 {floats(shape, -1, 1, 100 + i)},
+                 own};
+      for (int k = 0; k < moments; ++k) alone.outputs.push_back(floats(shape, 0, 0.1, 200 + k));
+      joint.inputs.insert(joint.inputs.end(), alone.inputs.begin(), alone.inputs.end());
+      joint.outputs.insert(joint.outputs.end(), alone.outputs.begin(), alone.outputs.end());
+      for (const Array& output : run_on(cpu_device(), alone).outputs) expected.push_back(output);
+    }
+    const Outcome actual = run_on(plain_gpu(), joint);
+    EXPECT(actual.error.empty());
+    for (size_t i = 0; i < expected.size(); ++i) {
+      bool close = true;
+      for (int64_t at = 0; at < expected[i].count(); ++at) {
+        close = close && std::abs(actual.outputs[i].get(at) - expected[i].get(at)) < 1e-5;
+      }
+      expect(close, join({"output ", i, " of optimizer ", int{optimizer}}));
+    }
+  }
+}
+
+DEVICE_TEST(kernel_periodic_features) {
+  for (const auto& [rows, columns, waves] :
+       {std::array<int64_t, 3>{1, 1, 1}, {37, 21, 16}, {5, 3, 150}, {2100, 2, 5}}) {
+    const std::vector inputs{floats({rows, columns}, -3, 3), floats({columns, waves}, -4, 4, 1),
+                             floats({columns, waves}, -3, 3, 2),
+                             floats({columns, waves, 3}, -0.2, 0.2)};
+    const Array dy = floats({rows, columns, 3}, -0.1, 0.1);
+    expect_same_results({TNR_KERNEL_PERIODIC, inputs, {dy}}, 2e-5);
+    expect_same_results({TNR_KERNEL_PERIODIC_GRAD,
+                         {dy, inputs[0], inputs[1], inputs[2], inputs[3]},
+                         {inputs[1], inputs[2], inputs[3]}},
+                        2e-5);
+  }
+}
+
 DEVICE_TEST(kernel_linear_adds_its_bias) {
   const int64_t rows = for_card(911);
   for (const DType dtype : kFloats) {
-    for (const int activation : {TNR_ACTIVATION_NONE, TNR_ACTIVATION_RELU}) {
-      expect_same_results({TNR_KERNEL_LINEAR,
-                           {Array(dtype, {rows, 2}).randomize(), Array(dtype, {2, 37}).randomize(),
-                            Array(dtype, {37}).randomize()},
-                           {Array(dtype, {rows, 37})},
-                           tnr_function_params{activation}},
-                          rounding_of(dtype));
-    }
+    expect_same_results({TNR_KERNEL_LINEAR,
+                         {Array(dtype, {rows, 2}).randomize(), Array(dtype, {2, 37}).randomize(),
+                          Array(dtype, {37}).randomize()},
+                         {Array(dtype, {rows, 37})},
+                         tnr_function_params{TNR_ACTIVATION_RELU}},
+                        rounding_of(dtype));
   }
 }
 

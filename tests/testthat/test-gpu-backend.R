@@ -85,6 +85,52 @@ test_that("sequences and the default table model train on the GPU as on the CPU"
   expect_equal(losses[[2]], losses[[1]], tolerance = 1e-4)
 })
 
+test_that("a step of the default table model queues no more than the CPU's program has calls", {
+  set.seed(1)
+  numbers <- data.frame(x = matrix(rnorm(512 * 4), 512))
+  mixed <- data.frame(numbers, few = gl(4, 128), many = factor(rep_len(1:40, 512)))
+  tables <- list(
+    data.frame(numbers, y = numbers$x.1^2), data.frame(numbers, y = cut(numbers$x.1, 3)),
+    data.frame(mixed, y = numbers$x.1^2), data.frame(mixed, y = factor(numbers$x.1 > 0))
+  )
+  seen <- on_stand_in(tables = tables, function(tables) {
+    library(tnr)
+    driver <- dyn.load(file.path(dirname(Sys.getenv("TNR_CUDA_PATH")), "driver", "libcuda.so.1"))
+    lapply(tables, function(table) {
+      queued <- numeric()
+      note <- function(state) {
+        count <- .C(driver$tnr_stand_in_read_counter, "work_queued", value = 0)$value
+        queued <<- c(queued, count)
+      }
+      fit_on <- function(device, ...) {
+        set.seed(2)
+        tnr_fit(
+          y ~ ., table,
+          epochs = 2, batch_size = 256, members = 1, validation = 0, device = device, ...
+        )
+      }
+      fits <- list(fit_on("cpu"), fit_on("cuda", callbacks = note))
+      profiles <- lapply(c("cpu", "cuda"), function(device) {
+        tnr_profile(fits[[1]], by = "layer", seconds = 0.001, device = device)
+      })
+      list(
+        queued = diff(queued) / 2, profiles = profiles,
+        results = lapply(fits, function(fit) list(fit$history$loss, fitted(fit)))
+      )
+    })
+  })
+  for (each in seen) {
+    # The loading of batches counts too, and so do the epoch's uploads and its reading of the loss.
+    expect_gt(each$queued, 20)
+    expect_lte(each$queued, sum(each$profiles[[1]]$calls))
+    expect_equal(each$results[[2]], each$results[[1]], tolerance = 1e-4)
+    gpu <- each$profiles[[2]]
+    expect_identical(sum(gpu$calls[gpu$operator == "optimizer"]), 1L)
+    backward <- lapply(each$profiles, function(profile) profile$layer[profile$pass == "backward"])
+    expect_setequal(backward[[2]], backward[[1]])
+  }
+})
+
 test_that("tensors keep their device, and mixing devices names both", {
   file <- withr::local_tempfile()
   seen <- on_stand_in(file = file, variables = c(TNR_STAND_IN_CARDS = "9.0,8.6"), function(file) {

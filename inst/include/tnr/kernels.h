@@ -135,7 +135,14 @@ typedef enum tnr_kernel {
   /* The same inputs, then the whole batch's dscale and dshift divided by its rows (2, c) -> dx. */
   TNR_KERNEL_BATCH_NORM_GRAD_BY = 93,
   /* As TNR_KERNEL_RANDOM, from a later number of the draw on. tnr_random_part_params. */
-  TNR_KERNEL_RANDOM_PART = 94
+  TNR_KERNEL_RANDOM_PART = 94,
+
+  /* Since version 1.3. */
+
+  /* Several calls of TNR_KERNEL_OPTIMIZER_STEP as one: all their inputs -> all their outputs, call
+   * by call. They have one type and as many moments, and none uses what another changes.
+   * tnr_optimizer_steps_params. */
+  TNR_KERNEL_OPTIMIZER_STEPS = 95
 } tnr_kernel;
 
 #define TNR_FIRST_FUSED_KERNEL 64
@@ -300,6 +307,13 @@ typedef struct tnr_optimizer_params {
   double l2;
   double decay;
 } tnr_optimizer_params;
+
+#define TNR_MAX_OPTIMIZER_STEPS 64
+
+typedef struct tnr_optimizer_steps_params {
+  tnr_optimizer_params each;
+  unsigned long long decays; /* call i takes l2 and decay if bit i is set, and else zeros */
+} tnr_optimizer_steps_params;
 
 #define TNR_MAX_CHAIN_STEPS 18
 #define TNR_MAX_CHAIN_OPERANDS 16

@@ -1,4 +1,4 @@
-// The arguments of the kernels in elementwise.cu, copy.cu and random.cu.
+// The arguments of the kernels in elementwise.cu, chain.cu, copy.cu and random.cu.
 #ifndef TNR_CUDA_KERNELS_ELEMENTWISE_H
 #define TNR_CUDA_KERNELS_ELEMENTWISE_H
 
@@ -34,6 +34,11 @@ struct MapArguments {
   void* data[kOperands];
   int function;
   DeviceFault* fault;
+};
+
+struct ChainArguments {
+  Axes<TNR_MAX_CHAIN_OPERANDS> axes;   // the outputs, which are alike, and then each input
+  void* data[TNR_MAX_CHAIN_OPERANDS];  // the inputs, then the outputs
 };
 
 struct FillArguments {

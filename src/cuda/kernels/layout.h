@@ -15,6 +15,9 @@ constexpr int kBatch = 4;
 
 constexpr int kMostAxes = 12;
 
+// What every driver lets a kernel take.
+constexpr int kMostArgumentBytes = 4096;
+
 // For n below 2^31, n / value is n * magic >> shift.
 struct Divisor {
   long long value;
@@ -41,7 +44,7 @@ struct Typed {
 enum ElementType { kBool, kInt32, kInt64, kFloat32, kFloat64 };
 
 // The most room that any reduction's running total takes.
-constexpr int kTotalBytes = 16;
+constexpr int kTotalBytes = 24;
 
 // One launch of a reduction. A team of 2^size_bits threads, 2^step_bits apart in their block,
 // takes one part of one output's elements. The grid's y counts parts.

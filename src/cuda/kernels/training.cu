@@ -67,36 +67,54 @@ inline float average_bias(const RunningAverage& average, long long step) {
   return -expm1(float(step) * average.log_keeps);
 }
 
+// This block's tiles of one weight, from `tile` on. Returns its next tile, which is another's.
 template <class Index>
-void optimizer_step(const OptimizerArguments& arguments) {
+int update_weight(const OptimizerArguments& arguments, int number, int tile) {
+  const WeightUpdate update = arguments.updates[number];
   const RunningAverage& mean = arguments.mean;
   const RunningAverage& square = arguments.square;
-  float rate = *arguments.rate;
+  const bool decays = (arguments.decays >> number & 1) != 0;
+  const float l2 = decays ? arguments.l2 : 0.F;
+  float rate = *update.rate;
   float epsilon = arguments.epsilon;
-  const float shrink = 1 - rate * arguments.decay;
+  const float shrink = 1 - rate * (decays ? arguments.decay : 0.F);
   if (arguments.corrects_bias) {
     // Adam's two corrections fold into the rate and epsilon.
-    const float root_bias = sqrt(average_bias(square, *arguments.step));
-    rate *= root_bias / average_bias(mean, *arguments.step);
+    const float root_bias = sqrt(average_bias(square, *update.step));
+    rate *= root_bias / average_bias(mean, *update.step);
     epsilon *= root_bias;
   }
-  for_each_item<Index>(arguments.count, [&](Index i) {
-    const float w = arguments.weights[i];
-    const float old_mean = mean.values != nullptr ? mean.values[i] : 0.F;
-    const float old_square = square.values != nullptr ? square.values[i] : 0.F;
-    const float g = arguments.gradient[i] + arguments.l2 * w;
+#pragma unroll 1
+  for (; tile < arguments.first_tiles[number + 1]; tile += int(gridDim.x)) {
+    const Index i = Index(tile - arguments.first_tiles[number]) * kBlockThreads + block_thread();
+    if (i >= Index(update.count)) continue;
+    const float w = update.weights[i];
+    const float old_mean = update.mean != nullptr ? update.mean[i] : 0.F;
+    const float old_square = update.square != nullptr ? update.square[i] : 0.F;
+    const float g = update.gradient[i] + l2 * w;
     float change = g;
-    if (mean.values != nullptr) {
+    if (update.mean != nullptr) {
       change = mean.keeps * old_mean + mean.takes * g;
-      mean.values[i] = change;
+      update.mean[i] = change;
     }
-    if (square.values != nullptr) {
+    if (update.square != nullptr) {
       const float v = square.keeps * old_square + square.takes * g * g;
-      square.values[i] = v;
+      update.square[i] = v;
       change /= sqrt(v) + epsilon;
     }
-    arguments.weights[i] = w * shrink - rate * change;
-  });
+    update.weights[i] = w * shrink - rate * change;
+  }
+  return tile;
+}
+
+template <class Index>
+void optimizer_step(const OptimizerArguments& arguments) {
+  int tile = int(blockIdx.x);
+#pragma unroll 1
+  for (int number = 0; tile < arguments.tiles; ++number) {
+    if (tile < arguments.first_tiles[number + 1])
+      tile = update_weight<Index>(arguments, number, tile);
+  }
 }
 
 }  // namespace tnr::cuda

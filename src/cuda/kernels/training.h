@@ -1,6 +1,9 @@
-// The arguments of the kernels in normalization.cu and training.cu. Operands are dense.
+// The arguments of the kernels in normalization.cu, periodic.cu and training.cu. Operands are
+// dense.
 #ifndef TNR_CUDA_KERNELS_TRAINING_H
 #define TNR_CUDA_KERNELS_TRAINING_H
+
+#include <tnr/kernels.h>
 
 #include "cuda/kernels/fault.h"
 #include "cuda/kernels/layout.h"
@@ -40,20 +43,47 @@ struct CrossEntropyArguments {
   DeviceFault* fault;
 };
 
+// The features that each number gives: the last extent of w and y.
+constexpr int kPeriodicOutputs = 3;
+
+struct PeriodicArguments {
+  Stage stage;
+  Divisor columns;
+  Divisor waves;
+  const float* x;
+  const float* frequency;
+  const float* phase;
+  const float* w;
+  const float* dy;
+  float* y;
+  float* dfrequency;
+  float* dphase;
+  float* dw;
+};
+
 // A running average: average = keeps * average + takes * value.
 struct RunningAverage {
-  float* values;  // null if the optimizer has none
   float keeps;
   float takes;
   float log_keeps;
 };
 
-struct OptimizerArguments {
+struct WeightUpdate {
   long long count;
   const float* gradient;
   const float* rate;
   const long long* step;
   float* weights;
+  float* mean;  // this and the next are null if the optimizer has none
+  float* square;
+};
+
+// A tile has an element of one weight for each thread of a block.
+struct OptimizerArguments {
+  int tiles;
+  int first_tiles[TNR_MAX_OPTIMIZER_STEPS + 1];  // of each update, and then `tiles`
+  WeightUpdate updates[TNR_MAX_OPTIMIZER_STEPS];
+  unsigned long long decays;  // a bit for each update
   RunningAverage mean;
   RunningAverage square;
   float l2;
@@ -61,6 +91,8 @@ struct OptimizerArguments {
   float epsilon;
   bool corrects_bias;
 };
+
+static_assert(sizeof(OptimizerArguments) <= kMostArgumentBytes);
 
 }  // namespace tnr::cuda
 

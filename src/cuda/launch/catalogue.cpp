@@ -72,6 +72,8 @@ constexpr std::array kFamilies{
     Family{Kernel::softmax, "training.cu", "softmax", Types::none},
     Family{Kernel::softmax_gradient, "training.cu", "softmax_gradient", Types::none},
     Family{Kernel::cross_entropy, "training.cu", "cross_entropy", Types::none},
+    Family{Kernel::periodic, "periodic.cu", "periodic", Types::none},
+    Family{Kernel::periodic_gradient, "periodic.cu", "periodic_gradient", Types::none},
     Family{Kernel::optimizer_step, "training.cu", "optimizer_step", Types::none}};
 
 constexpr int kTypeCount = TNR_FLOAT64 + 1;

@@ -1,4 +1,4 @@
-// The one list of kernel instantiations. Launchers can name no other.
+// The one list of kernel instantiations. Only chains, which are without number, are not on it.
 #ifndef TNR_CUDA_LAUNCH_CATALOGUE_H
 #define TNR_CUDA_LAUNCH_CATALOGUE_H
 
@@ -46,6 +46,8 @@ enum class Kernel {
   softmax,
   softmax_gradient,
   cross_entropy,
+  periodic,
+  periodic_gradient,
   optimizer_step
 };
 

@@ -16,6 +16,10 @@ void binary(Context& context, const tnr_call& call);
 void select(Context& context, const tnr_call& call);
 void random(Context& context, const tnr_call& call);
 
+// chain.cpp
+KernelName chain_kernel_name(const tnr_call& call, bool wide_indices);
+void chain(Context& context, const tnr_call& call);
+
 // lanes.cpp
 void reduce(Context& context, const tnr_call& call);
 void arg_reduce(Context& context, const tnr_call& call);
@@ -40,6 +44,9 @@ void normalize(Context& context, const tnr_call& call);
 void normalize_gradient(Context& context, const tnr_call& call);
 void softmax(Context& context, const tnr_call& call);
 void cross_entropy(Context& context, const tnr_call& call);
+bool takes_periodic(Context& context, const tnr_call& call);
+void periodic(Context& context, const tnr_call& call);
+void periodic_gradient(Context& context, const tnr_call& call);
 void optimizer_step(Context& context, const tnr_call& call);
 
 }  // namespace tnr::cuda::own

@@ -41,6 +41,10 @@ void add_own_launchers(LauncherTable& table) {
   table[TNR_KERNEL_SOFTMAX_GRAD] = {own::softmax, takes_float32};
   table[TNR_KERNEL_CROSS_ENTROPY] = {own::cross_entropy, takes_float32};
   table[TNR_KERNEL_OPTIMIZER_STEP] = {own::optimizer_step, takes_float32};
+  table[TNR_KERNEL_OPTIMIZER_STEPS] = {own::optimizer_step, takes_float32};
+  table[TNR_KERNEL_PERIODIC] = {own::periodic, own::takes_periodic};
+  table[TNR_KERNEL_PERIODIC_GRAD] = {own::periodic_gradient, own::takes_periodic};
+  table[TNR_KERNEL_CHAIN] = {own::chain};
 }
 
 void raise_fault(const DeviceFault& fault) {

@@ -46,9 +46,33 @@ NormArguments norm_arguments(const tnr_call& call, const tnr_view& x, const tnr_
   return arguments;
 }
 
-RunningAverage running_average(const tnr_view& values, double keeps, double takes) {
-  return {floats(values), static_cast<float>(keeps), static_cast<float>(takes),
+RunningAverage running_average(double keeps, double takes) {
+  return {static_cast<float>(keeps), static_cast<float>(takes),
           static_cast<float>(std::log(keeps))};
+}
+
+// x, frequency, phase and w are the inputs from `first` on.
+PeriodicArguments periodic_arguments(const tnr_view* first) {
+  PeriodicArguments arguments{};
+  arguments.columns = divisor_of(first[1].shape[0]);
+  arguments.waves = divisor_of(first[1].shape[1]);
+  arguments.x = floats(first[0]);
+  arguments.frequency = floats(first[1]);
+  arguments.phase = floats(first[2]);
+  arguments.w = floats(first[3]);
+  return arguments;
+}
+
+WeightUpdate weight_update(int optimizer, const tnr_view* inputs, const tnr_view* outputs,
+                           int moments) {
+  const bool has_mean = optimizer != TNR_OPTIMIZER_RMSPROP && moments > 0;
+  return {element_count(outputs[0]),
+          floats(inputs[0]),
+          floats(inputs[1]),
+          static_cast<const long long*>(inputs[2].data),
+          floats(outputs[0]),
+          has_mean ? floats(outputs[1]) : nullptr,
+          optimizer != TNR_OPTIMIZER_SGD ? floats(outputs[moments]) : nullptr};
 }
 
 }  // namespace
@@ -103,28 +127,57 @@ void cross_entropy(Context& context, const tnr_call& call) {
                             floats(call.outputs[0]), floats(call.outputs[1]), context.fault()});
 }
 
+bool takes_periodic(Context& /*context*/, const tnr_call& call) {
+  const tnr_view& w = call.inputs[call.input_count - 1];
+  return w.dtype == TNR_FLOAT32 && w.shape[2] == kPeriodicOutputs;
+}
+
+void periodic(Context& context, const tnr_call& call) {
+  PeriodicArguments arguments = periodic_arguments(call.inputs);
+  arguments.y = floats(call.outputs[0]);
+  const Stage stage = whole_stage(context, element_count(call.inputs[0]), arguments.waves.value,
+                                  Adjacent::elements);
+  launch_stage(context, kernel_for(context, call, Kernel::periodic, TNR_FLOAT32), stage, arguments);
+}
+
+void periodic_gradient(Context& context, const tnr_call& call) {
+  PeriodicArguments arguments = periodic_arguments(call.inputs + 1);
+  arguments.dy = floats(call.inputs[0]);
+  arguments.dfrequency = floats(call.outputs[0]);
+  arguments.dphase = floats(call.outputs[1]);
+  arguments.dw = floats(call.outputs[2]);
+  const Stage stage = parted_stage(context, element_count(call.outputs[0]), call.inputs[0].shape[0],
+                                   Adjacent::outputs);
+  launch_reduction(context, kernel_for(context, call, Kernel::periodic_gradient, TNR_FLOAT32),
+                   stage, arguments);
+}
+
 void optimizer_step(Context& context, const tnr_call& call) {
-  const auto& params = params_of<tnr_optimizer_params>(call);
+  const auto [params, decays] =
+      call.kernel == TNR_KERNEL_OPTIMIZER_STEPS
+          ? params_of<tnr_optimizer_steps_params>(call)
+          : tnr_optimizer_steps_params{params_of<tnr_optimizer_params>(call), 1};
   const bool adam = params.optimizer == TNR_OPTIMIZER_ADAM;
-  OptimizerArguments arguments{element_count(call.outputs[0]),
-                               floats(call.inputs[0]),
-                               floats(call.inputs[1]),
-                               static_cast<const long long*>(call.inputs[2].data),
-                               floats(call.outputs[0]),
+  OptimizerArguments arguments{0,
                                {},
                                {},
+                               decays,
+                               running_average(params.beta1, adam ? 1 - params.beta1 : 1),
+                               running_average(params.beta2, 1 - params.beta2),
                                static_cast<float>(params.l2),
                                static_cast<float>(params.decay),
                                static_cast<float>(params.epsilon),
                                adam};
-  if (params.optimizer != TNR_OPTIMIZER_RMSPROP && call.output_count > 1) {
-    arguments.mean = running_average(call.outputs[1], params.beta1, adam ? 1 - params.beta1 : 1);
+  const int count = call.input_count / 3;
+  const int outputs = call.output_count / count;
+  for (ptrdiff_t i = 0; i < count; ++i) {
+    arguments.updates[i] = weight_update(params.optimizer, call.inputs + 3 * i,
+                                         call.outputs + outputs * i, outputs - 1);
+    arguments.tiles += static_cast<int>(divide_up(arguments.updates[i].count, kBlockThreads));
+    arguments.first_tiles[i + 1] = arguments.tiles;
   }
-  if (params.optimizer != TNR_OPTIMIZER_SGD) {
-    arguments.square = running_average(call.outputs[adam ? 2 : 1], params.beta2, 1 - params.beta2);
-  }
-  launch_items(context, kernel_for(context, call, Kernel::optimizer_step, TNR_FLOAT32),
-               arguments.count, arguments);
+  launch_blocks(context, kernel_for(context, call, Kernel::optimizer_step, TNR_FLOAT32),
+                arguments.tiles, arguments);
 }
 
 }  // namespace tnr::cuda::own

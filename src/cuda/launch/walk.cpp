@@ -27,8 +27,8 @@ bool is_nearer(int64_t stride, int64_t other) {
   return stride != 0 && (other == 0 || std::abs(stride) < std::abs(other));
 }
 
-Walk::Walk(std::initializer_list<const tnr_view*> operands, unsigned axes) {
-  const tnr_view& first = **operands.begin();
+Walk::Walk(const tnr_view* const* operands, int count, unsigned axes) {
+  const tnr_view& first = *operands[0];
   for (int source = first.rank - 1; source >= 0; --source) {
     if (first.shape[source] == 1 || (axes >> source & 1U) == 0) continue;
     int place = rank_++;
@@ -36,8 +36,7 @@ Walk::Walk(std::initializer_list<const tnr_view*> operands, unsigned axes) {
       axes_[place] = axes_[place - 1];
     }
     axes_[place].extent = first.shape[source];
-    int operand = 0;
-    for (const tnr_view* view : operands) axes_[place].strides[operand++] = view->strides[source];
+    for (int i = 0; i < count; ++i) axes_[place].strides[i] = operands[i]->strides[source];
   }
   for (int axis = rank_ - 1; axis > 0; --axis) {
     if (!continues(axis)) continue;

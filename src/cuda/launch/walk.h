@@ -27,7 +27,9 @@ inline Typed typed(const tnr_view& view) { return {view.data, view.dtype}; }
 class Walk {
  public:
   // `axes` has a bit for each axis to visit. The first operand gives the extents.
-  Walk(std::initializer_list<const tnr_view*> operands, unsigned axes = ~0U);
+  Walk(const tnr_view* const* operands, int count, unsigned axes = ~0U);
+  Walk(std::initializer_list<const tnr_view*> operands, unsigned axes = ~0U)
+      : Walk(operands.begin(), static_cast<int>(operands.size()), axes) {}
 
   int rank() const { return rank_; }
   int64_t count() const;
@@ -47,7 +49,7 @@ class Walk {
   }
 
  private:
-  static constexpr int kMostOperands = 4;
+  static constexpr int kMostOperands = TNR_MAX_CHAIN_OPERANDS;
 
   struct Axis {
     int64_t extent = 1;

@@ -5,7 +5,26 @@
 #include <cstdio>
 #include <map>
 
+#include "../chain_examples.h"
+#include "cuda/launch/families.h"
 #include "cuda/launchers.h"
+
+namespace {
+
+void add_chain(std::vector<tnr::cuda::KernelName>& kernels, const tnr::test::ChainExample& chain) {
+  std::vector<tnr_view> views;
+  for (const auto& dtypes : {chain.inputs, chain.outputs}) {
+    for (const tnr_dtype dtype : dtypes) views.push_back({nullptr, dtype, 0, {}, {}});
+  }
+  const auto inputs = static_cast<int32_t>(chain.inputs.size());
+  const tnr_call call{
+      TNR_KERNEL_CHAIN,      inputs,       static_cast<int32_t>(chain.outputs.size()), views.data(),
+      views.data() + inputs, &chain.params};
+  for (const bool wide : {false, true})
+    kernels.push_back(tnr::cuda::own::chain_kernel_name(call, wide));
+}
+
+}  // namespace
 
 int main(int count, char** arguments) {
   using namespace tnr::cuda;
@@ -16,7 +35,10 @@ int main(int count, char** arguments) {
   TNR_NVRTC_FUNCTIONS(TNR_LINK)
 
   try {
-    const std::vector<KernelName> kernels = all_kernel_names();
+    std::vector<KernelName> kernels = all_kernel_names();
+    add_chain(kernels, tnr::test::arithmetic_chain());
+    add_chain(kernels, tnr::test::widest_chain());
+    for (const auto& chain : tnr::test::function_chains()) add_chain(kernels, chain);
     std::map<std::string, std::vector<KernelName>> files;
     for (const KernelName& kernel : kernels) files[kernel.file].push_back(kernel);
     size_t bytes = 0;

@@ -11,23 +11,15 @@ struct Counter {
   long long value = 0;
 };
 
-Counter counters[] = {{"launches"},
-                      {"kernels_run"},
-                      {"graph_launches"},
-                      {"captures"},
-                      {"synchronisations"},
-                      {"allocations"},
-                      {"frees"},
-                      {"bytes_in_use"},
-                      {"pinned_allocations"},
-                      {"copies_to_device"},
-                      {"copies_to_host"},
-                      {"pageable_copies"},
-                      {"modules"},
-                      {"cublas_calls"},
-                      {"cudnn_calls"},
-                      {"nccl_calls"},
-                      {"refusals"}};
+Counter counters[] = {{"launches"},         {"kernels_run"},
+                      {"work_queued"},      {"graph_launches"},
+                      {"captures"},         {"synchronisations"},
+                      {"allocations"},      {"frees"},
+                      {"bytes_in_use"},     {"pinned_allocations"},
+                      {"copies_to_device"}, {"copies_to_host"},
+                      {"pageable_copies"},  {"modules"},
+                      {"cublas_calls"},     {"cudnn_calls"},
+                      {"nccl_calls"},       {"refusals"}};
 
 long long* find_counter(const char* name) {
   for (Counter& each : counters) {
@@ -53,6 +45,11 @@ long long& counter(const char* name) { return *find_counter(name); }
 extern "C" long long tnr_stand_in_counter(const char* name) {
   const long long* value = stand_in::find_counter(name);
   return value == nullptr ? -1 : *value;
+}
+
+// In the form that R's .C() calls.
+extern "C" void tnr_stand_in_read_counter(const char** name, double* value) {
+  *value = static_cast<double>(tnr_stand_in_counter(*name));
 }
 
 // Called without the driver's lock.

@@ -64,6 +64,7 @@ Mark end_of(CUstream_st& stream) {
 
 void enqueue(CUstream_st& stream, Work work) {
   if (!stream.capture) {
+    if (work.run) ++counter("work_queued");
     add_implicit_waits(stream);
     stream.queue.push_back(std::move(work));
     return;

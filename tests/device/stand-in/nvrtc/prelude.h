@@ -239,6 +239,9 @@ extern "C" float fmaf(float, float, float) noexcept;
 extern "C" double nan(const char*) noexcept;
 extern "C" float nanf(const char*) noexcept;
 inline float fma(float x, float y, float z) { return fmaf(x, y, z); }
+inline float __fadd_rn(float x, float y) { return x + y; }
+inline float __fsub_rn(float x, float y) { return x - y; }
+inline float __fmul_rn(float x, float y) { return x * y; }
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline double pow(double x, int y) { return pow(x, double(y)); }
 inline float pow(float x, int y) { return powf(x, float(y)); }
