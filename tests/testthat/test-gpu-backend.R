@@ -131,6 +131,27 @@ test_that("a step of the default table model queues no more than the CPU's progr
   }
 })
 
+test_that("more weights than one launch can update, and compiled chains, are right on the GPU", {
+  set.seed(1)
+  x <- random_array(6, 3)
+  f <- function(x, row) (x * row > 0.1) * exp(-abs(x - row)) + t(t(x) / 3)^2
+  seen <- on_stand_in(x = x, f = f, function(x, f) {
+    library(tnr)
+    deep <- function(x) {
+      for (i in 1:35) x <- x + tnr_dense(x, 3, activation = "tanh") / 10
+      tnr_dense(x, 1)
+    }
+    fits <- lapply(c("cpu", "cuda"), function(device) {
+      set.seed(2)
+      fitted(tnr_fit(x, x[, 1], deep, epochs = 2, batch_size = 3, validation = 0, device = device))
+    })
+    on_gpu <- function(x) tnr_tensor(x, device = "cuda")
+    list(fits = fits, chained = as.array(tnr_compile(f)(on_gpu(x), on_gpu(x[1, , drop = FALSE]))))
+  })
+  expect_equal(seen$fits[[2]], seen$fits[[1]], tolerance = 1e-4)
+  expect_equal(seen$chained, f(x, x[rep(1, 6), ]), tolerance = 1e-5)
+})
+
 test_that("tensors keep their device, and mixing devices names both", {
   file <- withr::local_tempfile()
   seen <- on_stand_in(file = file, variables = c(TNR_STAND_IN_CARDS = "9.0,8.6"), function(file) {
