@@ -1,5 +1,6 @@
 #include "workloads.h"
 
+#include <cctype>
 #include <chrono>
 #include <fstream>
 #include <iterator>
