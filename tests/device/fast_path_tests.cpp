@@ -36,6 +36,8 @@ void check_workload(const Workload& workload) {
   expect(gpu().option("graphs") != 0, "graph replay is on (the doctor says why not)");
   expect(since["capture_errors"] == 0, "every capture of a graph succeeds");
   check_cudnn(workload, since);
+  if (workload.has_layer("dropout") || workload.has_layer("encoder"))
+    expect(since["chain_launches"] > 0, "chains of element-wise operations are fused");
   const Counters warm;
   fit.train(kSteps);
   expect(warm["graph_replays"] >= kSteps, "graph replay runs every step");
