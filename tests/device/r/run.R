@@ -37,3 +37,8 @@ invisible(testthat::test_file(
   reporter = lines_reporter$new(), package = "tnr", load_package = "installed"
 ))
 say("finished")
+
+for (name in c("kernels_compiled", "compile_ms", "capture_errors", "cudnn_refusals")) {
+  total <- try(tnr:::engine_option(paste0("count:", name), device = "cuda:0"), silent = TRUE)
+  if (is.numeric(total)) say("count ", name, " ", format(total, scientific = FALSE))
+}
