@@ -3,8 +3,6 @@ sized <- function(on_card, on_stand_in) {
   if (nzchar(Sys.getenv("TNR_STAND_IN_CARDS"))) on_stand_in else on_card
 }
 
-counter <- function(name) engine_option(paste0("count:", name), device = resolve_device("cuda"))
-
 noise <- function(...) array(rnorm(prod(...)), c(...))
 
 numeric_table <- function(rows) {

@@ -17,7 +17,7 @@ lines_reporter <- R6::R6Class(
       if (inherits(result, "expectation_skip")) {
         self$status <- paste0("skipped ", test, ": ", why)
       } else if (is.null(test)) {
-        say("run the code outside the tests\n  not so: ", why, "\nFAILED the code outside the tests")
+        say("run the set-up\n  not so: ", why, "\nFAILED the set-up")
       } else {
         say("  not so: ", why)
         self$status <- paste("FAILED", test)

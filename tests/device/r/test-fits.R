@@ -1,5 +1,7 @@
 # A fit of each kind, on the GPU and on the CPU from the same seed.
 
+counter <- function(name) engine_option(paste0("count:", name), device = resolve_device("cuda"))
+
 # `fast` names the counter of the cuDNN route that the fit must take.
 expect_fit_as_on_cpu <- function(x, y, ..., newdata = x, fast = NULL, tolerance = 1e-3) {
   # Random arguments must be drawn before the seed is set.

@@ -6,13 +6,14 @@ expect_onnx_as_on_cpu <- function(x, network) {
   inputs <- stats::setNames(list(x), tnr_write_onnx(fit, path)$inputs$name)
   model <- tnr_read_onnx(path)
   expected <- predict(fit, x, device = "cpu")
-  launches <- counter("launches")
+  launches <- function() engine_option("count:launches", device = resolve_device("cuda"))
+  before <- launches()
   # The later runs are captured and replayed.
   for (run in 1:3) {
     found <- tnr_run(model, inputs, device = "cuda")$prediction
     expect_equal(as.vector(found), expected, tolerance = 1e-4)
   }
-  expect_gt(counter("launches"), launches)
+  expect_gt(launches(), before)
 }
 
 set.seed(1)
