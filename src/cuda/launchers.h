@@ -26,9 +26,6 @@ void copy_view(Context& context, const tnr_view& from, const tnr_view& to);
 // y = activation(y + bias) in place, on a dense float matrix. `bias` may be null.
 void finish_rows(Context& context, int32_t dtype, void* y, int64_t rows, int64_t columns,
                  const void* bias, int activation);
-// y = x * factor, and y = 1 / sqrt(x + epsilon), on float32 vectors. y may be x.
-void scale_vector(Context& context, const float* x, float* y, int64_t count, double factor);
-void inverse_deviation(Context& context, const float* x, float* y, int64_t count, double epsilon);
 
 }  // namespace tnr::cuda
 

@@ -128,8 +128,8 @@ void test_convolution(Device& device) {
   const Tensor y = device.empty({DType::float32, {kImages, kPlaces, kPlaces, kFilters}});
   const Numbers gradient = pattern(y.count(), 5);
   const ConvolutionAnswers answers(images, weights, gradient);
-  const tnr_window_params window{2,         TNR_ACTIVATION_NONE, 1,  {kTaps, kTaps, 1},
-                                 {1, 1, 1}, {1, 1, 1},           {}, 0};
+  const tnr_window_params window{
+      2, TNR_ACTIVATION_NONE, 1, {kTaps, kTaps, 1}, {1, 1, 1}, {1, 1, 1}, {}, 0, 0};
   if (device.option("cudnn") == 0) {
     const Tensor taps =
         device.empty({DType::float32, {kImages, kPlaces, kPlaces, kTaps * kTaps, kChannels}});

@@ -27,7 +27,7 @@ Launch as_convolution(const Launch& product) {
   const int activation = product.kernel == TNR_KERNEL_LINEAR
                              ? product.read_params<tnr_function_params>().function
                              : TNR_ACTIVATION_NONE;
-  const tnr_window_params one_tap{1, activation, 1, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}, {}, 0};
+  const tnr_window_params one_tap{1, activation, 1, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}, {}, 0, 0};
   Launch conv{TNR_KERNEL_CONV_PREPARED, product.input_count, product.operands, one_tap};
   const Tensor& w = product.operands[1];
   const int64_t room = (w.shape()[1] + TNR_CONV_ROOM - 1) / TNR_CONV_ROOM * TNR_CONV_ROOM;

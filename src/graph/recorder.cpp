@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "core/training_mark.h"
 #include "device/transfer.h"
 #include "graph/memory_plan.h"
 
@@ -70,7 +69,7 @@ void Recorder::mark_as_training() {
   for (Launch& launch : launches_) {
     if (launch.kernel < TNR_KERNEL_CONV || launch.kernel > TNR_KERNEL_CONV_WEIGHT_GRAD) continue;
     auto params = launch.read_params<tnr_window_params>();
-    tnr::mark_as_training(params);
+    params.in_training = 1;
     launch.params = params;
   }
 }

@@ -30,7 +30,7 @@ class Recorder final : public Queue {
   // Records a graph, given tensors for its symbolic leaves.
   Tensors evaluate(const Values& outputs, const Values& leaves, const Tensors& tensors);
 
-  // Marks the convolutions recorded so far as a training step's. See core/training_mark.h.
+  // Marks the convolutions recorded so far as a training step's.
   void mark_as_training();
 
   // Runs the passes that work on launches, and plans the memory.

@@ -99,8 +99,8 @@ bool Window::always_overlaps_input() const {
 }
 
 tnr_window_params Window::params() const {
-  tnr_window_params params{space_.size(), TNR_ACTIVATION_NONE, 1,         {1, 1, 1},
-                           {1, 1, 1},     {1, 1, 1},           {0, 0, 0}, 0};
+  tnr_window_params params{space_.size(), TNR_ACTIVATION_NONE, 1, {1, 1, 1}, {1, 1, 1},
+                           {1, 1, 1},     {0, 0, 0},           0, 0};
   std::copy(size_.begin(), size_.end(), params.size);
   std::copy(stride_.begin(), stride_.end(), params.stride);
   std::copy(dilation_.begin(), dilation_.end(), params.dilation);

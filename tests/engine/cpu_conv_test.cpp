@@ -39,7 +39,7 @@ struct Case {
   }
 
   tnr_window_params window() const {
-    tnr_window_params window{static_cast<int>(axes.size()), 0, groups, {}, {}, {}, {}, 0};
+    tnr_window_params window{static_cast<int>(axes.size()), 0, groups, {}, {}, {}, {}, 0, 0};
     for (size_t i = 0; i < TNR_MAX_SPATIAL_RANK; ++i) {
       const Axis axis = i < axes.size() ? axes[i] : Axis{};
       window.size[i] = axis.size;

@@ -7,7 +7,7 @@ namespace tnr::test {
 namespace {
 
 struct Windows {
-  tnr_window_params params{0, 0, 1, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}, {0, 0, 0}, -7};
+  tnr_window_params params{0, 0, 1, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}, {0, 0, 0}, -7, 0};
   Extents x_shape;
   Extents y_shape;
   int64_t taps = 1;
@@ -126,7 +126,7 @@ TEST(CpuWindows, PoolingMatchesPlainLoops) {
 
 TEST(CpuWindows, MaxPoolingSpreadsNaN) {
   on_every_cpu([](Cpu& cpu) {
-    const tnr_window_params params{1, 0, 1, {3, 1, 1}, {1, 1, 1}, {1, 1, 1}, {0, 0, 0}, 0};
+    const tnr_window_params params{1, 0, 1, {3, 1, 1}, {1, 1, 1}, {1, 1, 1}, {0, 0, 0}, 0, 0};
     for (int64_t place = 0; place < 3; ++place) {
       Array<float> x({1, 3, 1});
       x[place] = NAN;

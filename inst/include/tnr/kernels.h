@@ -292,6 +292,7 @@ typedef struct tnr_window_params {
   long long dilation[TNR_MAX_SPATIAL_RANK];
   long long padding[TNR_MAX_SPATIAL_RANK];
   double fill;
+  int in_training; /* a training step's convolution, which may run with less precision; from 1.3 */
 } tnr_window_params;
 
 typedef struct tnr_norm_params {

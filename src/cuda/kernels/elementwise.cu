@@ -112,15 +112,6 @@ void iota(const IotaArguments& arguments) {
                        [&](Index i) { write_index(arguments.y, i * arguments.stride, i); });
 }
 
-template <class Index>
-void rescale(const RescaleArguments& arguments) {
-  for_each_item<Index>(arguments.count, [&](Index i) {
-    const double x = arguments.x[i];
-    arguments.y[i] =
-        float(arguments.inverts ? 1 / sqrt(x + arguments.number) : x * arguments.number);
-  });
-}
-
 }  // namespace tnr::cuda
 
 #endif

@@ -53,14 +53,6 @@ struct IotaArguments {
   long long stride;
 };
 
-struct RescaleArguments {
-  const float* x;
-  float* y;
-  long long count;
-  double number;
-  bool inverts;  // 1 / sqrt(x + number) in place of x * number
-};
-
 // Operands are y, then x.
 struct CopyArguments {
   Axes<2> axes;

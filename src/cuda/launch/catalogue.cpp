@@ -44,7 +44,6 @@ constexpr std::array kFamilies{
     Family{Kernel::compare, "elementwise.cu", "compare", Types::all},
     Family{Kernel::choose, "elementwise.cu", "choose", Types::by_size},
     Family{Kernel::add_bias, "elementwise.cu", "add_bias", Types::floats},
-    Family{Kernel::rescale, "elementwise.cu", "rescale", Types::none},
     Family{Kernel::draw, "random.cu", "draw", Types::floats},
     Family{Kernel::reduce, "reduce.cu", "reduce", Types::all},
     Family{Kernel::find_extreme, "reduce.cu", "find_extreme", Types::all},

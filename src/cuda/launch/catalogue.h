@@ -21,7 +21,6 @@ enum class Kernel {
   compare,
   choose,
   add_bias,
-  rescale,
   draw,
   reduce,
   find_extreme,

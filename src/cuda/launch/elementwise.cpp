@@ -75,12 +75,6 @@ void transpose(Context& context, const tnr_call& call, Walk walk, int read_axis)
                 arguments);
 }
 
-void rescale(Context& context, const RescaleArguments& arguments) {
-  launch_items(context,
-               kernel_name(Kernel::rescale, TNR_FLOAT32, is_wide(context, arguments.count)),
-               arguments.count, arguments);
-}
-
 }  // namespace
 
 void copy(Context& context, const tnr_call& call) {
@@ -166,14 +160,6 @@ void finish_rows(Context& context, int32_t dtype, void* y, int64_t rows, int64_t
     const tnr_function_params relu{TNR_UNARY_RELU};
     own::unary(context, {TNR_KERNEL_UNARY, 1, 1, matrix, matrix, &relu});
   }
-}
-
-void scale_vector(Context& context, const float* x, float* y, int64_t count, double factor) {
-  own::rescale(context, {x, y, count, factor, false});
-}
-
-void inverse_deviation(Context& context, const float* x, float* y, int64_t count, double epsilon) {
-  own::rescale(context, {x, y, count, epsilon, true});
 }
 
 }  // namespace tnr::cuda
