@@ -14,6 +14,7 @@
 #' @param workspace_limit The most bytes that a cuDNN convolution may use as working space. It
 #'   starts at 1 GiB.
 #' @param memory_limit The most bytes that tnr may hold on the card, for a card that is shared.
+#'   It starts as the card's whole memory, and `Inf` goes back to that.
 #' @param device `"cuda"` or `"cuda:N"`.
 #' @return A list of the settings as they were before the call, which [do.call()] can restore;
 #'   invisibly if any was given.
@@ -54,7 +55,7 @@ gpu_option_choices <- list(
 encode_gpu_option <- function(x, name) {
   choices <- gpu_option_choices[[name]]
   if (is.null(choices)) {
-    return(floor(check_number(x, name, 0, 2^53)))
+    return(if (identical(x, Inf)) 2^53 else floor(check_number(x, name, 0, 2^53)))
   }
   place <- Position(function(choice) is.atomic(x) && identical(choice, as.vector(x)), choices)
   if (is.na(place)) {

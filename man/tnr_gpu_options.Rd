@@ -28,7 +28,8 @@ need more memory, and recurrent layers run step by step.}
 \item{workspace_limit}{The most bytes that a cuDNN convolution may use as working space. It
 starts at 1 GiB.}
 
-\item{memory_limit}{The most bytes that tnr may hold on the card, for a card that is shared.}
+\item{memory_limit}{The most bytes that tnr may hold on the card, for a card that is shared.
+It starts as the card's whole memory, and \code{Inf} goes back to that.}
 
 \item{device}{\code{"cuda"} or \code{"cuda:N"}.}
 }

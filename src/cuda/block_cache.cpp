@@ -29,13 +29,15 @@ bool has_windows_driver() {
 }  // namespace
 
 // An integrated card has only the host's memory, and understates how much of it is free.
-BlockCache::BlockCache(Card& card, Stream& stream)
+BlockCache::BlockCache(Card& card, Stream& stream, BlockCache* main)
     : card_(card),
       stream_(stream),
+      main_(main != nullptr ? *main : *this),
       overcommits_(has_windows_driver() && card.attribute(kCU_DEVICE_ATTRIBUTE_INTEGRATED) == 0) {}
 
 BlockCache::~BlockCache() {
   card_.driver().cuStreamSynchronize(stream_);
+  main_.held_bytes_ -= cached_bytes();
   for (const auto& block : free_) card_.driver().cuMemFree(address_of(block.second));
 }
 
@@ -47,13 +49,13 @@ BlockCache::CardMemory BlockCache::card_memory() {
 }
 
 void* BlockCache::try_driver(size_t size) {
-  if (held_bytes_ + size > limit) return nullptr;
+  if (main_.held_bytes_ + size > main_.limit) return nullptr;
   if (overcommits_ && card_memory().available < size) return nullptr;
   Address address = 0;
   const int result = card_.driver().cuMemAlloc(&address, size);
   if (result == kCUDA_ERROR_OUT_OF_MEMORY) return nullptr;
   card_.check(result, "allocating memory");
-  held_bytes_ += size;
+  main_.held_bytes_ += size;
   return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
@@ -72,8 +74,11 @@ void* BlockCache::allocate(size_t bytes) {
     if (data == nullptr) {
       fail(ErrorKind::memory,
            {"The GPU has no room for another ", describe_bytes(static_cast<double>(bytes)),
-            " beside the ", describe_bytes(static_cast<double>(held_bytes_)),
-            " that tnr holds there.\nUse smaller tensors, or a smaller `batch_size`."});
+            " beside the ", describe_bytes(static_cast<double>(main_.held_bytes_)),
+            " that tnr holds there.\n",
+            main_.held_bytes_ + size > main_.limit ? "Raise `memory_limit` in tnr_gpu_options(). "
+                                                   : "Close other programs that use it. ",
+            "Smaller tensors or a smaller `batch_size` may help too."});
     }
     block = free_.extract(free_.emplace(size, data));
   }
@@ -105,7 +110,7 @@ void BlockCache::trim() {
   stream_.synchronize();
   while (!free_.empty()) {
     const auto block = free_.extract(free_.begin());
-    held_bytes_ -= block.key();
+    main_.held_bytes_ -= block.key();
     card_.check(card_.driver().cuMemFree(address_of(block.mapped())), "freeing memory");
   }
 }
@@ -117,8 +122,9 @@ size_t BlockCache::cached_bytes() const {
 }
 
 size_t BlockCache::free_bytes() {
-  const size_t used = held_bytes_ - cached_bytes();
-  return std::min(card_memory().available + cached_bytes(), limit - std::min(limit, used));
+  const size_t used = main_.held_bytes_ - cached_bytes();
+  return std::min(card_memory().available + cached_bytes(),
+                  main_.limit - std::min(main_.limit, used));
 }
 
 }  // namespace tnr::cuda

@@ -15,7 +15,8 @@ class BlockCache {
  public:
   using GraphBlocks = std::unordered_set<void*>;
 
-  BlockCache(Card& card, Stream& stream);
+  // With a `main` cache, this one's memory counts towards that one's limit.
+  BlockCache(Card& card, Stream& stream, BlockCache* main = nullptr);
   BlockCache(const BlockCache&) = delete;
   BlockCache& operator=(const BlockCache&) = delete;
   ~BlockCache();
@@ -37,6 +38,7 @@ class BlockCache {
   void take_back(const GraphBlocks& kept) noexcept;
 
   size_t limit = SIZE_MAX;
+  int graphs = 0;            // that were captured on this stream and still live
   bool exact_sizes = false;  // lets a test catch the smallest overrun
 
  private:
@@ -53,6 +55,7 @@ class BlockCache {
 
   Card& card_;
   Stream& stream_;
+  BlockCache& main_;  // whose `limit` and `held_bytes_` count
   // Under Windows a full card does not refuse: it goes on in the host's memory, many times slower.
   bool overcommits_;
   FreeBlocks free_, for_graphs_;

@@ -9,7 +9,7 @@ namespace tnr::cuda {
 Context::Context(Card& card, Context* main)
     : card(card),
       stream(card),
-      blocks(card, stream),
+      blocks(card, stream, main != nullptr ? &main->blocks : nullptr),
       kernels_(main != nullptr ? main->kernels_ : std::make_shared<KernelLibrary>(card)),
       fault_(main != nullptr ? main->fault_
                              : std::make_shared<Block>(blocks, sizeof(DeviceFault))) {

@@ -129,6 +129,9 @@ void Gpu::pace() {
 }
 
 void Gpu::trim() {
+  // A side stream that no graph needs is made again on demand, so its workspaces can go.
+  while (!sides_.empty() && !sides_.back()->is_forked_ && sides_.back()->context.blocks.graphs == 0)
+    sides_.pop_back();
   for (const auto& side : sides_) side->trim();
   context.stream.synchronize();
   staging_.reset();

@@ -10,7 +10,7 @@ namespace tnr::cuda {
 
 Graph::Graph(Context& context, const tnr_call* calls, size_t count)
     : context_(context),
-      temporaries_{context.blocks, {}},
+      temporaries_(context.blocks),
       executable_(context.card.driver().cuGraphExecDestroy) {
   const int64_t launches = event_total("launches");
   try {

@@ -20,7 +20,13 @@ class Graph {
 
   // The temporaries whose addresses the graph holds.
   struct Temporaries {
-    ~Temporaries() { cache.take_back(blocks); }
+    explicit Temporaries(BlockCache& cache) : cache(cache) { ++cache.graphs; }
+    Temporaries(const Temporaries&) = delete;
+    Temporaries& operator=(const Temporaries&) = delete;
+    ~Temporaries() {
+      cache.take_back(blocks);
+      --cache.graphs;
+    }
     BlockCache& cache;
     BlockCache::GraphBlocks blocks;
   };

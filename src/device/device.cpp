@@ -1,5 +1,6 @@
 #include "device/device.h"
 
+#include <string_view>
 #include <utility>
 
 #include "core/c_table.h"
@@ -165,6 +166,7 @@ int64_t Device::option(const char* name) {
 
 void Device::set_option(const char* name, int64_t value) {
   check(backend_.set_option(context_, name, value, &message_));
+  if (std::string_view(name) != "stream") ++settings_version_;
 }
 
 }  // namespace tnr

@@ -54,6 +54,8 @@ class Device final : public Queue {
 
   int64_t option(const char* name);
   void set_option(const char* name, int64_t value);
+  // Rises with each new setting, which a graph that was captured before would not follow.
+  int64_t settings_version() const { return settings_version_; }
 
  protected:
   void submit(const tnr_call& call, Operands inputs, Operands outputs,
@@ -68,6 +70,7 @@ class Device final : public Queue {
   tnr_context* context_ = nullptr;
   tnr_message message_{};
   int64_t live_bytes_ = 0;
+  int64_t settings_version_ = 0;
 };
 
 }  // namespace tnr

@@ -18,7 +18,9 @@ const std::shared_ptr<Storage>& Arena::reserve(int64_t bytes) {
 
 const std::shared_ptr<Storage>& Program::bind() {
   const std::shared_ptr<Storage>& storage = arena_->reserve(arena_bytes_);
-  if (storage->data() != bound_to_) {
+  const int64_t settings = arena_->device().settings_version();
+  if (storage->data() != bound_to_ || settings != settings_version_) {
+    settings_version_ = settings;
     bound_to_ = storage->data();
     runs_since_bound_ = 0;
     graph_.reset();

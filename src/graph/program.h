@@ -74,6 +74,7 @@ class Program {
 
   std::shared_ptr<Arena> arena_;
   int64_t arena_bytes_ = 0;
+  int64_t settings_version_ = 0;
   void* bound_to_ = nullptr;
   std::vector<Step> steps_;
   std::vector<HostStep> host_steps_;

@@ -60,6 +60,7 @@ void Trainer::advising_on_memory(const Action& action) {
     std::string room = "does not have that free";
     if (device.stages_uploads()) {
       const auto available = static_cast<double>(device.option("free_bytes"));
+      if (available > 24 * static_cast<double>(needed)) throw;  // the batch is not the cause
       // Batches on their way to the device, and the libraries' workspaces, need room too.
       const double share = std::min(available / 6 / static_cast<double>(needed), 0.25);
       suggested = static_cast<int64_t>(share * static_cast<double>(batch_size_));

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/element_functions.h"  // before the operators hide its log(), where files are united
 #include "device/gpu/doctor.h"
 #include "harness.h"
 #include "ops/functions.h"

@@ -138,6 +138,28 @@ DEVICE_TEST(training_of_members_on_side_streams_matches_the_cpu) {
   }
 }
 
+DEVICE_TEST(training_on_side_streams_counts_towards_the_limit_and_gives_memory_back) {
+  const auto device = fresh_gpu();
+  losses(table_classifier(), 20, *device);
+  device->set_option("memory_limit", std::min(device->option("free_bytes"), int64_t{900} << 20));
+  const int64_t before = device->option("free_bytes");
+  member_losses(table_classifier(), 2, *device);
+  EXPECT(device->option("free_bytes") < before);
+  device->trim();
+  EXPECT(device->option("free_bytes") == before);
+}
+
+DEVICE_TEST(training_follows_a_setting_that_changes_after_its_capture) {
+  const auto device = fresh_gpu();
+  const Model model = table_classifier();
+  Training trainer(model, labelled_data(model, 64), kAdam, 16, 5, *device);
+  train_epoch(trainer, 64, 0.003);
+  device->set_option("graphs", 0);
+  const int64_t replays = device->option("count:graph_replays");
+  train_epoch(trainer, 64, 0.003);
+  EXPECT(device->option("count:graph_replays") == replays);
+}
+
 // A card with this much memory left, once its libraries have taken their share.
 std::unique_ptr<Device> gpu_with_room(int64_t bytes) {
   auto device = fresh_gpu();

@@ -72,3 +72,13 @@ test_that("a dependency that is 32-bit, cut short or absent is named, at any dep
   edit_bytes(outer, function(bytes) replace(bytes, c(5, 19), as.raw(c(1, 3))))
   expect_cudnn_fault(diagnose(computer), "wrong_architecture", outer)
 })
+
+test_that("a card that is full or taken is not blamed on a library", {
+  computer <- gpu_computer()
+  full <- diagnose(computer, TNR_STAND_IN_CARDS = "9.0:16")
+  taken <- diagnose(computer, TNR_STAND_IN_FAIL = "cuDevicePrimaryCtxRetain:46")
+  for (report in list(full, taken)) {
+    expect_identical(report$problems$code, "card_busy")
+    expect_no_match(report$problems$fix, "nstall")
+  }
+})

@@ -32,6 +32,7 @@ constexpr const char* kCublasLtMissing = "cublaslt_missing";
 constexpr const char* kBuiltinsMissing = "nvrtc_builtins_missing";
 constexpr const char* kEntryPointsMissing = "entry_points_missing";
 constexpr const char* kSelfTestFailed = "self_test_failed";
+constexpr const char* kCardBusy = "card_busy";  // its test found the card full or taken
 
 // No file.
 constexpr const char* kLibraryMissing = "library_missing";  // cuBLAS or NVRTC

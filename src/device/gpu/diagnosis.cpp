@@ -33,9 +33,11 @@ void add_library(Report& report, const Library& library) {
 
 void add_card(Report& report, const Card& card, size_t index) {
   const char* state = !card.ready ? "not usable" : card.cudnn ? "ready" : "ready, without cuDNN";
-  report.line(2, {"GPU ", describe_card(card, index), ", ",
-                  describe_bytes(static_cast<double>(card.memory)), ": ", state,
-                  card.ready && !card.graphs ? "; CUDA graphs are off" : ""});
+  report.line(
+      2, {"GPU ", describe_card(card, index), ", ",
+          describe_bytes(static_cast<double>(card.memory)), ": ", state,
+          card.ready && !card.graphs ? "; CUDA graphs failed their test, so small steps are slower"
+                                     : ""});
 }
 
 // Problems in a row that have one fix share it.

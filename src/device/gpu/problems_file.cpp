@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "device/gpu/files.h"
+#include "device/gpu/text.h"
 
 namespace tnr::gpu {
 namespace {
@@ -135,6 +136,19 @@ Problem problem::probe_failed(const std::string& library, const ProbeResult& res
             join({result.file, " ended a test process with ", result.detail, " while ", result.step,
                   printed, "."}),
             fix};
+  }
+  const bool is_taken = contains(result.detail, "DEVICE_UNAVAILABLE") ||
+                        contains(result.detail, "no room") ||
+                        contains(result.detail, "out of memory");
+  if (is_taken) {
+    return {code::kCardBusy,
+            library,
+            result.file,
+            first_line(result.detail),
+            "a card with free memory",
+            join({"the card is full, or another program has it to itself. ",
+                  first_line(result.detail)}),
+            "Close other programs that use the GPU; `nvidia-smi` lists them."};
   }
   return {code::kSelfTestFailed,
           library,

@@ -140,13 +140,18 @@ void keep_verdict(const Places& places, const Verdict& verdict) {
 }
 
 bool is_lasting(const Diagnosis& diagnosis) {
+  // A capture can fail for want of memory at that moment.
+  for (const Card& card : diagnosis.cards) {
+    if (card.ready && !card.graphs) return false;
+  }
   for (const Problem& problem : diagnosis.problems) {
     // A group tests an NCCL that failed again by itself.
     if (problem.library == "nccl") continue;
     for (const char* passing :
          {code::kDriverMismatch, code::kNoDevice, code::kDriverCannotStart, code::kSelfTestFailed,
-          code::kAlreadyLoaded, code::kDependencyMissing, code::kLoadFailed, code::kProbeCrashed,
-          code::kProbeHung, code::kBackendStale, code::kFileDamaged, code::kWrongArchitecture}) {
+          code::kCardBusy, code::kAlreadyLoaded, code::kDependencyMissing, code::kLoadFailed,
+          code::kProbeCrashed, code::kProbeHung, code::kBackendStale, code::kFileDamaged,
+          code::kWrongArchitecture}) {
       if (problem.code == passing) return false;
     }
   }
