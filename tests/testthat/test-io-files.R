@@ -79,11 +79,16 @@ test_that("drafts are private, and those that killed processes left are removed 
 test_that("processes that write one file at once each leave it whole", {
   skip_on_os("windows")
   withr::local_dir(withr::local_tempdir())
-  whole <- parallel::mclapply(1:2, mc.cores = 2, function(i) {
-    replicate(50, {
-      replace_file("shared", rep(as.raw(i), 2e5))
-      bytes <- readBin("shared", "raw", 1e6)
-      length(bytes) == 2e5 && all(bytes == bytes[1])
+  skip_if_not_installed("callr")
+  # In another process, since forks and callr's children do not get on in one.
+  whole <- callr::r(function() {
+    replace_file <- utils::getFromNamespace("replace_file", "tnr")
+    parallel::mclapply(1:2, mc.cores = 2, function(i) {
+      replicate(50, {
+        replace_file("shared", rep(as.raw(i), 2e5))
+        bytes <- readBin("shared", "raw", 1e6)
+        length(bytes) == 2e5 && all(bytes == bytes[1])
+      })
     })
   })
   expect_identical(unlist(whole), rep(TRUE, 100))
