@@ -90,7 +90,9 @@ tnr_results <- function(trial, outputs) {
   x <- lapply(unname(trial$inputs), function(x) {
     internal$constant(as.double(x$values), "float32", device, x$shape)
   })
-  list(direct = pass(x), planned = if (length(x) > 0) tnr_compile(pass)(x))
+  # As an executor runs it: by IEEE's rules, and without watching the table that `pass` reads.
+  planned <- function() internal$replay(internal$trace_plan(pass, list(x), x), x)
+  internal$with_ieee(list(direct = pass(x), planned = if (length(x) > 0) planned()))
 }
 
 difference <- function(value, expected, trial) {
