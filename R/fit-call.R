@@ -2,20 +2,11 @@
 
 # As in lm(), `weights` may name columns. Returns function(data) for those, and else NULL.
 weights_in_data <- function(expression, columns, env) {
-  used <- intersect(variables_read(expression), columns)
+  used <- intersect(free_names(expression), columns)
   if (length(used) == 0) {
     return(NULL)
   }
   function(data) if (all(used %in% names(data))) evaluate_variable(expression, data, env)
-}
-
-# As all.vars(), but in d$w the name w is not looked up anywhere.
-variables_read <- function(code) {
-  if (!is.call(code)) {
-    return(all.vars(code))
-  }
-  parts <- if (called_name(code) %in% c("$", "@")) as.list(code)[2] else as.list(code)[-1]
-  unlist(lapply(parts, variables_read))
 }
 
 evaluate_weights <- function(weights) {

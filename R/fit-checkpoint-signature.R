@@ -70,18 +70,12 @@ data_named_by <- function(f) {
   if (!is_users_function(f)) {
     return(NULL)
   }
-  names <- setdiff(all.vars(body(f)), c(names(formals(f)), assigned_in(body(f))))
+  own <- c(names(formals(f)), assigned_names(body(f), is_deep = TRUE))
+  names <- setdiff(all.vars(body(f)), own)
   lapply(lapply(names, find_object, environment(f)), function(x) {
     is_data <- is.atomic(x) && !is.character(x) && length(x) > 1
     if (is_data || inherits(x, c("data.frame", "tnr_tensor"))) x else image_contents(x)
   })
-}
-
-assigned_in <- function(code) {
-  if (is.call(code)) {
-    assigns <- called_name(code) %in% c("<-", "<<-", "=", "for")
-    c(if (assigns) all.vars(code[[2]])[1], unlist(lapply(as.list(code), assigned_in)))
-  }
 }
 
 # Predictors without the columns that are not used. Images count here by their names and settings.

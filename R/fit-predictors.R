@@ -111,17 +111,25 @@ feature_names <- function(x) {
   if (all(!is.na(names) & nzchar(names) & !duplicated(names))) names
 }
 
-# The array `x` with the `columns` on its last axis, where both have names.
-match_features <- function(x, columns, what) {
-  rank <- length(dim(x))
-  names <- dimnames(x)[[rank]]
+# Where the `columns` stand among `names`. NULL where they go by position, or are in place.
+feature_places <- function(names, columns, what) {
   if (is.null(columns) || is.null(names) || identical(names, columns)) {
-    return(x)
+    return(NULL)
   }
   names <- respell(names, columns)
   check_has_columns(names, columns, what)
   check_column_names(names, columns, what)
-  do.call(`[`, c(list(x), rep(TRUE, rank - 1), list(match(columns, names), drop = FALSE)))
+  match(columns, names)
+}
+
+# The array `x` with the `columns` on its last axis, where both have names.
+match_features <- function(x, columns, what) {
+  rank <- length(dim(x))
+  places <- feature_places(dimnames(x)[[rank]], columns, what)
+  if (is.null(places)) {
+    return(x)
+  }
+  do.call(`[`, c(list(x), rep(TRUE, rank - 1), list(places, drop = FALSE)))
 }
 
 # A matrix whose columns are steps, so that new data may have any number of them.

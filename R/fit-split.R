@@ -107,9 +107,7 @@ random_state <- function() {
   globalenv()$.Random.seed
 }
 
-set_random_state <- function(state) {
-  if (!is.null(state)) assign(".Random.seed", state, envir = globalenv()) # nolint: object_name.
-}
+set_random_state <- function(state) if (!is.null(state)) reset_seed(state)
 
 # Runs `code` from that state of the generator, and then puts the present one back.
 with_random_state <- function(state, code) {

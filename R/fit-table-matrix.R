@@ -3,8 +3,7 @@
 
 learn_matrix <- function(x, rows, scale, layout, unscaled) {
   if (length(x) == 0) stop_tnr("data", "`x` is empty: it is ", describe_shape(dim(x)), ".")
-  names <- colnames(x)
-  if (any(is.na(names), !nzchar(names), duplicated(names))) names <- NULL
+  names <- feature_names(x)
   spec <- list(kind = "array", columns = names)
   subjects <- matrix_subjects(names, ncol(x), "`x`")
   moments <- if (layout == "indicators") engine_moments(x, rows)
@@ -71,17 +70,11 @@ complete_matrix <- function(x, encoding, names, what) {
 # Columns go by name where both the training matrix and `x` have names, and else by position.
 matrix_columns <- function(x, columns, what) {
   names <- if (length(dim(x)) == 2 && !inherits(x, "tnr_value")) colnames(x)
-  places <- NULL
-  if (!is.null(columns) && !is.null(names) && !identical(names, columns)) {
-    names <- respell(names, columns)
-    check_has_columns(names, columns, what)
-    check_column_names(names, columns, what)
-    places <- match(columns, names)
-  }
+  places <- feature_places(names, columns, what)
   if (!is.data.frame(x)) {
     return(if (is.null(places)) x else x[, places, drop = FALSE])
   }
-  if (is.null(places)) places <- seq_along(x)
+  if (is.null(places)) places <- seq_along(x) else names[places] <- columns
   encoding <- list(kind = "numeric", width = 1, binary = TRUE)
   numbers <- lapply(places, function(j) {
     value <- plain_column(.subset2(x, j), column_subject(names[j], what))
