@@ -1,13 +1,10 @@
 # Explains why the user's loss or metric could not be traced, by naming the call in it that failed.
 
-# `f` has already failed on these `arguments` with this `error`.
-stop_measure_failed <- function(f, arguments, what, error) {
-  failure <- find_failure(f, arguments) %||% list(error = error)
+# `failure` is what find_failure() found, if anything, after the function raised `error`.
+stop_measure_failed <- function(failure, what, error = NULL) {
   call <- failure$call
   # A tensor whose gradient is being taken spoils a symbol too, and tnr's own error says why.
-  if (inherits(error, "tnr_error") && grepl("gradient", conditionMessage(error))) {
-    failure <- list(error = error)
-  }
+  if (is.null(failure) || inherits(error, "tnr_error_lost_gradient")) failure <- list(error = error)
   if (!isTRUE(failure$is_silent) && !needs_numbers(failure$error, call)) {
     stop_tnr(
       "argument", what, " failed", if (!is.null(call)) paste(" at", describe_failed_call(call)),
@@ -25,11 +22,10 @@ stop_measure_failed <- function(f, arguments, what, error) {
 
 # These errors would mean nothing to the user, or give advice that is meant for a network's layers.
 needs_numbers <- function(error, call) {
-  signs <- c(
-    gettext("missing value where TRUE/FALSE needed", domain = "R"),
-    "has no numbers", "would mix the observations"
-  )
-  any(vapply(signs, grepl, NA, conditionMessage(error), fixed = TRUE)) ||
+  # R gives this one no class.
+  bad_condition <- gettext("missing value where TRUE/FALSE needed", domain = "R")
+  grepl(bad_condition, conditionMessage(error), fixed = TRUE) ||
+    inherits(error, c("tnr_error_no_numbers", "tnr_error_mixed_observations")) ||
     bare_call_name(call) %in% c("if_else", "case_when", "fifelse")
 }
 
@@ -95,8 +91,7 @@ describe_failed_call <- function(call) {
     "for" = paste0("for (", deparse1(call[[2]]), " in ", deparse1(call[[3]]), ")"),
     deparse1(call)
   )
-  text <- gsub("\\s+", " ", text)
-  paste0("`", if (nchar(text) > 60) paste0(substr(text, 1, 57), "...") else text, "`")
+  paste0("`", shorten(gsub("\\s+", " ", text), 60), "`")
 }
 
 tracing_advice <- function(name) {

@@ -47,11 +47,12 @@ call_measure <- function(f, arguments, what) {
     if (inherits(result, "tnr_symbol")) engine_graph(list(result)) # fails if the symbol is spoilt
     result
   }
-  result <- tryCatch(traced(), error = function(e) stop_measure_failed(f, arguments, what, e))
+  result <- tryCatch(traced(), error = function(e) {
+    stop_measure_failed(find_failure(f, arguments), what, e)
+  })
   # `&&` and `||` give NA for symbols, without an error.
-  if (identical(result, NA) && !is.null(find_failure(f, arguments))) {
-    stop_measure_failed(f, arguments, what, NULL)
-  }
+  failure <- if (identical(result, NA)) find_failure(f, arguments)
+  if (!is.null(failure)) stop_measure_failed(failure, what)
   result
 }
 

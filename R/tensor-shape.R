@@ -51,7 +51,7 @@ length.tnr_symbol <- function(x) {
 is.array.tnr_symbol <- function(x) {
   if (is_called_by(list(rowSums, colSums, rowMeans, colMeans))) {
     advice <- advice_on_base_function(sys.parent())
-    stop_tnr("argument", "A network has no numbers of its own.", fix = advice)
+    stop_tnr(c("argument", "no_numbers"), "A network has no numbers of its own.", fix = advice)
   }
   FALSE
 }

@@ -120,8 +120,8 @@ recycle_value <- function(x, size) {
 
 stop_observations <- function(action, shape) {
   stop_tnr(
-    "shape", action, " would mix the observations of a symbol of shape ", describe_shape(shape),
-    ".",
+    c("shape", "mixed_observations"), action, " would mix the observations of a symbol of shape ",
+    describe_shape(shape), ".",
     fix = "Work along its other axes, as in x[, 1] or tnr_sum(x, axes = 2)."
   )
 }

@@ -15,8 +15,8 @@ warn_tnr <- function(kind, ..., fix = NULL) {
 # The bindings call this once C++ has unwound. A bad index is a kind of bad shape. One that a kernel
 # has met among its data comes with the `extent` of the axis.
 raise_engine_error <- function(kind, message, extent = NULL) {
-  kinds <- if (kind == "index") c("index", "shape") else kind
-  is_read <- grepl("plain numbers|has no numbers", message)
+  is_read <- kind %in% c("no_numbers", "lost_gradient")
+  kinds <- c(if (is_read) "argument", kind, if (kind == "index") "shape")
   fix <- if (is_read) advice_on_base_function(sys.nframe() - 1)
   stop_tnr(kinds, message, fix = fix, fields = if (!is.null(extent)) list(extent = extent))
 }

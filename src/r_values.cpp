@@ -309,7 +309,7 @@ Values unwrap_values(SEXP list) {
 
 const Value& untracked(const Value& value) {
   if (!value.tracked()) return value;
-  fail(ErrorKind::argument,
+  fail(ErrorKind::lost_gradient,
        {"A tensor was read as plain numbers inside `tnr_grad()`, which would lose its gradient.\n",
         "Write that step with tensor operations, or make it a constant with "
         "`tnr_stop_gradient(x)`."});
@@ -318,10 +318,11 @@ const Value& untracked(const Value& value) {
 Tensor numbers_of(const Value& value) {
   if (untracked(value).has_data()) return value.tensor();
   if (value.node().in_network) {
-    fail(ErrorKind::argument, {"A network has no numbers of its own.\nRun it with `tnr_call()`, or "
-                               "fit it with `tnr_fit()`."});
+    fail(ErrorKind::no_numbers,
+         {"A network has no numbers of its own.\nRun it with `tnr_call()`, or "
+          "fit it with `tnr_fit()`."});
   }
-  fail(ErrorKind::argument,
+  fail(ErrorKind::no_numbers,
        {"A tensor has no numbers yet while `tnr_compile()` or a trainer traces a function.\n",
         "Use `tnr_where()` in place of `if`, or pass a number as a constant with `I()`."});
 }

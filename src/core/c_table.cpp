@@ -16,6 +16,8 @@ namespace {
 tnr_status status_of(ErrorKind kind) {
   switch (kind) {
     case ErrorKind::argument:
+    case ErrorKind::no_numbers:
+    case ErrorKind::lost_gradient:
       return TNR_ERROR_ARGUMENT;
     case ErrorKind::index:
       return TNR_ERROR_INDEX;

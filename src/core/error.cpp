@@ -21,8 +21,9 @@ std::string format_number(const char* format, double number) {
 }  // namespace
 
 const char* name_of(ErrorKind kind) {
-  constexpr std::array names{"argument", "shape",  "index", "data",    "device",
-                             "memory",   "format", "io",    "internal"};
+  constexpr std::array names{"argument", "shape",      "index",        "data",
+                             "device",   "memory",     "format",       "io",
+                             "internal", "no_numbers", "lost_gradient"};
   return names.at(static_cast<size_t>(kind));
 }
 

@@ -9,8 +9,20 @@
 
 namespace tnr {
 
-// Each kind becomes the R condition class tnr_error_<kind>.
-enum class ErrorKind { argument, shape, index, data, device, memory, format, io, internal };
+// Each kind becomes the R condition class tnr_error_<kind>. The last two are bad arguments.
+enum class ErrorKind {
+  argument,
+  shape,
+  index,
+  data,
+  device,
+  memory,
+  format,
+  io,
+  internal,
+  no_numbers,
+  lost_gradient
+};
 
 const char* name_of(ErrorKind kind);
 
