@@ -10,7 +10,7 @@ new_arguments <- function(arguments, comm, frame, call) {
     comm = comm, call = slim_call(frame$call %||% call), frame = frame, earlier = NULL,
     table_model = NULL, pretrained = NULL
   ))
-  arguments$verbose <- check_flag(arguments$verbose, "verbose")
+  arguments$verbose <- check_verbose(arguments$verbose)
   arguments$scale <- check_scale(arguments$scale)
   arguments["callbacks"] <- list(read_callbacks(arguments$callbacks))
   arguments$hooks <- read_hooks(arguments$hooks)

@@ -3,9 +3,8 @@
 # A fit that ends sooner leaves the plot pane alone.
 seconds_before_curves <- 5
 
-wants_live_curves <- function(verbose) {
-  verbose && !isTRUE(getOption("knitr.in.progress")) && !isFALSE(getOption("tnr.live_plot")) &&
-    grDevices::dev.interactive(orNone = TRUE)
+wants_live_curves <- function() {
+  !isFALSE(getOption("tnr.live_plot")) && grDevices::dev.interactive(orNone = TRUE)
 }
 
 live_curves_callback <- function(clock = function() proc.time()[["elapsed"]]) {

@@ -251,8 +251,8 @@ fit_network <- function(x, y, arguments) {
   fit <- train_network(new_run(fit, data, arguments, list(
     early_stopping_callback(arguments$earlier), users_callback(arguments$callbacks, comm),
     blend_callback(fit), checkpoint_callback(checkpoint),
-    progress_callback(verbose, environment()),
-    if (wants_live_curves(verbose)) live_curves_callback()
+    if (verbose) progress_callback(environment()),
+    if (verbose && wants_live_curves()) live_curves_callback()
   )))
   if (!is.function(x)) fit <- finish_fit(fit, data, arguments)
   if (has_collapsed(fit, data$dataset)) fit$collapsed <- TRUE

@@ -1,9 +1,6 @@
 # Tells the user how a fit is going. A quiet fit never loads cli. The bar ends with the `frame` at
 # the latest.
-progress_callback <- function(verbose, frame) {
-  if (!verbose || isTRUE(getOption("knitr.in.progress"))) {
-    return(NULL)
-  }
+progress_callback <- function(frame) {
   bar <- NULL
   close <- function(run) if (!is.null(bar)) cli::cli_progress_done(bar, .envir = frame)
   new_callback(

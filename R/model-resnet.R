@@ -65,7 +65,7 @@ tnr_resnet <- function(depth = 18, pretrained = TRUE, verbose = TRUE) {
     fix <- if (is.character(depth)) "To use a file, give its path as `pretrained`."
     stop_argument("depth", "18 or 50", depth, fix = fix)
   }
-  verbose <- check_flag(verbose, "verbose") && !isTRUE(getOption("knitr.in.progress"))
+  verbose <- check_verbose(verbose)
   network <- resnet_network(depth)
   read <- function(path) read_resnet_weights(path, depth, network$shapes)
   weights <- if (isTRUE(pretrained)) {

@@ -72,7 +72,7 @@ tnr_pretrained <- function(name, max_tokens = NULL, revision = "main", verbose =
   if (!is_json_string(check_given(name)) || is.na(name)) {
     stop_argument("name", "the name of a model, or a folder", name)
   }
-  verbose <- check_flag(verbose, "verbose") && !isTRUE(getOption("knitr.in.progress"))
+  verbose <- check_verbose(verbose)
   files <- model_files(path.expand(name), revision, verbose)
   model <- as_model_fault(files, "description", read_pretrained(files))
   files$finish()

@@ -29,6 +29,9 @@ check_flag <- function(x, name) {
   isTRUE(x)
 }
 
+# Progress would only clutter a knitted document.
+check_verbose <- function(x) check_flag(x, "verbose") && !isTRUE(getOption("knitr.in.progress"))
+
 check_choice <- function(x, name, choices) {
   if (!is.character(x) || length(x) != 1 || !x %in% choices) {
     stop_argument(name, enumerate(encodeString(choices, quote = "\""), "or"), x)

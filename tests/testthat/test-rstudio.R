@@ -87,7 +87,7 @@ test_that("a long fit redraws its curves on one page, and leaves other plots alo
   expect_equal(live_drawing(tick = 10), c(pages = 1, plots = 4))
   expect_equal(live_drawing(tick = 0.1), c(pages = 0, plots = 0))
   expect_equal(live_drawing(tick = 10, function() plot(1:100)), c(pages = 5, plots = 5))
-  expect_false(wants_live_curves(verbose = TRUE))
+  expect_false(wants_live_curves())
 })
 
 test_that("progress is plain lines in a log", {
