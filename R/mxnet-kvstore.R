@@ -44,8 +44,13 @@ mx.kv.create <- function(type = "local") {
     if (length(unknown) > 0) {
       stop_tnr("argument", "The store has no key ", unknown[1], ".", fix = "Add it with $init().")
     }
-    if (!is.list(lists) || length(lists) == 0) stop_argument("lists", "a list of lists", lists)
-    lists <- lapply(lists, mx_array_list, "lists[[i]]", length(keys))
+    if (!is.list(lists) || length(lists) == 0) {
+      stop_argument(
+        "lists", "a list of lists", lists,
+        fix = "Give a list for each device, with an NDArray for each key: list(list(a, b))."
+      )
+    }
+    lists <- Map(mx_array_list, lists, paste0("lists[[", seq_along(lists), "]]"), length(keys))
     for (i in seq_along(keys)) action(keys[i], lapply(lists, `[[`, i))
     invisible(lists)
   }

@@ -80,9 +80,18 @@ mx_metric_ndarray <- function(x) if (is.mx.ndarray(x)) x else mx.nd.array(mx_pla
 mx_metric <- function(name, score) {
   structure(class = "mx.metric", list(
     init = function() c(0, 0),
-    update = function(label, pred, state) c(state[[1]] + 1, state[[2]] + score(label, pred)),
+    update = function(label, pred, state) {
+      mx_check_scored(label, "label")
+      mx_check_scored(pred, "pred")
+      c(state[[1]] + 1, state[[2]] + score(label, pred))
+    },
     get = function(state) list(name = name, value = state[[2]] / state[[1]])
   ))
+}
+
+mx_check_scored <- function(x, name) {
+  is_array <- is.mx.ndarray(x) || is_tensor(x) || is.numeric(x) || is.logical(x)
+  if (!is_array) stop_argument(name, "an NDArray", x)
 }
 
 #' @export

@@ -91,7 +91,6 @@ mx_r_array <- function(x) {
 # What users get. As in MXNet, one axis makes a plain vector, which R will combine with a matrix.
 mx_plain_array <- function(x) {
   if (is.mx.ndarray(x) || is_tensor(x)) x <- mx_r_array(x)
-  if (!is.numeric(x) && !is.logical(x)) stop_argument("label` and `pred", "NDArrays", x)
   if (length(dim(x)) == 1) as.vector(x) else x
 }
 

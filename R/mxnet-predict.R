@@ -102,7 +102,11 @@ mx_constants <- function(symbol, params, dims, device) {
         stop_tnr(
           "shape", "Batches of dim ", describe_shape(dims[[1]]), " do not suit the model. ",
           conditionMessage(e),
-          fix = "Give the features that it was trained on, and check `array.layout`."
+          fix = if (length(dims[[1]]) == 1) {
+            "A vector counts as one number for each sample. Keep a matrix: X[1, , drop = FALSE]."
+          } else {
+            "Give the features that it was trained on, and check `array.layout`."
+          }
         )
       }
     )

@@ -89,6 +89,25 @@ test_that("errors from files of models", {
   })
 })
 
+test_that("a lost temporary folder is named as the cause", {
+  skip_on_cran()
+  skip_on_os("windows")
+  skip_if_not_installed("png")
+  without_tempdir <- function(code) {
+    aside <- paste0(tempdir(), "-aside")
+    file.rename(tempdir(), aside)
+    on.exit(file.rename(aside, tempdir()))
+    tryCatch(code, tnr_error = function(e) {
+      e$message <- sub("\"[^\"]*\"", "<path>", e$message)
+      stop(e)
+    })
+  }
+  bytes <- png::writePNG(diag(2), raw())
+  expect_error_snapshot({
+    without_tempdir(mx_pack_by_package(bytes, image_recipe(c(2, 2, 1))))
+  })
+})
+
 test_that("errors from damaged graphs", {
   x <- graph_node("null", "x")
   read <- function(...) mx.symbol.load.json(graph_json(x, ...))

@@ -53,6 +53,7 @@ test_that("errors from metrics, optimizers and stores", {
     store$set.optimizer("sgd")
     store$push(1, list(one))
     store$push(0, one)
+    store$push(0, list(one, "a"))
     store$push(0, list(mx.nd.ones(2)))
     store$init(0.5, one)
     store$barrier()

@@ -53,6 +53,7 @@ test_that("errors from training and prediction", {
     train(eval.metric = mx.metric.rmse)
     train(epoch.end.callback = mx.callback.early.stop)
     predict(model, matrix(0, 5, 6))
+    predict(model, numeric(3))
   })
 })
 

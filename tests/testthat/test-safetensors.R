@@ -209,3 +209,12 @@ test_that("arrays beyond the limits are refused with advice", {
     read("U8", toString(rep(1, 13)))
   })
 })
+
+test_that("metadata beyond the limit are refused with advice", {
+  skip_on_cran()
+  path <- withr::local_tempfile()
+  expect_error_snapshot({
+    tnr_write_safetensors(list(w = 1), path, metadata = c(note = strrep("a", 1e8)))
+  })
+  expect_false(file.exists(path))
+})
