@@ -26,6 +26,7 @@ time_folder <- function(work, count, height, width, form = "jpeg", size = 224, c
     peers
   }
   own <- function() {
+    force(folder) # or the first call's time would include making the files
     if (!predicts) {
       return(seconds_of(read))
     }

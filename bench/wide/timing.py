@@ -23,8 +23,3 @@ def report(peer: str, work: Callable[[], object]) -> None:
     while (best := timed(calls)) * calls < 0.1:
         calls *= 4
     print(peer, first, min(best, timed(calls), timed(calls)), sep="\t", flush=True)
-
-
-def keep_to_one_core() -> None:
-    """JAX has no setting for its threads. Call this before it is imported."""
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
